@@ -1,0 +1,1 @@
+//! Proofs that take one component at a time, and refinement between modules.

@@ -1,0 +1,1 @@
+//! SMT engines, the portfolio and the evidence checks.

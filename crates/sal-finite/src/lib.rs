@@ -1,0 +1,1 @@
+//! Engines for finite models: BDDs, explicit search, SAT and partial-order reduction.

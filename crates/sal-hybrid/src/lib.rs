@@ -1,0 +1,1 @@
+//! Relational abstraction of flows, its refinement, and confirmation of traces.

@@ -1,0 +1,1 @@
+//! Terms, transition systems, the interpreter, and the jobs and verdicts that engines exchange.

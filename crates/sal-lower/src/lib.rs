@@ -1,0 +1,1 @@
+//! Instantiates contexts and flattens modules into transition systems.

@@ -1,0 +1,1 @@
+//! Contexts, name resolution, types and diagnostics, on an incremental database.

@@ -1,0 +1,1 @@
+//! SMT and SAT solving over our own terms.

@@ -1,0 +1,1 @@
+//! Lexer, error-tolerant parser, lossless tree and formatter for SAL and HybridSAL.

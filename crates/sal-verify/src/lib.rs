@@ -1,0 +1,1 @@
+//! Turns assertions into jobs: settings, cache, worker processes and events.

@@ -1,0 +1,3 @@
+//! Checker and language server for SAL and HybridSAL.
+
+fn main() {}
