@@ -1,1 +1,41 @@
 //! Terms, transition systems, the interpreter, and the jobs and verdicts that engines exchange.
+//!
+//! The representation is scalar: lowering splits records, tuples and finite arrays into one variable for each leaf.
+//! Nothing here holds a source position, only an [`Origin`] that the source map resolves.
+
+mod arithmetic;
+mod build;
+mod control;
+mod display;
+mod eval;
+mod fingerprint;
+mod job;
+mod linear;
+mod relation;
+mod replay;
+mod sort;
+mod system;
+mod term;
+mod trace;
+mod value;
+mod verdict;
+mod walk;
+
+pub use control::Control;
+pub use dashu_base as number_traits;
+pub use dashu_int::{IBig, UBig};
+pub use dashu_ratio::RBig as Rational;
+pub use eval::{Evaluator, Undecided};
+pub use job::{Claim, Engine, Goal, HybridOptions, Options, Problem, Role, Specification};
+pub use linear::Linear;
+pub use replay::{Decide, ReplayError, Replayer};
+pub use sort::{Constructor, Sort, SortKind};
+pub use system::{
+    Base, Branch, Command, Constraint, ConstraintKind, Flow, Hazard, HazardKind, Origin, Process, System,
+};
+pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
+pub use trace::{Assignment, Fired, FlowStep, State, Trace};
+pub use value::Value;
+pub use verdict::{
+    Event, Finding, FindingKind, Obligation, Outcome, Proof, Reason, Statistics, Unknown, Verdict, Witness, WitnessKind,
+};

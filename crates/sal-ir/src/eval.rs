@@ -1,0 +1,205 @@
+//! The interpreter for terms. It shares no rules with the simplifier, so each checks the other.
+
+use rustc_hash::FxHashMap;
+
+use crate::arithmetic::{quotient, remainder, truncated_quotient};
+use crate::{Assignment, Decide, Op, Rational, SortKind, Term, Terms, Value, VarId, VarKind};
+
+/// Quantifiers over larger domains go to the solver.
+const ENUMERATE_UP_TO: u64 = 1 << 12;
+
+/// The value depends on a variable that has none, or on a binder over an infinite type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Undecided;
+
+/// Evaluates terms over one state or one step, remembering subterms.
+pub struct Evaluator<'a> {
+    terms: &'a Terms,
+    rigid: &'a Assignment,
+    steps: Vec<&'a Assignment>,
+    /// Values that override the assignments: of bound variables, and those given to [`Evaluator::bind`].
+    bound: FxHashMap<(VarId, u32), Value>,
+    decide: Option<Decide<'a>>,
+    memo: FxHashMap<Term, Option<Value>>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// `steps` holds the values at step 0, 1 and so on.
+    pub fn new(terms: &'a Terms, rigid: &'a Assignment, steps: &[&'a Assignment]) -> Evaluator<'a> {
+        let (bound, memo) = Default::default();
+        Evaluator { terms, rigid, steps: steps.to_vec(), bound, decide: None, memo }
+    }
+
+    pub fn deciding_with(self, decide: Option<Decide<'a>>) -> Evaluator<'a> {
+        Evaluator { decide, ..self }
+    }
+
+    /// Gives a value to a variable that no evaluation has read yet.
+    pub fn bind(&mut self, var: VarId, step: u32, value: Value) {
+        self.bound.insert((var, step), value);
+    }
+
+    pub fn holds(&mut self, term: Term) -> Result<bool, Undecided> {
+        self.value(term)?.as_bool().ok_or(Undecided)
+    }
+
+    pub fn value(&mut self, root: Term) -> Result<Value, Undecided> {
+        // Each entry is a term and the number of its operands that have been looked at.
+        let mut pending = vec![(root, 0)];
+        while let Some((term, seen)) = pending.pop() {
+            if self.memo.contains_key(&term) {
+                continue;
+            }
+            match self.next_operand(term, seen) {
+                Some(operand) => pending.extend([(term, seen + 1), (operand, 0)]),
+                None => {
+                    let value = self.apply(term).or_else(|| self.ask_solver(term));
+                    self.memo.insert(term, value);
+                }
+            }
+        }
+        self.known(root).cloned().ok_or(Undecided)
+    }
+
+    fn known(&self, term: Term) -> Option<&Value> {
+        self.memo.get(&term)?.as_ref()
+    }
+
+    fn truth(&self, term: Term) -> Option<bool> {
+        self.known(term)?.as_bool()
+    }
+
+    fn next_operand(&self, term: Term, seen: usize) -> Option<Term> {
+        let args = self.terms.args(term);
+        match self.terms.op(term) {
+            Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Temporal(_) => None,
+            Op::And if seen > 0 && self.truth(args[seen - 1]) == Some(false) => None,
+            Op::Or if seen > 0 && self.truth(args[seen - 1]) == Some(true) => None,
+            Op::Ite if seen == 1 => Some(args[if self.truth(args[0])? { 1 } else { 2 }]),
+            Op::Ite if seen == 2 => None,
+            _ => args.get(seen).copied(),
+        }
+    }
+
+    fn lookup(&self, var: VarId, step: u32) -> Option<&Value> {
+        self.bound.get(&(var, step)).or_else(|| match self.terms.info(var).kind {
+            VarKind::Rigid => self.rigid.get(&var),
+            _ => self.steps.get(step as usize)?.get(&var),
+        })
+    }
+
+    fn apply(&self, term: Term) -> Option<Value> {
+        let node = self.terms.node(term);
+        let (args, sort) = (&node.args, node.sort);
+        let arg = |index: usize| self.known(args[index]);
+        let num = |index: usize| arg(index)?.as_num();
+        Some(match node.op {
+            Op::Bool(value) => Value::Bool(value),
+            Op::Num(ref value) => Value::Num(value.clone()),
+            Op::Enum(index) => Value::Enum(sort, index),
+            Op::Var(var, step) => self.lookup(var, step)?.clone(),
+            Op::Not => Value::Bool(!self.truth(args[0])?),
+            Op::And => Value::Bool(!any(args.iter().map(|&arg| self.truth(arg).map(|holds| !holds)))?),
+            Op::Or => Value::Bool(any(args.iter().map(|&arg| self.truth(arg)))?),
+            Op::Ite => arg(if self.truth(args[0])? { 1 } else { 2 })?.clone(),
+            Op::Eq => Value::Bool(!differ(self.terms, arg(0)?, arg(1)?)?),
+            Op::Le => Value::Bool(num(0)? <= num(1)?),
+            Op::Lt => Value::Bool(num(0)? < num(1)?),
+            Op::Add => Value::Num((0..args.len()).try_fold(Rational::ZERO, |sum, index| Some(sum + num(index)?))?),
+            Op::Mul => Value::Num(num(0)? * num(1)?),
+            Op::Div => Value::Num(quotient(num(0)?, num(1)?)),
+            Op::IntDiv => Value::Num(truncated_quotient(num(0)?, num(1)?)),
+            Op::Mod => Value::Num(remainder(num(0)?, num(1)?)),
+            Op::Floor => Value::Num(num(0)?.floor().into()),
+            Op::Select => element_at(arg(0)?, arg(1)?)?.clone(),
+            Op::Store => {
+                let Value::Array { default, entries, .. } = arg(0)? else { return None };
+                let entry = (arg(1)?.clone(), arg(2)?.clone());
+                Value::array(sort, (**default).clone(), entries.iter().cloned().chain([entry]))
+            }
+            Op::ConstArray => Value::array(sort, arg(0)?.clone(), []),
+            Op::Construct(constructor) => {
+                let fields = (0..args.len()).map(|index| arg(index).cloned()).collect::<Option<_>>()?;
+                Value::Data { sort, constructor, fields }
+            }
+            Op::Is(wanted) => Value::Bool(matches!(arg(0)?, Value::Data { constructor, .. } if *constructor == wanted)),
+            Op::Field(wanted, field) => match arg(0)? {
+                Value::Data { constructor, fields, .. } if *constructor == wanted => {
+                    fields.get(field as usize)?.clone()
+                }
+                _ => return None,
+            },
+            Op::Forall(var) => Value::Bool(!self.some_instance_is(false, var, args[0])?),
+            Op::Exists(var) => Value::Bool(self.some_instance_is(true, var, args[0])?),
+            Op::Lambda(_) | Op::Temporal(_) => return None,
+        })
+    }
+
+    fn some_instance_is(&self, wanted: bool, var: VarId, body: Term) -> Option<bool> {
+        let size = self.terms.domain_size(var).filter(|&size| size <= ENUMERATE_UP_TO)?;
+        any((0..size).map(|index| {
+            let mut inner = Evaluator::new(self.terms, self.rigid, &self.steps).deciding_with(self.decide);
+            inner.bound = self.bound.clone();
+            inner.bind(var, 0, self.terms.domain_value(var, index));
+            inner.holds(body).ok().map(|holds| holds == wanted)
+        }))
+    }
+
+    /// Puts the known values into a formula with a binder, and has the closed formula decided.
+    fn ask_solver(&self, term: Term) -> Option<Value> {
+        let (terms, decide) = (self.terms, self.decide?);
+        if terms.sort(term) != crate::Sort::BOOL || !terms.has_binder(term) || terms.is_temporal(term) {
+            return None;
+        }
+        let closed = terms.substitute(term, |var, step| terms.value(self.lookup(var, step)?));
+        match terms.op(closed) {
+            Op::Bool(value) => Some(Value::Bool(*value)),
+            _ if terms.free_vars([closed]).is_empty() => decide(closed).map(Value::Bool),
+            _ => None,
+        }
+    }
+}
+
+/// Three-valued disjunction.
+pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let mut result = Some(false);
+    for truth in truths {
+        match truth {
+            Some(true) => return truth,
+            Some(false) => {}
+            None => result = None,
+        }
+    }
+    result
+}
+
+fn element_at<'v>(array: &'v Value, index: &Value) -> Option<&'v Value> {
+    let Value::Array { default, entries, .. } = array else { return None };
+    Some(entries.binary_search_by(|(key, _)| key.cmp(index)).map_or(&**default, |found| &entries[found].1))
+}
+
+/// Extensional inequality: over a finite index sort, arrays with different defaults can be equal.
+pub(crate) fn differ(terms: &Terms, left: &Value, right: &Value) -> Option<bool> {
+    match (left, right) {
+        _ if left == right => Some(false),
+        (Value::Data { constructor, fields, .. }, Value::Data { constructor: other, fields: others, .. })
+            if constructor == other =>
+        {
+            any(fields.iter().zip(others).map(|(one, other)| differ(terms, one, other)))
+        }
+        (Value::Array { sort, default, entries }, Value::Array { default: other, entries: others, .. }) => {
+            let keys: std::collections::BTreeSet<&Value> = entries.iter().chain(others).map(|(key, _)| key).collect();
+            let SortKind::Array { index, .. } = terms.sort_kind(*sort) else { return None };
+            let unlisted_index = match terms.sort_kind(*index) {
+                SortKind::Bool => Some(keys.len() < 2),
+                SortKind::Enum { elements, .. } => Some(keys.len() < elements.len()),
+                SortKind::Int | SortKind::Real => Some(true),
+                _ => keys.is_empty().then_some(true),
+            };
+            let defaults_agree = any([unlisted_index, differ(terms, default, other)].map(|truth| truth.map(|it| !it)));
+            let listed = keys.iter().map(|key| differ(terms, element_at(left, key)?, element_at(right, key)?));
+            any(listed.chain([defaults_agree.map(|agree| !agree)]))
+        }
+        _ => Some(true),
+    }
+}

@@ -1,0 +1,173 @@
+//! What an engine is asked.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Op, Rational, System, Temporal, Term, Terms};
+
+/// One module and the assertions about it. Events name a goal by its index in `goals`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub system: System,
+    /// Engines favour earlier goals.
+    pub goals: Vec<Goal>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Goal {
+    pub name: String,
+    pub claim: Claim,
+    pub role: Role,
+    /// Goals to try first and then use, from `--lemma` or a proof script. A hint, never a fact.
+    pub lemma_hints: Vec<usize>,
+    /// An induction depth worth trying.
+    pub depth_hint: Option<u32>,
+    /// `(premise, origin)` of the implications that the assertion is written as, for the check that each can hold.
+    pub premises: Vec<(Term, Option<crate::Origin>)>,
+}
+
+impl Goal {
+    pub fn new(name: impl Into<String>, claim: Claim, role: Role) -> Goal {
+        Goal { name: name.into(), claim, role, lemma_hints: Vec::new(), depth_hint: None, premises: Vec::new() }
+    }
+
+    /// The goal `G(holds)`.
+    pub fn invariant(terms: &Terms, name: impl Into<String>, holds: Term, role: Role) -> Goal {
+        Goal::new(name, Claim::Formula(terms.temporal(Temporal::G, &[holds])), role)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// Gets exactly one verdict. The run ends when every target has one.
+    Target,
+    /// May serve as a lemma once proved. It gets a verdict if one happens to be found.
+    Helper,
+    /// An invariant to take on trust. A proof that uses it lists it in [`crate::Proof::assumed`].
+    Assumed,
+    /// An invariant that was proved earlier with nothing assumed.
+    Known,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Claim {
+    /// An invariant holds in all reachable states; other LTL on all infinite runs; CTL, by its fixpoints, in all
+    /// initial states; a formula with no temporal operator in all initial states.
+    Formula(Term),
+    DeadlockFree,
+    Implements(Box<Specification>),
+}
+
+/// The right side of IMPLEMENTS, over the variables and the arena of the implementing system.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Specification {
+    /// Holds of the specification's states: its types and definitions.
+    pub state: Term,
+    pub init: Term,
+    /// Its transition relation, with its choices quantified.
+    pub step: Term,
+}
+
+impl Claim {
+    /// `p`, if the claim is `G(p)` or `AG(p)` with no temporal operator in `p`.
+    pub fn invariant(&self, terms: &Terms) -> Option<Term> {
+        let Claim::Formula(formula) = *self else { return None };
+        let node = terms.node(formula);
+        (matches!(node.op, Op::Temporal(Temporal::G | Temporal::AG)) && !terms.is_temporal(node.args[0]))
+            .then(|| node.args[0])
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Engine {
+    #[default]
+    Auto,
+    Bmc,
+    Kind,
+    Pdr,
+    Invgen,
+    Spacer,
+    Bdd,
+    Explicit,
+    Compositional,
+}
+
+impl Engine {
+    pub const ALL: [Engine; 9] = [
+        Engine::Auto,
+        Engine::Bmc,
+        Engine::Kind,
+        Engine::Pdr,
+        Engine::Invgen,
+        Engine::Spacer,
+        Engine::Bdd,
+        Engine::Explicit,
+        Engine::Compositional,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Auto => "auto",
+            Engine::Bmc => "bmc",
+            Engine::Kind => "kind",
+            Engine::Pdr => "pdr",
+            Engine::Invgen => "invgen",
+            Engine::Spacer => "spacer",
+            Engine::Bdd => "bdd",
+            Engine::Explicit => "explicit",
+            Engine::Compositional => "compositional",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub engine: Engine,
+    /// The bound for `bmc` and `kind`.
+    pub depth: Option<u32>,
+    /// Wall time for each target. [`crate::Control`] holds the deadline of the whole run.
+    pub timeout: Duration,
+    /// Whether one goal may help to prove another, beyond `lemma_hints` and assumed goals.
+    pub use_lemmas: bool,
+    /// The cores that the run may keep busy.
+    pub jobs: usize,
+    pub memory_megabytes: u64,
+    /// Partial-order reduction: demanded, forbidden, or left to the engine.
+    pub por: Option<bool>,
+    /// The command of an outside SMT-LIB solver.
+    pub solver: Option<String>,
+    /// Look for hollow proofs once the verdicts are out.
+    pub hollow_checks: bool,
+    pub statistics: bool,
+    pub hybrid: HybridOptions,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            engine: Engine::Auto,
+            depth: None,
+            timeout: Duration::from_secs(60),
+            use_lemmas: true,
+            jobs: 2,
+            memory_megabytes: 2048,
+            por: None,
+            solver: None,
+            hollow_checks: false,
+            statistics: false,
+            hybrid: HybridOptions::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HybridOptions {
+    pub copyguard: bool,
+    pub nonlinear: bool,
+    pub timed: Option<Rational>,
+    pub min_dwell: Option<Rational>,
+    pub time_aware: bool,
+    pub opt: bool,
+}

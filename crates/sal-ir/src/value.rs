@@ -1,0 +1,85 @@
+//! Concrete values.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Rational, Sort, SortKind, Term, Terms};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Value {
+    Bool(bool),
+    Num(Rational),
+    Enum(Sort, u32),
+    /// An element of an uninterpreted sort; different numbers are different elements.
+    Element(Sort, u32),
+    /// Build it with [`Value::array`], which keeps `entries` sorted and free of the default.
+    Array {
+        sort: Sort,
+        default: Box<Value>,
+        entries: Vec<(Value, Value)>,
+    },
+    Data {
+        sort: Sort,
+        constructor: u32,
+        fields: Vec<Value>,
+    },
+}
+
+impl Value {
+    pub fn int(value: i64) -> Value {
+        Value::Num(value.into())
+    }
+
+    /// Of two entries for one index, the later counts.
+    pub fn array(sort: Sort, default: Value, entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
+        let mut latest = std::collections::BTreeMap::new();
+        for (index, value) in entries {
+            latest.insert(index, value);
+        }
+        let entries = latest.into_iter().filter(|(_, value)| *value != default).collect();
+        Value::Array { sort, default: Box::new(default), entries }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Value::Bool(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn as_num(&self) -> Option<&Rational> {
+        if let Value::Num(value) = self { Some(value) } else { None }
+    }
+
+    /// Whether it is a value of `sort`.
+    pub fn has_sort(&self, terms: &Terms, expected: Sort) -> bool {
+        match (self, terms.sort_kind(expected)) {
+            (Value::Bool(_), SortKind::Bool) | (Value::Num(_), SortKind::Real) => true,
+            (Value::Num(value), SortKind::Int) => value.is_int(),
+            (Value::Enum(sort, index), SortKind::Enum { elements, .. }) => {
+                *sort == expected && (*index as usize) < elements.len()
+            }
+            (Value::Element(sort, _) | Value::Array { sort, .. } | Value::Data { sort, .. }, _) => *sort == expected,
+            _ => false,
+        }
+    }
+}
+
+impl Terms {
+    /// The term for a value. Elements of uninterpreted sorts have none.
+    pub fn value(&self, value: &Value) -> Option<Term> {
+        Some(match value {
+            Value::Bool(value) => self.bool(*value),
+            Value::Num(value) => self.num(value.clone()),
+            Value::Enum(sort, index) => self.element(*sort, *index),
+            Value::Element(..) => return None,
+            Value::Array { sort, default, entries } => {
+                let mut array = self.const_array(*sort, self.value(default)?);
+                for (index, value) in entries {
+                    array = self.store(array, self.value(index)?, self.value(value)?);
+                }
+                array
+            }
+            Value::Data { sort, constructor, fields } => {
+                let fields: Option<Vec<Term>> = fields.iter().map(|field| self.value(field)).collect();
+                self.construct(*sort, *constructor, &fields?)
+            }
+        })
+    }
+}
