@@ -5,11 +5,13 @@
 
 pub mod ast;
 mod error;
+mod format;
 mod kind;
 mod lexer;
 mod parser;
 
 pub use error::{Expected, SyntaxError, SyntaxErrorKind};
+pub use format::{FormatError, format};
 pub use kind::SyntaxKind;
 pub use lexer::{is_identifier, tokenize};
 pub use rowan::{GreenNode, TextRange, TextSize};

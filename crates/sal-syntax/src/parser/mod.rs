@@ -15,6 +15,7 @@ mod types;
 use crate::{
     Expected, MAX_DEPTH, MAX_FILE_SIZE, MAX_NESTING, Parse, SyntaxError, SyntaxErrorKind, SyntaxKind as K, TextRange,
 };
+pub(crate) use exprs::infix_levels;
 use input::Input;
 use rowan::{GreenNode, GreenToken, NodeOrToken};
 use rustc_hash::FxHashMap;

@@ -1,0 +1,54 @@
+//! The formatter. It only ever rewrites the whitespace between tokens.
+//!
+//! [`rules`] says what may stand between two neighbours, [`block`] measures the tree, and [`printer`] picks the breaks.
+
+mod block;
+mod printer;
+mod rules;
+
+use crate::{STACK_SIZE, SyntaxError, SyntaxKind as K, parse, tokenize};
+use std::fmt;
+
+/// Why a text was not formatted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FormatError {
+    /// The first syntax error.
+    Syntax(SyntaxError),
+    /// A fault in the formatter: its result had other tokens or comments than the text.
+    ChangedTokens,
+}
+
+impl fmt::Display for FormatError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Syntax(error) => error.fmt(f),
+            Self::ChangedTokens => f.write_str("internal error: formatting would change more than whitespace"),
+        }
+    }
+}
+
+impl std::error::Error for FormatError {}
+
+/// Formats a file that has no syntax errors. Its byte order mark and its kind of line end are kept.
+pub fn format(text: &str) -> Result<String, FormatError> {
+    let formatted = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || lay_out(text));
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    if content(text).eq(content(&formatted)) { Ok(formatted) } else { Err(FormatError::ChangedTokens) }
+}
+
+fn lay_out(text: &str) -> Result<String, FormatError> {
+    let parse = parse(text);
+    if let Some(error) = parse.errors().first() {
+        return Err(FormatError::Syntax(error.clone()));
+    }
+    let mut blanks = tokenize(text).filter(|(kind, _)| *kind == K::Whitespace).map(|(_, range)| &text[range]);
+    let is_crlf = blanks.find(|it| it.contains('\n')).is_some_and(|it| it.contains("\r\n"));
+    let start = if text.starts_with('\u{FEFF}') { "\u{FEFF}" } else { "" };
+    Ok(start.to_owned() + &printer::print(&block::file(&parse.green), if is_crlf { "\r\n" } else { "\n" }))
+}
+
+fn content(text: &str) -> impl Iterator<Item = &str> {
+    tokenize(text).filter(|(kind, _)| *kind != K::Whitespace).map(|(_, range)| &text[range])
+}
