@@ -100,7 +100,8 @@ fn structure_break(parent: K, left: K, right: K) -> Option<(Break, Indent)> {
         (K::InitSection | K::TransitionSection, K::InitializationKw | K::TransitionKw, K::Choice) => (Always, By(0)),
         (K::DefinitionSection | K::InitSection | K::TransitionSection, _, _) => (Always, By(1)),
         (K::InvariantSection | K::InitFormulaSection, _, _) => (AsWritten, By(1)),
-        (K::Choice, _, K::Async | K::RBracket) => (Always, Closing),
+        (K::Choice, _, K::Async) => (Always, By(0)),
+        (K::Choice, _, K::RBracket) => (Always, Closing),
         (K::Choice, _, _) => (Always, By(1)),
         (K::GuardedCommand, K::Colon, _) => (AsWritten, By(0)),
         (K::GuardedCommand | K::ForallDef, K::LongArrow | K::Semicolon | K::Colon, _) => (TogetherAsWritten, By(1)),
@@ -115,8 +116,7 @@ fn module_break(parent: K, left: K, right: K) -> Option<(Break, Indent)> {
         (K::Sync | K::Async, _, K::Sync | K::Async) => (TogetherAsWritten, Chain),
         (K::MultiModule, K::Colon, _) => (IfNeeded, By(1)),
         (K::RenameModule | K::HideModule, _, K::InKw) | (K::ObserveModule, _, K::WithKw) => (Together, Chain),
-        (K::WithModule, K::Semicolon, _) => (Together, By(2)),
-        (K::WithModule, K::VarSection, _) => (Together, By(1)),
+        (K::WithModule, K::Semicolon | K::VarSection, _) => (Together, By(1)),
         _ => return None,
     })
 }

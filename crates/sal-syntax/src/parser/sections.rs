@@ -16,11 +16,11 @@ enum Place {
 impl Parser<'_> {
     pub(super) fn base_module(&mut self) {
         let mark = self.mark();
-        self.expect(K::BeginKw);
+        let has_begin = self.expect(K::BeginKw);
         let at_end = |p: &Self| p.at(K::EndKw) || p.at(K::Eof) || p.at_next_decl();
         while !at_end(self) {
             if let Some(keyword) = self.section_keyword() {
-                if self.at_line_start() && !self.state.beyond_limits {
+                if has_begin && self.at_line_start() {
                     self.state.silent = false;
                 }
                 self.section(keyword);
