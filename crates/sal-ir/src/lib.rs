@@ -11,6 +11,8 @@ mod eval;
 mod fingerprint;
 mod job;
 mod linear;
+pub mod oracle;
+pub mod random;
 mod relation;
 mod replay;
 mod sort;
@@ -31,7 +33,7 @@ pub use linear::Linear;
 pub use replay::{Decide, ReplayError, Replayer};
 pub use sort::{Constructor, Sort, SortKind};
 pub use system::{
-    Base, Branch, Command, Constraint, ConstraintKind, Flow, Hazard, HazardKind, Origin, Process, System,
+    Base, Branch, Command, Constraint, ConstraintKind, Flow, Generic, Hazard, HazardKind, Origin, Process, System,
 };
 pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowStep, State, Trace};

@@ -31,6 +31,16 @@ pub struct System {
     pub init: Vec<Term>,
     pub process: Process,
     pub hazards: Vec<Hazard>,
+    pub generic: Option<Generic>,
+}
+
+/// Marks a system that stands for every instance of a parametric context, whose parameters are rigid variables.
+/// It has more runs than they do, so it can prove but never refute.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Generic {
+    /// For each multi-composition of unknown size, the rigid index of the one component that stands for all.
+    /// The index's bounds and the axioms that mention it say just that it lies in the composition's range.
+    pub indices: Vec<VarId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -165,6 +175,7 @@ impl System {
             init: Vec::new(),
             process,
             hazards: Vec::new(),
+            generic: None,
         }
     }
 

@@ -1,0 +1,2 @@
+mod systems;
+mod terms;
