@@ -273,6 +273,9 @@ impl StepSearch<'_> {
             return false;
         }
         let terms = &self.replayer.system.terms;
+        if command.choices.is_empty() && self.evaluator.holds(command.guard) == Ok(false) {
+            return false;
+        }
         let is_given = |var: &VarId| self.from.get(var).is_some_and(|value| self.replayer.fits(*var, value));
         let missing: Vec<VarId> = command.choices.iter().copied().filter(|var| !is_given(var)).collect();
         let effect = command.effect(terms);
