@@ -1,0 +1,235 @@
+//! What is known of one flow, as text for people and for plain SAL.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Fired, HybridOptions, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
+use serde::{Deserialize, Serialize};
+
+use crate::dynamics::Dynamics;
+use crate::math::number::{decimal, literal};
+use crate::mode::{Flows, Mode};
+use crate::notation::Notation;
+use crate::relations::{Fact, Relations};
+
+/// The facts of one flow command. All formulas are in SAL syntax.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FlowFacts {
+    /// Such as `dx/dt = x - y`.
+    pub equations: Vec<String>,
+    /// The columns of `matrix`: the flowing variables, then those that are held constant, and last `1`.
+    pub variables: Vec<String>,
+    /// A row for each flowing variable.
+    pub matrix: Vec<Vec<String>>,
+    /// As decimals, such as `-1 ± 2i` or `0 (2 times)`.
+    pub eigenvalues: Vec<String>,
+    /// What must hold throughout the flow.
+    pub invariant: Option<String>,
+    /// The name that stands for the duration in `relations`, if they mention it.
+    pub duration: Option<String>,
+    pub relations: Vec<Relation>,
+}
+
+/// Something that holds between the two ends of a flow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relation {
+    pub title: String,
+    /// It may have several lines.
+    pub formula: String,
+    pub why: String,
+}
+
+/// A flow command as assignments of plain SAL.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replacement {
+    /// Its relations call the next value of the last of `flowing` by the name `last_value`. Their duration, if they
+    /// still have one, is to be quantified.
+    pub facts: FlowFacts,
+    pub flowing: Vec<String>,
+    pub last_value: String,
+    /// Conjuncts that `--copyguard` adds to the guard.
+    pub copied_guard: Option<String>,
+    /// Inputs that flow at the same time in another module, so that nothing may take them for constants.
+    pub shared: Vec<String>,
+}
+
+/// The facts of the flow command `fired`, with variables called as `name` says.
+pub fn explain(
+    system: &System,
+    fired: Fired,
+    options: &HybridOptions,
+    name: &dyn Fn(VarId) -> String,
+) -> Result<FlowFacts, String> {
+    let terms = &system.terms;
+    let mode = Flows::new(system, options).mode(vec![fired])?;
+    let duration = terms.declare(Var::new("t", Sort::REAL, VarKind::Bound));
+    let facts = Relations::new(terms, &mode, terms.var(duration)).initial(options);
+    let names = Namer::new(system, name, &|_| false);
+    Ok(describe(terms, &mode, &facts, duration, &|var, step| names.text(var, step)))
+}
+
+/// The relations of the flow command `fired`, in a form that needs no new state variable. `is_taken` tells which
+/// names would hide one of the model's.
+pub fn replacement(
+    system: &System,
+    fired: Fired,
+    options: &HybridOptions,
+    name: &dyn Fn(VarId) -> String,
+    is_taken: &dyn Fn(&str) -> bool,
+) -> Result<Replacement, String> {
+    let (terms, flows) = (&system.terms, Flows::new(system, options));
+    let mode = flows.mode(vec![fired])?;
+    let bases = system.process.bases();
+    let partners = flows.combinations()?.into_iter().filter(|commands| commands.contains(&fired)).flatten();
+    let partners = partners.filter_map(|other| bases[other.base].commands[other.command].flow.as_ref());
+    let read = [mode.dynamics.held.clone(), terms.free_vars([mode.invariant.certain])].concat();
+    let mut shared: Vec<VarId> = partners.flat_map(|flow| &flow.rates).map(|&(var, _)| var).collect();
+    shared.retain(|var| read.contains(var) && !mode.dynamics.flowing.contains(var));
+    shared.sort_unstable();
+    shared.dedup();
+
+    let duration = terms.declare(Var::new("t", Sort::REAL, VarKind::Bound));
+    let mut facts = Relations::new(terms, &mode, terms.var(duration)).initial(options);
+    if !shared.is_empty() {
+        let independent = independent_part(terms, &mode, &shared);
+        facts = independent
+            .map_or_else(Vec::new, |mode| Relations::new(terms, &mode, terms.var(duration)).initial(options));
+    }
+    let facts = without_duration(terms, &mode.dynamics, facts, duration, options);
+
+    let names = Namer::new(system, name, is_taken);
+    let last = mode.dynamics.flowing[mode.dynamics.size() - 1];
+    let last_value = names.fresh(&format!("{}_new", name(last)));
+    let text = |var, step| if (var, step) == (last, 1) { last_value.clone() } else { names.text(var, step) };
+    let command = &bases[fired.base].commands[fired.command];
+    let written = terms.conjuncts(command.guard);
+    let mut copies = terms.conjuncts(flows.guard(bases[fired.base], command));
+    copies.retain(|copy| !written.contains(copy));
+    let notation = Notation { terms, name: &|var, step| names.text(var, step) };
+    Ok(Replacement {
+        facts: describe(terms, &mode, &facts, duration, &text),
+        flowing: mode.dynamics.flowing.iter().map(|&var| name(var)).collect(),
+        copied_guard: (!copies.is_empty()).then(|| notation.formula(terms.and(copies), " ")),
+        shared: shared.into_iter().map(name).collect(),
+        last_value,
+    })
+}
+
+/// The equations that do not depend on `shared`, without the invariant.
+fn independent_part(terms: &Terms, mode: &Mode, shared: &[VarId]) -> Option<Mode> {
+    let dynamics = &mode.dynamics;
+    let rates = dynamics.rates.iter().map(|rate| dynamics.term(terms, rate, 0));
+    let mut equations: Vec<(VarId, Term)> = dynamics.flowing.iter().copied().zip(rates).collect();
+    let mut unknown = shared.to_vec();
+    while let Some(index) = equations.iter().position(|&(_, rate)| unknown.iter().any(|&var| terms.mentions(rate, var)))
+    {
+        unknown.push(equations.remove(index).0);
+    }
+    let dynamics = Dynamics::new(terms, &equations).ok().filter(|dynamics| dynamics.size() > 0)?;
+    Some(Mode { commands: mode.commands.clone(), dynamics, invariant: crate::invariant::Invariant::NONE })
+}
+
+/// Reads the duration off the period or a clock. Without either it is dropped, unless an option needs it.
+fn without_duration(
+    terms: &Terms,
+    dynamics: &Dynamics,
+    mut facts: Vec<Fact>,
+    duration: VarId,
+    options: &HybridOptions,
+) -> Vec<Fact> {
+    let clock = facts.iter().find_map(|fact| {
+        let form = crate::logic::Atom::of(terms, fact.body)
+            .filter(|atom| atom.comparison == crate::logic::Comparison::Equal)?
+            .form;
+        let rate = form.parts.get(&terms.var(duration)).filter(|_| dynamics.moves(terms, fact.body))?;
+        Some(terms.sub(terms.var(duration), terms.scale(&(Rational::ONE / rate), form.to_term(terms))))
+    });
+    match options.timed.clone().map(|period| terms.num(period)).or(clock) {
+        Some(value) => {
+            for fact in &mut facts {
+                fact.body = terms.substitute(fact.body, |var, _| (var == duration).then_some(value));
+            }
+        }
+        None if options.time_aware || options.nonlinear => {}
+        None => facts.retain(|fact| !terms.mentions(fact.body, duration)),
+    }
+    facts.retain(|fact| fact.body != Term::TRUE);
+    facts
+}
+
+fn describe(
+    terms: &Terms,
+    mode: &Mode,
+    facts: &[Fact],
+    duration: VarId,
+    name: &dyn Fn(VarId, u32) -> String,
+) -> FlowFacts {
+    let (dynamics, notation) = (&mode.dynamics, Notation { terms, name });
+    let equation = |(&var, rate): (&VarId, &Vec<Rational>)| {
+        format!("d{}/dt = {}", name(var, 0), notation.value(dynamics.term(terms, rate, 0)))
+    };
+    let relation =
+        |fact: &Fact| Relation { title: fact.title.clone(), formula: notation.fact(fact), why: fact.why.clone() };
+    FlowFacts {
+        equations: dynamics.flowing.iter().zip(&dynamics.rates).map(equation).collect(),
+        variables: dynamics.columns().into_iter().map(|var| name(var, 0)).chain(["1".to_string()]).collect(),
+        matrix: dynamics.rates.iter().map(|rate| rate.iter().map(literal).collect()).collect(),
+        eigenvalues: eigenvalues(dynamics),
+        invariant: (mode.invariant.certain != Term::TRUE).then(|| notation.formula(mode.invariant.certain, " ")),
+        duration: facts.iter().any(|fact| terms.mentions(fact.body, duration)).then(|| name(duration, 0)),
+        relations: facts.iter().map(relation).collect(),
+    }
+}
+
+fn eigenvalues(dynamics: &Dynamics) -> Vec<String> {
+    let mut values: Vec<(Rational, String, usize)> = Vec::new();
+    for part in &dynamics.spectrum.parts {
+        for root in &part.factor.roots {
+            let (re, im) = (decimal(&root.centre.re), decimal(&root.centre.im));
+            let text = if root.is_real() { re } else { format!("{re} ± {im}i") };
+            values.push((root.centre.re.clone(), text, part.multiplicity));
+        }
+    }
+    let zeros = dynamics.size() - dynamics.spectrum.rank;
+    values.extend((zeros > 0).then(|| (Rational::ZERO, "0".to_string(), zeros)));
+    values.sort_by(|a, b| b.0.cmp(&a.0));
+    values
+        .into_iter()
+        .map(|(_, text, count)| if count > 1 { format!("{text} ({count} times)") } else { text })
+        .collect()
+}
+
+/// Gives abbreviations names that hide nothing.
+struct Namer<'a> {
+    system: &'a System,
+    name: &'a dyn Fn(VarId) -> String,
+    is_taken: &'a dyn Fn(&str) -> bool,
+    given: RefCell<FxHashMap<String, String>>,
+}
+
+impl<'a> Namer<'a> {
+    fn new(system: &'a System, name: &'a dyn Fn(VarId) -> String, is_taken: &'a dyn Fn(&str) -> bool) -> Namer<'a> {
+        Namer { system, name, is_taken, given: RefCell::default() }
+    }
+
+    fn fresh(&self, wish: &str) -> String {
+        let choose = || {
+            let mut name: String = wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+            let vars = || self.system.vars.iter().chain(&self.system.rigid);
+            while (self.is_taken)(&name) || vars().any(|&var| (self.name)(var) == name) {
+                name.push('_');
+            }
+            name
+        };
+        self.given.borrow_mut().entry(wish.to_string()).or_insert_with(choose).clone()
+    }
+
+    fn text(&self, var: VarId, step: u32) -> String {
+        let info = self.system.terms.info(var);
+        match (info.kind, step) {
+            (VarKind::Bound, _) => self.fresh(&info.name),
+            (_, 0) => (self.name)(var),
+            _ => format!("{}'", (self.name)(var)),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Exact linear algebra, and outward-rounded enclosures of what is irrational. Nothing here knows a model.
+
+pub mod exponential;
+pub mod interval;
+pub mod matrix;
+pub mod number;
+pub mod polyhedron;
+pub mod polynomial;
+pub mod roots;
+pub mod spectrum;

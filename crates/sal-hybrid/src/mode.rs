@@ -1,0 +1,131 @@
+//! The ways in which time can pass: sets of flow commands that fire together.
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Base, Command, ConstraintKind, Fired, HybridOptions, Process, Sort, System, Term, VarId};
+
+use crate::dynamics::Dynamics;
+use crate::invariant::Invariant;
+use crate::logic::{normal_form, split_conditionals};
+
+const MOST_MODES: usize = 1024;
+
+/// Flow commands merged into one system of equations with one duration.
+#[derive(Debug)]
+pub struct Mode {
+    pub commands: Vec<Fired>,
+    pub dynamics: Dynamics,
+    pub invariant: Invariant,
+}
+
+/// Reads the flows of one system.
+pub struct Flows<'a> {
+    system: &'a System,
+    options: &'a HybridOptions,
+    definitions: FxHashMap<VarId, Term>,
+}
+
+impl<'a> Flows<'a> {
+    pub fn new(system: &'a System, options: &'a HybridOptions) -> Flows<'a> {
+        Flows { system, options, definitions: system.expanded_definitions() }
+    }
+
+    /// Defined variables change along with what they read, so a flow must see through them.
+    pub fn expand(&self, term: Term) -> Term {
+        let terms = &self.system.terms;
+        terms.substitute(term, |var, step| self.definitions.get(&var).map(|&value| terms.shift(value, step)))
+    }
+
+    /// The guard, with the primed copies that `--copyguard` adds to a flow.
+    pub fn guard(&self, base: &Base, command: &Command) -> Term {
+        let terms = &self.system.terms;
+        if !self.options.copyguard || command.flow.is_none() {
+            return command.guard;
+        }
+        let own =
+            |var| terms.info(var).sort == Sort::REAL && base.controlled.iter().chain(&base.defined).any(|&v| v == var);
+        let unprimed = terms.conjuncts(command.guard).into_iter().filter(|&conjunct| !terms.has_next(conjunct));
+        let copies = unprimed.map(|conjunct| terms.substitute(conjunct, |var, _| own(var).then(|| terms.next(var))));
+        terms.and(copies.chain([command.guard]))
+    }
+
+    pub fn mode(&self, commands: Vec<Fired>) -> Result<Mode, String> {
+        let (terms, bases) = (&self.system.terms, self.system.process.bases());
+        let parts = commands.iter().filter_map(|fired| {
+            let base = *bases.get(fired.base)?;
+            let command = base.commands.get(fired.command)?;
+            Some((base, command, command.flow.as_ref()?))
+        });
+        let rates = parts.clone().flat_map(|(_, _, flow)| &flow.rates);
+        let equations: Vec<(VarId, Term)> = rates.map(|&(var, rate)| (var, self.expand(rate))).collect();
+        if equations.is_empty() {
+            return Err("the command is not a flow".into());
+        }
+        let dynamics = Dynamics::new(terms, &equations)?;
+        let mut invariant = Invariant::NONE;
+        for (base, command, flow) in parts {
+            let (guard, section) = (self.expand(self.guard(base, command)), self.expand(flow.invariant));
+            invariant = invariant.and(terms, Invariant::of(terms, &dynamics, guard, section, &command.kept(base)));
+        }
+        let read = [dynamics.held.clone(), terms.free_vars([invariant.certain, invariant.demanded])].concat();
+        for constraint in &self.system.constraints {
+            let holds = self.expand(constraint.holds);
+            if constraint.kind == ConstraintKind::Type && dynamics.moves(terms, holds) {
+                let holds = split_conditionals(terms, normal_form(terms, holds));
+                invariant.demanded = terms.and([invariant.demanded, holds]);
+            }
+        }
+        if let Some(var) = self.drifting(&dynamics).into_iter().find(|var| read.contains(var)) {
+            let name = &terms.info(var).name;
+            return Err(format!("a flow reads `{name}`, which changes during it and is not defined by an equation"));
+        }
+        Ok(Mode { commands, dynamics, invariant })
+    }
+
+    /// The variables that a cyclic or `IN` definition ties to a flowing one.
+    fn drifting(&self, dynamics: &Dynamics) -> Vec<VarId> {
+        let bases = self.system.process.bases();
+        let definitions = self.system.constraints.iter().filter(|c| c.kind == ConstraintKind::Definition);
+        let groups: Vec<Vec<VarId>> =
+            definitions.map(|c| self.system.terms.free_vars([self.expand(c.holds)])).collect();
+        let mut drifting: Vec<VarId> = Vec::new();
+        loop {
+            let moves =
+                |group: &&Vec<VarId>| group.iter().any(|v| dynamics.flowing.contains(v) || drifting.contains(v));
+            let is_new = |var: &&VarId| !drifting.contains(var) && bases.iter().any(|base| base.defined.contains(var));
+            let Some(&var) = groups.iter().filter(moves).flatten().find(is_new) else { return drifting };
+            drifting.push(var);
+        }
+    }
+
+    /// The nonempty sets of flow commands that the composition lets fire in one step.
+    pub fn combinations(&self) -> Result<Vec<Vec<Fired>>, String> {
+        let mut all = combinations(&self.system.process, &mut 0)
+            .ok_or_else(|| format!("flows can be combined in more than {MOST_MODES} ways"))?;
+        all.retain(|commands| !commands.is_empty());
+        Ok(all)
+    }
+}
+
+fn combinations(process: &Process, bases: &mut usize) -> Option<Vec<Vec<Fired>>> {
+    let tidy = |mut all: Vec<Vec<Fired>>| {
+        all.sort();
+        all.dedup();
+        (all.len() <= MOST_MODES).then_some(all)
+    };
+    match process {
+        Process::Base(base) => {
+            let index = std::mem::replace(bases, *bases + 1);
+            let alone =
+                |(command, it): (usize, &Command)| it.flow.iter().map(|_| Fired { base: index, command }).collect();
+            tidy(base.commands.iter().enumerate().map(alone).collect())
+        }
+        Process::Sync(parts) => parts.iter().try_fold(vec![Vec::new()], |all, part| {
+            let own = combinations(part, bases)?;
+            tidy(all.iter().flat_map(|first| own.iter().map(|second| [first.as_slice(), second].concat())).collect())
+        }),
+        Process::Async { branches, .. } => {
+            let each: Option<Vec<_>> = branches.iter().map(|branch| combinations(&branch.process, bases)).collect();
+            tidy(each?.concat())
+        }
+    }
+}

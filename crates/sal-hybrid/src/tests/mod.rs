@@ -1,0 +1,7 @@
+//! Tests that span several modules.
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
