@@ -4,6 +4,7 @@
 //! node, and [`ast`] gives typed views of them.
 
 pub mod ast;
+pub mod directives;
 mod error;
 mod format;
 mod kind;
