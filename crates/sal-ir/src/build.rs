@@ -259,11 +259,13 @@ impl Terms {
     /// The operator of `term` on new operands, simplified.
     pub fn rebuild(&self, term: Term, args: &[Term]) -> Term {
         let node = self.node(term);
-        if *node.args == *args {
-            return term;
-        }
-        match node.op {
-            Op::Bool(_) | Op::Num(_) | Op::Enum(_) | Op::Var(..) => term,
+        if *node.args == *args { term } else { self.build(node.op.clone(), args, node.sort) }
+    }
+
+    /// Applies any operator, simplified. Only those that cannot infer their `sort` read it.
+    pub fn build(&self, op: Op, args: &[Term], sort: Sort) -> Term {
+        match op {
+            Op::Bool(_) | Op::Num(_) | Op::Enum(_) | Op::Var(..) => self.intern(op, args, sort),
             Op::Not => self.not(args[0]),
             Op::And => self.and(args.iter().copied()),
             Op::Or => self.or(args.iter().copied()),
@@ -279,13 +281,13 @@ impl Terms {
             Op::Floor => self.floor(args[0]),
             Op::Select => self.select(args[0], args[1]),
             Op::Store => self.store(args[0], args[1], args[2]),
-            Op::ConstArray => self.const_array(node.sort, args[0]),
-            Op::Construct(constructor) => self.construct(node.sort, constructor, args),
+            Op::ConstArray => self.const_array(sort, args[0]),
+            Op::Construct(constructor) => self.construct(sort, constructor, args),
             Op::Is(constructor) => self.is(constructor, args[0]),
             Op::Field(constructor, field) => self.field(constructor, field, args[0]),
             Op::Forall(bound) => self.forall(bound, args[0]),
             Op::Exists(bound) => self.exists(bound, args[0]),
-            Op::Lambda(bound) => self.lambda(node.sort, bound, args[0]),
+            Op::Lambda(bound) => self.lambda(sort, bound, args[0]),
             Op::Temporal(operator) => self.temporal(operator, args),
         }
     }

@@ -181,6 +181,15 @@ impl Terms {
         Terms::default()
     }
 
+    /// A new arena in which the sorts of this one mean the same.
+    pub fn with_sorts_only(&self) -> Terms {
+        let terms = Terms::new();
+        for (_, kind) in &self.0.sorts {
+            terms.declare_sort(kind.clone());
+        }
+        terms
+    }
+
     /// How many terms exist.
     pub fn count(&self) -> usize {
         self.0.nodes.count()
