@@ -1,0 +1,164 @@
+//! An incremental SMT solver.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Assignment, Control, State, System, Term, Terms, Trace, Value, VarId};
+use z3_sys::{Z3_L_FALSE, Z3_L_TRUE, Z3_ast, Z3_solver};
+
+use crate::context::z3;
+use crate::model::Model;
+use crate::translate::Translator;
+use crate::watchdog::watch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Sat,
+    Unsat,
+    /// It was stopped, or it gave up.
+    Unknown,
+}
+
+/// Variables are unconstrained, whatever their bounds. There is no push and pop: to take a formula back, assume it
+/// in [`Solver::check`] instead of asserting it.
+pub struct Solver {
+    translator: Translator,
+    raw: Z3_solver,
+    control: Control,
+    model: Option<Model>,
+    sides_asserted: usize,
+    /// The assumptions of the last check.
+    assumed: FxHashMap<Z3_ast, Term>,
+}
+
+impl Solver {
+    /// A check ends with [`Answer::Unknown`] as soon as `control` says to stop.
+    pub fn new(terms: &Terms, control: &Control) -> Solver {
+        let translator = Translator::new(terms);
+        let raw = translator.context.expect(z3!(translator.context, Z3_mk_simple_solver));
+        z3!(translator.context, Z3_solver_inc_ref, raw);
+        Solver {
+            translator,
+            raw,
+            control: control.clone(),
+            model: None,
+            sides_asserted: 0,
+            assumed: FxHashMap::default(),
+        }
+    }
+
+    /// Sets one of Z3's parameters, such as `arith.solver`.
+    pub fn set(&mut self, name: &str, value: u32) {
+        let context = &self.translator.context;
+        let (name, parameters) = (context.symbol(name), context.expect(z3!(context, Z3_mk_params)));
+        z3!(context, Z3_params_inc_ref, parameters);
+        z3!(context, Z3_params_set_uint, parameters, name, value);
+        z3!(context, Z3_solver_set_params, self.raw, parameters);
+        z3!(context, Z3_params_dec_ref, parameters);
+    }
+
+    /// Forgets the assertions, which is much cheaper than making another solver.
+    pub fn reset(&mut self) {
+        z3!(self.translator.context, Z3_solver_reset, self.raw);
+        self.sides_asserted = 0;
+    }
+
+    pub fn assert(&mut self, formula: Term) {
+        self.assert_at(formula, 0);
+    }
+
+    /// Asserts `formula` shifted by `step`, without building the shifted term.
+    pub fn assert_at(&mut self, formula: Term, step: u32) {
+        let formula = self.translator.formula(formula, step);
+        z3!(self.translator.context, Z3_solver_assert, self.raw, formula);
+    }
+
+    /// Whether the assertions and `assumptions`, which may be any formulas, can hold together.
+    pub fn check(&mut self, assumptions: &[Term]) -> Answer {
+        self.check_within(assumptions, self.control.remaining())
+    }
+
+    pub fn check_within(&mut self, assumptions: &[Term], limit: Duration) -> Answer {
+        self.forget_model();
+        if self.control.should_stop() {
+            return Answer::Unknown;
+        }
+        let formulas: Vec<Z3_ast> = assumptions.iter().map(|&term| self.translator.formula(term, 0)).collect();
+        self.assumed = formulas.iter().copied().zip(assumptions.iter().copied()).collect();
+        let (context, sides) = (&self.translator.context, &self.translator.side_conditions);
+        for &condition in &sides[std::mem::replace(&mut self.sides_asserted, sides.len())..] {
+            z3!(context, Z3_solver_assert, self.raw, condition);
+        }
+        let check = || z3!(context, Z3_solver_check_assumptions, self.raw, formulas.len() as u32, formulas.as_ptr());
+        match watch(context.raw, self.raw, &self.control, Instant::now() + limit, check) {
+            Z3_L_TRUE => Answer::Sat,
+            Z3_L_FALSE => Answer::Unsat,
+            _ => Answer::Unknown,
+        }
+    }
+
+    /// After [`Answer::Unsat`]: assumptions that suffice for it.
+    pub fn core(&mut self) -> Vec<Term> {
+        let context = &self.translator.context;
+        let core = context.expect(z3!(context, Z3_solver_get_unsat_core, self.raw));
+        z3!(context, Z3_ast_vector_inc_ref, core);
+        let entry = |at: u32| self.assumed.get(&z3!(context, Z3_ast_vector_get, core, at)?).copied();
+        let found: Option<Vec<Term>> = (0..z3!(context, Z3_ast_vector_size, core)).map(entry).collect();
+        z3!(context, Z3_ast_vector_dec_ref, core);
+        found.unwrap_or_else(|| self.assumed.values().copied().collect())
+    }
+
+    /// After [`Answer::Sat`], and before any new assertion: the value of `term` shifted by `step`.
+    /// An irrational number has none.
+    pub fn value_at(&mut self, term: Term, step: u32) -> Option<Value> {
+        if self.model.is_none() {
+            let raw = z3!(self.translator.context, Z3_solver_get_model, self.raw)?;
+            z3!(self.translator.context, Z3_model_inc_ref, raw);
+            self.model = Some(Model { raw, elements: Vec::new() });
+        }
+        self.model.as_mut()?.value(&mut self.translator, term, step)
+    }
+
+    pub fn value(&mut self, term: Term) -> Option<Value> {
+        self.value_at(term, 0)
+    }
+
+    pub fn holds(&mut self, formula: Term) -> Option<bool> {
+        self.value(formula)?.as_bool()
+    }
+
+    pub fn assignment(&mut self, vars: &[VarId], step: u32) -> Option<Assignment> {
+        vars.iter().map(|&var| Some((var, self.value_at(self.translator.terms.var(var), step)?))).collect()
+    }
+
+    /// The states 0 to `last` of the model, not yet replayed.
+    pub fn trace(&mut self, system: &System, last: u32) -> Option<Trace> {
+        let vars = [system.vars.clone(), system.choices()].concat();
+        let states = (0..=last).map(|step| self.assignment(&vars, step).map(State::new)).collect::<Option<_>>()?;
+        Some(Trace { rigid: self.assignment(&system.rigid, 0)?, states, ..Trace::default() })
+    }
+
+    fn forget_model(&mut self) {
+        if let Some(model) = self.model.take() {
+            z3!(self.translator.context, Z3_model_dec_ref, model.raw);
+        }
+    }
+}
+
+impl Drop for Solver {
+    fn drop(&mut self) {
+        self.forget_model();
+        z3!(self.translator.context, Z3_solver_dec_ref, self.raw);
+    }
+}
+
+/// The truth of a formula without free variables, for [`sal_ir::Replayer::deciding_with`].
+pub fn decide_closed(terms: &Terms, formula: Term, control: &Control) -> Option<bool> {
+    let mut solver = Solver::new(terms, control);
+    // Over an uninterpreted sort both it and its negation can be satisfiable, so only Unsat is an answer.
+    [true, false].into_iter().find(|&truth| {
+        solver.reset();
+        solver.assert(terms.ne(formula, terms.bool(truth)));
+        solver.check_within(&[], Duration::from_secs(5)) == Answer::Unsat
+    })
+}
