@@ -3,6 +3,15 @@
 //! Each `run_*` function works on the calling thread until every target is settled, by itself or from outside, or
 //! until the control says stop. It concludes each target that is left, with `unknown` if need be.
 
+mod bdd;
+mod encode;
+mod formula;
+mod order;
+mod reduction;
+mod report;
+mod tableau;
+mod task;
+
 use sal_ir::{Control, Options, Outcome, Problem, Reason, Role, System, Verdict};
 
 /// Whether every variable that is not defined has a finite type, so that the engines of this crate apply.
@@ -15,8 +24,8 @@ pub fn is_finite(system: &System) -> bool {
 }
 
 /// Decides invariants, deadlock, LTL and CTL with BDDs.
-pub fn run_bdd(problem: &Problem, _: &Options, control: &Control) {
-    decline("bdd", problem, control);
+pub fn run_bdd(problem: &Problem, options: &Options, control: &Control) {
+    bdd::run(problem, options, control);
 }
 
 /// Decides invariants and deadlock by visiting the states one by one.

@@ -1,0 +1,253 @@
+//! Takes the goals of a problem in turn, with growing budgets, so that a hard one does not hold up the rest.
+
+use std::time::Instant;
+
+use sal_ir::{Control, Event, Options, Problem, Reason, Statistics};
+
+use super::Stop;
+use super::graph::Graph;
+use super::machine::{Machine, Translator};
+use super::manager::{Attempt, Bdd, Manager};
+use super::search::{Direction, Search};
+use super::space::Space;
+use crate::encode::{Model, Path};
+use crate::formula::Formulas;
+use crate::order::bit_order;
+use crate::reduction::{Component, components};
+use crate::report::{Refusal, Reporter};
+use crate::task::Task;
+
+const FIRST_BUDGET: u64 = 1 << 19;
+/// The work spent on a shortest trace, or on counting states, once the verdict is known.
+const AFTERTHOUGHT_STEPS: u64 = 1 << 24;
+
+struct Job<'a> {
+    goal: usize,
+    task: Task,
+    /// Empty if there is to be no reduction.
+    components: Vec<Component>,
+    reduced: Option<Space<'a>>,
+    /// From the bad states, for an invariant or deadlock.
+    backward: Option<Search>,
+    cleared_tableaux: usize,
+}
+
+struct Answer {
+    counterexample: Option<Path>,
+    can_deadlock: bool,
+    reduced: bool,
+}
+
+struct Engine<'a> {
+    reporter: Reporter<'a>,
+    options: &'a Options,
+    formulas: &'a Formulas,
+    machine: &'a Machine<'a>,
+    full: Space<'a>,
+    phases: Vec<(String, f64)>,
+    phase_started: Instant,
+}
+
+pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    let reporter = Reporter { engine: "bdd", problem, control };
+    let started = Instant::now();
+    let mut model = match Model::new(&problem.system, 0, control) {
+        Ok(model) => model,
+        Err(refusal) => return reporter.give_up_all(&refusal),
+    };
+    let mut formulas = Formulas::default();
+    let plans = plan(&mut model, &mut formulas, reporter, options);
+    if plans.is_empty() {
+        return;
+    }
+    let manager = Manager::new(bit_order(&model), options.memory_megabytes);
+    let phases = vec![("encode".into(), started.elapsed().as_secs_f64())];
+    let phase_started = Instant::now();
+    let (watched, goals) = (control.clone(), reporter.open_targets());
+    manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
+    let outcome = Machine::new(&manager, &model).and_then(|machine| {
+        let full = Space::new(Graph::new(&machine, &[])?);
+        let mut engine =
+            Engine { reporter, options, formulas: &formulas, machine: &machine, full, phases, phase_started };
+        engine.end_phase("relation");
+        let job = |(goal, task, components)| Job {
+            goal,
+            task,
+            components,
+            reduced: None,
+            backward: None,
+            cleared_tableaux: 0,
+        };
+        engine.take_turns(plans.into_iter().map(job).collect());
+        Ok(())
+    });
+    if let Err(stop) = outcome {
+        reporter.give_up_all(&refusal(stop, options, control));
+    }
+}
+
+fn plan(
+    model: &mut Model,
+    formulas: &mut Formulas,
+    reporter: Reporter,
+    options: &Options,
+) -> Vec<(usize, Task, Vec<Component>)> {
+    let mut plans = Vec::new();
+    for goal in reporter.open_targets() {
+        match Task::new(model, formulas, &reporter.problem.goals[goal].claim, true) {
+            Err(refusal) => reporter.give_up(goal, &refusal, None),
+            Ok(task) if options.por == Some(false) => plans.push((goal, task, Vec::new())),
+            Ok(task) => {
+                let found = task.observed(formulas).and_then(|observed| components(model, &observed));
+                if let (Err(why), Some(true)) = (&found, options.por) {
+                    reporter.explain_no_reduction(goal, why);
+                }
+                plans.push((goal, task, found.unwrap_or_default()));
+            }
+        }
+    }
+    plans.sort_by_key(|(_, task, _)| task.is_temporal());
+    plans
+}
+
+fn refusal(stop: Stop, options: &Options, control: &Control) -> Refusal {
+    match stop {
+        Stop::Memory => Refusal::new(Reason::Memory, format!("the BDDs outgrew {} MB", options.memory_megabytes)),
+        _ => Refusal::new(control.stop_reason().unwrap_or(Reason::Cancelled), ""),
+    }
+}
+
+impl<'a> Engine<'a> {
+    fn end_phase(&mut self, name: &str) {
+        let seconds = std::mem::replace(&mut self.phase_started, Instant::now()).elapsed().as_secs_f64();
+        match self.phases.iter_mut().find(|(known, _)| known == name) {
+            Some((_, total)) => *total += seconds,
+            None => self.phases.push((name.into(), seconds)),
+        }
+    }
+
+    fn take_turns(&mut self, mut jobs: Vec<Job<'a>>) {
+        let control = self.reporter.control;
+        let mut budget = FIRST_BUDGET;
+        while !jobs.is_empty() {
+            let alone = jobs.len() == 1;
+            jobs.retain_mut(|job| {
+                let (watched, goal) = (control.clone(), job.goal);
+                self.machine.manager.interrupt_when(move || watched.should_stop() || watched.is_settled(goal));
+                let answer = self.machine.manager.poll().and_then(|()| self.attempt(job, budget, alone));
+                self.end_phase(if job.task.is_temporal() { "temporal fixpoints" } else { "reachability" });
+                match answer {
+                    Ok(None) => return true,
+                    Ok(Some(answer)) => self.report(job, answer),
+                    Err(Stop::NoWitness) => self.reporter.fail(goal, "it found no path where there must be one"),
+                    Err(stop) => self.reporter.give_up(goal, &refusal(stop, self.options, control), None),
+                }
+                false
+            });
+            budget = budget.saturating_mul(4);
+        }
+    }
+
+    /// Tries each method that suits the job for about `budget` steps.
+    fn attempt(&self, job: &mut Job<'a>, budget: u64, alone: bool) -> Attempt<Option<Answer>> {
+        let manager = self.machine.manager;
+        let can_reduce = !job.components.is_empty();
+        let must_reduce = can_reduce && self.options.por == Some(true);
+        if !job.task.is_temporal() && !must_reduce {
+            let share = if budget == FIRST_BUDGET { budget / 64 } else { budget / 8 };
+            if manager.within_budget(share, || self.is_unreachable_backward(job))? == Some(true) {
+                return Ok(Some(Answer { counterexample: None, can_deadlock: false, reduced: false }));
+            }
+        }
+        let is_only_method = alone && job.task.is_temporal() && (must_reduce || !can_reduce);
+        let budget = if is_only_method { u64::MAX } else { budget };
+        if !must_reduce
+            && let found @ Some(_) = self.decide(&self.full, &job.task, &mut job.cleared_tableaux, budget)?
+        {
+            return Ok(found);
+        }
+        if can_reduce && job.reduced.is_none() {
+            job.reduced = manager.within_budget(budget, || Graph::new(self.machine, &job.components))?.map(Space::new);
+            if must_reduce && job.reduced.as_ref().is_some_and(|space| !space.graph.is_reduced()) {
+                self.reporter.explain_no_reduction(job.goal, "the safe commands can always go on forever");
+            }
+        }
+        job.reduced.as_ref().map_or(Ok(None), |space| self.decide(space, &job.task, &mut job.cleared_tableaux, budget))
+    }
+
+    /// The members of `set` that are counterexamples by themselves.
+    fn bad(&self, task: &Task, set: &Bdd) -> Attempt<Bdd> {
+        match *task {
+            Task::Reach(bad) | Task::Initial(bad) => self.machine.select(set, bad),
+            _ => self.machine.stuck(set),
+        }
+    }
+
+    /// Settles at once what is inductive, however many states are reachable.
+    fn is_unreachable_backward(&self, job: &mut Job) -> Attempt<bool> {
+        let (machine, graph) = (self.machine, &self.full.graph);
+        let search = match &mut job.backward {
+            Some(search) => search,
+            None => {
+                let valid = Translator::new(machine.manager, machine.model).conjunction(&machine.model.valid)?;
+                job.backward.insert(Search::new(&self.bad(&job.task, &valid)?, &valid, Direction::Backward))
+            }
+        };
+        while !machine.manager.meet(&search.reached, &machine.init)? {
+            if search.is_complete(graph) {
+                return Ok(true);
+            }
+            search.sweep(graph)?;
+        }
+        Ok(false)
+    }
+
+    fn decide(&self, space: &Space, task: &Task, cleared: &mut usize, budget: u64) -> Attempt<Option<Answer>> {
+        let (machine, manager, reduced) = (self.machine, self.machine.manager, space.graph.is_reduced());
+        let bad = |set: &Bdd| self.bad(task, set);
+        let counterexample = match task {
+            Task::Initial(_) => match bad(&machine.init)? {
+                failing if failing == manager.zero => None,
+                failing => Some(Path::finite(vec![manager.pick(&failing, None)?])),
+            },
+            Task::Reach(_) | Task::Deadlock => match manager.within_budget(budget, || space.reaches(&bad))? {
+                None => return Ok(None),
+                Some(false) => None,
+                Some(true) if reduced && self.options.por == Some(true) => Some(space.any_path(&bad)?),
+                Some(true) => match manager.within_budget(AFTERTHOUGHT_STEPS, || self.full.shortest_path(&bad))? {
+                    Some(states) => Some(Path::finite(states)),
+                    None => Some(space.any_path(&bad)?),
+                },
+            },
+            Task::Ltl(..) | Task::Ctl(_) => {
+                return manager.within_budget(budget, || {
+                    let can_deadlock = machine.stuck(&space.reachable()?)? != manager.zero;
+                    let counterexample = space.temporal_counterexample(task, self.formulas, cleared)?;
+                    Ok(Answer { counterexample, can_deadlock, reduced })
+                });
+            }
+        };
+        Ok(Some(Answer { counterexample, can_deadlock: false, reduced }))
+    }
+
+    fn report(&mut self, job: &Job, answer: Answer) {
+        let reporter = Reporter { engine: if answer.reduced { "bdd+por" } else { "bdd" }, ..self.reporter };
+        if answer.can_deadlock {
+            reporter.warn_of_deadlock(job.goal);
+        }
+        if self.options.statistics && reporter.open_targets() == [job.goal] {
+            let manager = self.machine.manager;
+            let bdd_nodes = Some(manager.peak_nodes() as u64);
+            let reachable = manager.within_budget(AFTERTHOUGHT_STEPS, || self.full.reachable()).ok().flatten();
+            let reachable_states = reachable.map(|set| manager.count(&set, self.machine.model.state_bits).to_string());
+            self.end_phase("counting states");
+            let (engine, phases) = (reporter.engine.into(), self.phases.clone());
+            reporter.control.emit(Event::Statistics(Statistics { engine, reachable_states, bdd_nodes, phases }));
+        }
+        match answer.counterexample {
+            None => reporter.prove(job.goal, None),
+            Some(path) => reporter.refute(job.goal, self.machine.model.trace(&path)),
+        }
+        self.end_phase("replay");
+    }
+}

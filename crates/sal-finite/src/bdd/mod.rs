@@ -1,0 +1,27 @@
+//! Symbolic model checking with binary decision diagrams.
+
+mod ctl;
+mod cycles;
+mod engine;
+mod feedback;
+mod graph;
+mod kernel;
+mod machine;
+mod manager;
+mod relation;
+mod search;
+mod space;
+
+pub use engine::run;
+
+/// Why an operation was abandoned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The run was stopped, or the goal settled elsewhere.
+    Interrupted,
+    Memory,
+    /// The work allowed for this attempt is used up.
+    Budget,
+    /// A path that a fixpoint promised was not found, which is a fault of the engine.
+    NoWitness,
+}

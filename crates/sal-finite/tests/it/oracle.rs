@@ -1,0 +1,57 @@
+//! The engines against brute force, on random models.
+
+use sal_ir::oracle::Oracle;
+use sal_ir::random::{Composition, Generator};
+use sal_ir::{Claim, FindingKind, System, Temporal, Verdict};
+
+use crate::{run, with_reduction};
+
+/// `SAL_FINITE_SEEDS` asks for a longer run.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SAL_FINITE_SEEDS").map_or(usual, |count| count.parse().expect("a number"))
+}
+
+pub fn claims(generator: &mut Generator, system: &System, with_next: bool) -> Vec<Claim> {
+    let mut claims = vec![Claim::DeadlockFree];
+    for _ in 0..3 {
+        let invariant = system.terms.temporal(Temporal::G, &[generator.predicate(system)]);
+        claims.extend(
+            [invariant, generator.ltl(system, with_next), generator.ctl(system, with_next)].map(Claim::Formula),
+        );
+    }
+    claims
+}
+
+pub fn shortest(oracle: &Oracle, system: &System, claim: &Claim) -> Option<usize> {
+    match claim {
+        Claim::DeadlockFree => oracle.shortest_deadlock(),
+        _ => oracle.shortest_violation(claim.invariant(&system.terms)?),
+    }
+}
+
+#[test]
+fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
+    for seed in seeds(120) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let (oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system, true));
+        let found = run(sal_finite::run_bdd, &system, &claims, &with_reduction(false));
+        assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
+        for (index, (claim, outcome)) in claims.iter().zip(&found.outcomes).enumerate() {
+            assert!(outcome.verdict.is_decided(), "seed {seed}: {outcome:?}");
+            assert_eq!(
+                matches!(outcome.verdict, Verdict::Proved(_)),
+                oracle.holds(claim),
+                "seed {seed}, claim {index}"
+            );
+            if let (Verdict::Refuted(trace), Some(steps)) = (&outcome.verdict, shortest(&oracle, &system, claim)) {
+                assert_eq!(trace.states.len(), steps + 1, "seed {seed}, claim {index}");
+            }
+            let is_temporal = matches!(*claim, Claim::Formula(formula) if system.terms.is_temporal(formula));
+            let needs_warning =
+                is_temporal && claim.invariant(&system.terms).is_none() && !oracle.holds(&Claim::DeadlockFree);
+            let warned = found.findings(FindingKind::CanDeadlock).iter().any(|finding| finding.goal == Some(index));
+            assert_eq!(warned, needs_warning, "seed {seed}, claim {index}");
+        }
+    }
+}
