@@ -1,1 +1,35 @@
 //! Contexts, name resolution, types and diagnostics, on an incremental database.
+//!
+//! A [`Database`] holds files. Each declaration of a file has a [`DeclId`], a [`hir::Body`] without positions, and a
+//! [`Checked`] that tells what its names mean and what types its expressions have. Declarations see each other only
+//! through their [`Signature`]s, so an edit inside one checks only that one again.
+
+mod check;
+mod checked;
+mod codes;
+mod diagnostic;
+mod files;
+pub mod hir;
+mod lint;
+mod outline;
+mod prelude;
+mod queries;
+mod resolve;
+mod scope;
+mod signature;
+mod ty;
+mod value;
+mod visible;
+
+pub use checked::{Checked, Instance, Interface, Origin, Part, Res, StateVar, StateVarId, Symbol};
+pub use codes::Code;
+pub use diagnostic::{Diagnostic, Edit, Label, Severity, Span, Suggestion, closest_name};
+pub use files::{Cancelled, Database, File, ReadError, cancellable, read_text};
+pub use line_index::LineIndex;
+pub use outline::{DeclId, DeclKind};
+pub use prelude::{Builtin, BuiltinType};
+pub use scope::Namespace;
+pub use signature::{Arg, Logic, Param, Signature};
+pub use ty::{Field, Ty, TyKind};
+pub use value::Value;
+pub use visible::{Meaning, Visible};

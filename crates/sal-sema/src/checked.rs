@@ -1,0 +1,193 @@
+//! What checking a declaration finds out.
+
+use crate::diagnostic::Finding;
+use crate::hir::{BinderId, ContextRefId, ExprId, ModuleId, NameId, TypeId, VarClass};
+use crate::ty::{Field, Ty};
+use crate::{Builtin, BuiltinType, DeclId, File, Signature};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+use std::sync::Arc;
+
+/// What an occurrence of a name means. A name that is being declared means what it declares.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Res {
+    /// A bound variable, a parameter of a function or module, or the index of a multi-composition or multi-command.
+    Local(BinderId),
+    /// A state variable of the enclosing base module, or of the module that the assertion, RENAME or hiding is about.
+    /// Modules connect variables by name. Also the new variable that a RENAME introduces.
+    StateVar(StateVarId),
+    /// A variable of an enclosing `WITH`, as the target of a RENAME or in an expression.
+    WithVar(StateVarId),
+    /// HybridSAL's `xdot`, where `x` is the given variable of the enclosing base module.
+    Derivative(StateVarId),
+    /// Something that a context declares, and the instance of that context.
+    Symbol(Symbol, Instance),
+    /// A parameter of this context, by position.
+    Param(u32),
+    Builtin(Builtin),
+    BuiltinType(BuiltinType),
+    /// The context in a file. (An alias is a `Symbol`.)
+    Context(File),
+    /// A record field, with the name that declares it.
+    Field(Origin),
+    /// An unknown name, or one that means nothing, such as a label.
+    #[default]
+    None,
+}
+
+/// A declaration, or one of the constants that a type declaration brings with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    pub decl: DeclId,
+    pub part: Part,
+}
+
+/// Positions count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Part {
+    Whole,
+    Element(u32),
+    Constructor(u32),
+    Recognizer(u32),
+    Accessor { constructor: u32, field: u32 },
+}
+
+/// Which instance of its context a [`Symbol`] is taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Instance {
+    /// The one that the name occurs in.
+    Current,
+    /// The one with the actuals of this reference in the body of this declaration, with aliases of aliases followed.
+    /// The declaration is an import or alias of the current context, or else the one that the name occurs in, and
+    /// then the actuals may use its binders.
+    Ref(DeclId, ContextRefId),
+}
+
+/// A name where it is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub decl: DeclId,
+    pub name: NameId,
+}
+
+/// An index into [`Checked::state_var`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StateVarId(pub(crate) u32);
+
+/// A variable of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StateVar {
+    pub name: SmolStr,
+    pub class: VarClass,
+    pub ty: Ty,
+    /// Every declaration of this name that composition has joined into the variable: in base modules, in `WITH`, and
+    /// as the target of a RENAME. Whoever writes the variable comes first.
+    pub origins: Arc<[Origin]>,
+    /// The declarations, under other names, of what was renamed to it or to a part of it.
+    pub renamed_from: Arc<[Origin]>,
+}
+
+/// The variables of a module, locals included.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Interface {
+    pub(crate) vars: Vec<StateVar>,
+    pub(crate) positions: FxHashMap<SmolStr, usize>,
+    /// An error may have left variables out.
+    pub(crate) is_incomplete: bool,
+    /// Some part has an INITIALIZATION or a TRANSITION section.
+    pub(crate) has_behaviour: bool,
+    /// What depends on what within every step, for finding cycles through compositions.
+    pub(crate) causes: Vec<Cause>,
+}
+
+/// In every step, the new value of `effect` is computed from the new value of `cause`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Cause {
+    pub effect: SmolStr,
+    pub cause: SmolStr,
+    /// It comes from a DEFINITION, and so also holds while another module moves.
+    pub is_definition: bool,
+}
+
+impl Interface {
+    pub fn vars(&self) -> &[StateVar] {
+        &self.vars
+    }
+
+    pub fn get(&self, name: &str) -> Option<&StateVar> {
+        self.positions.get(name).map(|&position| &self.vars[position])
+    }
+
+    pub(crate) fn incomplete() -> Self {
+        Self { is_incomplete: true, ..Self::default() }
+    }
+
+    pub(crate) fn get_mut(&mut self, name: &str) -> Option<&mut StateVar> {
+        self.positions.get(name).map(|&position| &mut self.vars[position])
+    }
+
+    /// Adds a variable, in place of its namesake if there is one.
+    pub(crate) fn insert(&mut self, var: StateVar) {
+        match self.get_mut(&var.name) {
+            Some(namesake) => *namesake = var,
+            None => {
+                self.positions.insert(var.name.clone(), self.vars.len());
+                self.vars.push(var);
+            }
+        }
+    }
+
+    pub(crate) fn fields(&self) -> Vec<Field> {
+        let field = |var: &StateVar| Field { name: var.name.clone(), ty: var.ty.clone(), origin: var.origins[0] };
+        self.vars.iter().map(field).collect()
+    }
+}
+
+/// The meaning of each name and the type of each expression of one declaration.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Checked {
+    pub(crate) signature: Signature,
+    pub(crate) resolutions: Vec<Res>,
+    pub(crate) expr_types: Vec<Option<Ty>>,
+    pub(crate) types: Vec<Option<Ty>>,
+    pub(crate) interfaces: Vec<Option<Arc<Interface>>>,
+    pub(crate) state_vars: Vec<StateVar>,
+    pub(crate) uses: Vec<DeclId>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) has_error: bool,
+}
+
+impl Checked {
+    pub fn res(&self, name: NameId) -> Res {
+        self.resolutions.get(name.index()).copied().unwrap_or_default()
+    }
+
+    /// The type of an expression, unless an error hides it.
+    pub fn type_of(&self, expr: ExprId) -> Option<&Ty> {
+        self.expr_types.get(expr.index())?.as_ref().filter(|ty| !ty.is_error())
+    }
+
+    /// What a written type denotes. The type of a binder is `ty(body[binder].ty)`.
+    pub fn ty(&self, ty: TypeId) -> Option<&Ty> {
+        self.types.get(ty.index())?.as_ref().filter(|ty| !ty.is_error())
+    }
+
+    /// The variables of a module expression. A composition that is the left operand of another has none recorded.
+    pub fn interface(&self, module: ModuleId) -> Option<&Interface> {
+        self.interfaces.get(module.index())?.as_deref()
+    }
+
+    pub fn state_var(&self, var: StateVarId) -> &StateVar {
+        &self.state_vars[var.0 as usize]
+    }
+
+    /// What other declarations see of this one.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// The other declarations that this one depends on directly.
+    pub fn uses(&self) -> &[DeclId] {
+        &self.uses
+    }
+}

@@ -1,0 +1,103 @@
+//! All the diagnostics of a file, with their places and with suggestions for unknown names.
+
+use crate::diagnostic::Finding;
+use crate::hir::Node;
+use crate::resolve::named_files;
+use crate::{Code, Database, DeclId, Diagnostic, Edit, File, Namespace, ReadError, Suggestion, closest_name};
+use sal_syntax::TextRange;
+
+/// How many unknown names of a file get a suggestion. Each one costs a pass over everything in scope.
+const MAX_SUGGESTIONS: usize = 50;
+
+pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
+    if let Some(error) = db.read_error(file) {
+        let code = if *error == ReadError::TooLarge { Code::Limit } else { Code::Unreadable };
+        return vec![Diagnostic::new(code, file, TextRange::default(), format!("cannot read this file: {error}"))];
+    }
+    // In this order each declaration finds what it uses already checked, so long chains need no deep recursion.
+    let faults: Vec<_> = db.files_used_by(file).into_iter().filter_map(|it| Some((it, first_error(db, it)?))).collect();
+
+    let mut diagnostics: Vec<_> = db.parse(file).errors().iter().map(|it| Diagnostic::of_syntax(file, it)).collect();
+    diagnostics.extend(context_name(db, file));
+    let mut suggestions = 0..MAX_SUGGESTIONS;
+    for decl in all_decls(db, file) {
+        for finding in &db.checked(decl).findings {
+            let mut diagnostic = finding.locate(db, decl);
+            if let Some((namespace, context)) = finding.sought.filter(|_| suggestions.next().is_some()) {
+                explain_unknown(db, decl, finding, namespace, context, &mut diagnostic);
+            }
+            diagnostics.push(diagnostic);
+        }
+    }
+    for &(named, decl, reference) in named_files(db, file).iter().filter(|_| faults.iter().any(|it| it.0 != file)) {
+        let used = db.files_used_by(named);
+        if let Some((_, error)) = faults.iter().find(|it| it.0 != file && used.contains(&it.0)) {
+            let name = db.body(decl)[reference].name;
+            let verb = if error.file == named { "has" } else { "uses a context with" };
+            let message = format!("the context `{}` {verb} errors", db.body(decl)[name]);
+            let diagnostic = Diagnostic::new(Code::BrokenContext, file, db.range(decl, name), message);
+            diagnostics.push(diagnostic.with_label(error.file, error.range, &error.message));
+        }
+    }
+    diagnostics.sort_by_key(|it| it.range.start());
+    diagnostics
+}
+
+fn all_decls(db: &Database, file: File) -> impl Iterator<Item = DeclId> {
+    std::iter::once(db.header(file)).chain(db.decls(file).iter().copied())
+}
+
+/// Checks all of a file, and gives its first error.
+fn first_error(db: &Database, file: File) -> Option<Diagnostic> {
+    if db.read_error(file).is_some() {
+        return diagnostics(db, file).pop();
+    }
+    let mut first = db.parse(file).errors().first().map(|it| Diagnostic::of_syntax(file, it));
+    for decl in all_decls(db, file) {
+        let mut errors = db.checked(decl).findings.iter().filter(|it| it.code.severity() == crate::Severity::Error);
+        first = first.or_else(|| errors.next().map(|it| it.locate(db, decl)));
+    }
+    first
+}
+
+fn context_name(db: &Database, file: File) -> Option<Diagnostic> {
+    let name = db.context_name(file)?;
+    let stem = db.path(file).file_name()?.to_str()?.split_once('.')?.0;
+    (name != stem).then(|| {
+        let range = db.name_range(db.header(file));
+        let message = format!("the context `{name}` is in a file called `{stem}`, so SAL would not find it");
+        let diagnostic = Diagnostic::new(Code::ContextName, file, range, message);
+        if !sal_syntax::is_identifier(stem) {
+            return diagnostic;
+        }
+        diagnostic.with_suggestion(format!("call the context `{stem}`"), [Edit { range, text: stem.into() }])
+    })
+}
+
+fn explain_unknown(
+    db: &Database,
+    decl: DeclId,
+    finding: &Finding,
+    namespace: Namespace,
+    context: Option<File>,
+    diagnostic: &mut Diagnostic,
+) {
+    let Node::Name(name) = finding.node else { return };
+    let (name, range) = (db.body(decl)[name].as_str(), diagnostic.range);
+    let visible = context.map_or_else(|| db.visible_at(diagnostic.file, range.start()), |it| db.members(it));
+    let candidates = visible.iter().filter(|it| it.namespace == namespace).map(|it| it.name.as_str());
+    let later = db.member(diagnostic.file, namespace, name).filter(|_| context.is_none());
+    if let Some(later) = later.and_then(|it| db.origin_of(it)) {
+        let message = match later.decl == decl {
+            true => "it cannot be used in its own declaration",
+            false => "it is declared here, but a declaration has to come before its uses",
+        };
+        *diagnostic = diagnostic.clone().with_label(diagnostic.file, db.span_of(later).range, message);
+    } else if let Some(meant) = closest_name(name, candidates) {
+        let edits = vec![Edit { range, text: meant.into() }];
+        diagnostic.suggestions.insert(0, Suggestion { message: format!("did you mean `{meant}`?"), edits });
+    } else if let Some(other) = visible.iter().find(|it| it.name == name && it.namespace != namespace) {
+        let noun = if other.namespace == Namespace::Const { "value" } else { other.namespace.noun() };
+        diagnostic.message += &format!("; there is only the {noun} of that name");
+    }
+}

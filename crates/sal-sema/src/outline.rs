@@ -1,0 +1,161 @@
+//! A file cut into declarations. This is where an edit stops spreading: only the piece that differs is built again.
+
+use crate::File;
+use crate::files::Db;
+use crate::hir::{self, Body, Ranges, RelativeRanges};
+use ::line_index::LineIndex;
+use rustc_hash::FxHashMap;
+use sal_syntax::ast::{self, AstNode};
+use sal_syntax::{Expected, GreenNode, Parse, SyntaxError, SyntaxErrorKind, SyntaxKind, SyntaxNode, TextSize};
+use smol_str::SmolStr;
+
+/// A declaration. It keeps its id while its text changes or moves.
+#[salsa::interned(unsafe(no_lifetime), revisions = usize::MAX, debug)]
+#[derive(PartialOrd, Ord)]
+pub struct DeclId {
+    #[returns(copy)]
+    pub(crate) file: File,
+    #[returns(copy)]
+    pub(crate) kind: DeclKind,
+    pub(crate) name: SmolStr,
+    /// How many earlier declarations have the same kind and name.
+    #[returns(copy)]
+    pub(crate) repeat: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DeclKind {
+    /// The context's own name and parameters.
+    Header,
+    Type,
+    Const,
+    Module,
+    /// `k: CONTEXT = c`
+    Alias,
+    Import,
+    Assertion,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Outline {
+    pub decls: Vec<DeclId>,
+    places: FxHashMap<DeclId, (TextSize, Piece)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Piece {
+    green: GreenNode,
+    has_syntax_error: bool,
+}
+
+impl Outline {
+    /// The tree of a declaration, on its own.
+    pub fn syntax(&self, decl: DeclId) -> Option<ast::Decl> {
+        ast::Decl::cast(SyntaxNode::new_root(self.places.get(&decl)?.1.green.clone()))
+    }
+}
+
+#[salsa::tracked]
+pub(crate) fn parse(db: &dyn Db, file: File) -> Parse {
+    sal_syntax::parse(db.files().text(file))
+}
+
+#[salsa::tracked]
+pub(crate) fn line_index(db: &dyn Db, file: File) -> LineIndex {
+    LineIndex::new(db.files().text(file))
+}
+
+#[salsa::tracked]
+pub(crate) fn context_name(db: &dyn Db, file: File) -> Option<SmolStr> {
+    Some(parse(db, file).tree().context()?.name()?.text().into())
+}
+
+pub(crate) fn header(db: &dyn Db, file: File) -> DeclId {
+    DeclId::new(db, file, DeclKind::Header, SmolStr::default(), 0)
+}
+
+#[salsa::tracked(no_eq)]
+pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
+    let parse = parse(db, file);
+    let mut outline = Outline::default();
+    let Some(context) = parse.tree().context() else { return outline };
+    let mut faults: Vec<TextSize> = parse.errors().iter().map(fault_position).collect();
+    faults.sort();
+    let has_fault = |after: TextSize, up_to: TextSize| {
+        faults.get(faults.partition_point(|it| *it <= after)).is_some_and(|it| *it <= up_to)
+    };
+
+    let green = context.syntax().green();
+    let is_in_header = |kind| kind != SyntaxKind::BeginKw && !ast::Decl::can_cast(kind);
+    let length = context.syntax().children_with_tokens().take_while(|it| is_in_header(it.kind())).count();
+    let green = GreenNode::new(green.kind(), green.children().take(length).map(|it| it.to_owned()));
+    let start = context.range().start();
+    let has_syntax_error = has_fault(start, start + green.text_len());
+    outline.places.insert(header(db, file), (start, Piece { green, has_syntax_error }));
+
+    let mut repeats = FxHashMap::default();
+    for decl in context.decls() {
+        let (kind, name) = identify(&decl);
+        let repeat = repeats.entry((kind, name.clone())).and_modify(|it| *it += 1).or_insert(0);
+        let id = DeclId::new(db, file, kind, name, *repeat);
+        let range = decl.range();
+        let green = decl.syntax().green().into_owned();
+        outline
+            .places
+            .insert(id, (range.start(), Piece { green, has_syntax_error: has_fault(range.start(), range.end()) }));
+        outline.decls.push(id);
+    }
+    outline
+}
+
+/// A position that is after the start of the declaration at fault, and not after its end.
+fn fault_position(error: &SyntaxError) -> TextSize {
+    match error.kind {
+        SyntaxErrorKind::Expected { expected, at, .. }
+            if !matches!(expected, Expected::Declaration | Expected::EndOfInput) =>
+        {
+            at
+        }
+        _ => error.range.start() + TextSize::from(u32::from(!error.range.is_empty())),
+    }
+}
+
+fn identify(decl: &ast::Decl) -> (DeclKind, SmolStr) {
+    let kind = match decl {
+        ast::Decl::Type(_) => DeclKind::Type,
+        ast::Decl::Const(_) => DeclKind::Const,
+        ast::Decl::Module(_) => DeclKind::Module,
+        ast::Decl::Context(_) => DeclKind::Alias,
+        ast::Decl::Assertion(_) => DeclKind::Assertion,
+        ast::Decl::Import(import) => {
+            let name = import.context().and_then(|it| it.name_ref());
+            return (DeclKind::Import, name.map(|it| it.text().into()).unwrap_or_default());
+        }
+    };
+    (kind, decl.name().map(|it| it.text().into()).unwrap_or_default())
+}
+
+#[salsa::tracked]
+fn piece(db: &dyn Db, decl: DeclId) -> Option<Piece> {
+    outline(db, decl.file(db)).places.get(&decl).map(|it| it.1.clone())
+}
+
+#[salsa::tracked]
+fn built(db: &dyn Db, decl: DeclId) -> (Body, RelativeRanges) {
+    match piece(db, decl) {
+        Some(piece) => hir::build(&SyntaxNode::new_root(piece.green.clone()), piece.has_syntax_error),
+        None => Default::default(),
+    }
+}
+
+pub(crate) fn body(db: &dyn Db, decl: DeclId) -> &Body {
+    &built(db, decl).0
+}
+
+pub(crate) fn start(db: &dyn Db, decl: DeclId) -> TextSize {
+    outline(db, decl.file(db)).places.get(&decl).map(|it| it.0).unwrap_or_default()
+}
+
+pub(crate) fn ranges(db: &dyn Db, decl: DeclId) -> Ranges<'_> {
+    Ranges { start: start(db, decl), relative: &built(db, decl).1 }
+}
