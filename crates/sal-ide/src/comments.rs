@@ -1,0 +1,32 @@
+//! Names in comments: the assertions that proof scripts and directives mention.
+
+use crate::occurrence::Occurrence;
+use sal_sema::{Database, File, Instance, Namespace, Res};
+use sal_syntax::{SyntaxKind, TextRange, TextSize, directives, tokenize};
+
+pub(crate) fn takes_assertions(directive_name: &str) -> bool {
+    ["lemma", "assume"].iter().any(|it| it.eq_ignore_ascii_case(directive_name.trim_start_matches('-')))
+}
+
+pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
+    let text = db.text(file);
+    let comments = tokenize(text).filter(|(kind, _)| *kind == SyntaxKind::Comment);
+    let assertion = |range: TextRange| {
+        let res = Res::Symbol(db.member(file, Namespace::Assertion, &text[range])?, Instance::Current);
+        Some(Occurrence { file, range, text: &text[range], res, place: None })
+    };
+    comments.flat_map(|(_, range)| names_in_directive(text, range)).filter_map(assertion).collect()
+}
+
+fn names_in_directive(text: &str, comment: TextRange) -> Vec<TextRange> {
+    let Some(body) = directives::body(&text[comment]) else { return Vec::new() };
+    let mut start = TextSize::new((body.as_ptr().addr() - text.as_ptr().addr()) as u32);
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '=' | '\'' | '"');
+    let pieces = body.split_inclusive(is_separator).map(|piece| {
+        let range = TextRange::at(start, TextSize::of(piece.trim_end_matches(is_separator)));
+        start += TextSize::of(piece);
+        range
+    });
+    let mut words = pieces.filter(|it| !it.is_empty());
+    if words.next().is_some_and(|it| takes_assertions(&text[it])) { words.collect() } else { Vec::new() }
+}

@@ -1,0 +1,158 @@
+//! Completion.
+//!
+//! Half-typed code seldom has a node at the cursor, so the declaration is parsed again with a letter put there: the
+//! place of that word in the new tree tells what may stand there. Types come from the analysis of the real text.
+
+mod directives;
+mod keywords;
+mod scope;
+mod types;
+
+use crate::{Completion, CompletionKind, SymbolKind, occurrence, tree};
+use rustc_hash::FxHashSet;
+use sal_sema::hir::Node;
+use sal_sema::{Database, DeclId, DeclKind, File, Namespace};
+use sal_syntax::ast::{self, AstNode};
+use sal_syntax::{SyntaxKind as K, SyntaxNode, SyntaxToken, TextRange, TextSize};
+
+/// What may be written at `offset`, the likeliest first. The editor filters them by what is already typed.
+pub fn completions(db: &Database, file: File, offset: TextSize) -> Vec<Completion> {
+    let text = db.text(file);
+    if !text.is_char_boundary(offset.into()) {
+        return Vec::new();
+    }
+    let before = tree::token_before(&db.parse(file).syntax(), offset);
+    if let Some(comment) = before.filter(|it| it.kind() == K::Comment && it.text_range().start() < offset) {
+        return directives::completions(db, file, TextRange::new(comment.text_range().start(), offset));
+    }
+    let Some(mut site) = Site::new(db, file, offset) else { return Vec::new() };
+    site.propose();
+    let mut seen = FxHashSet::default();
+    site.found.retain(|it| seen.insert((it.label.clone(), it.kind == CompletionKind::Snippet)));
+    site.found
+}
+
+/// The word being completed.
+struct Site<'db> {
+    db: &'db Database,
+    file: File,
+    decl: DeclId,
+    /// The word, in the tree that was parsed again.
+    word: SyntaxToken,
+    /// The first error of that tree.
+    error: Option<sal_syntax::SyntaxError>,
+    /// The start of the declaration in the real text, and in the one that was parsed again.
+    starts: (TextSize, TextSize),
+    replace: TextRange,
+    found: Vec<Completion>,
+}
+
+impl<'db> Site<'db> {
+    fn new(db: &'db Database, file: File, offset: TextSize) -> Option<Self> {
+        let text = db.text(file);
+        let decl = db.decl_at(file, offset);
+        let (prefix, start) = match db.kind_of(decl) {
+            DeclKind::Header => ("", TextSize::new(0)),
+            _ => ("c: CONTEXT = BEGIN\n", db.range(decl, Node::Decl).start()),
+        };
+        let next = db.decls(file).iter().skip_while(|it| !prefix.is_empty() && **it != decl).find(|it| **it != decl);
+        let end = next.map_or(TextSize::of(text), |&it| db.range(it, Node::Decl).start());
+        let (head, tail) = (&text[TextRange::new(start, offset)], &text[TextRange::new(offset, end)]);
+        let parse = sal_syntax::parse(&format!("{prefix}{head}z{tail}"));
+
+        let cursor = TextSize::of(prefix) + TextSize::of(head);
+        let word = parse.syntax().token_at_offset(cursor).right_biased().filter(|it| it.kind() == K::Ident)?;
+        let follows_numeral = word.prev_token().is_some_and(|it| it.kind() == K::Numeral);
+        let replace = TextRange::new(offset - (cursor - word.text_range().start()), offset);
+        let (error, starts) = (parse.errors().first().cloned(), (start, TextSize::of(prefix)));
+        (!follows_numeral).then_some(Self { db, file, decl, word, error, starts, replace, found: Vec::new() })
+    }
+
+    /// Where a node that ends before the cursor is in the real text.
+    fn real_range(&self, node: &SyntaxNode) -> Option<TextRange> {
+        let range = Some(node.text_range()).filter(|it| it.end() <= self.word.text_range().start())?;
+        Some(range.checked_sub(self.starts.1)? + self.starts.0)
+    }
+
+    fn enclosing<N: AstNode>(&self) -> Option<N> {
+        self.word.parent_ancestors().find_map(N::cast)
+    }
+
+    fn add(&mut self, label: &str, kind: CompletionKind, detail: Option<String>) -> &mut Completion {
+        let (label, insert) = (label.to_owned(), label.to_owned());
+        self.found.push(Completion { label, kind, detail, documentation: None, replace: self.replace, insert });
+        self.found.last_mut().expect("just pushed")
+    }
+
+    fn add_name(&mut self, label: &str, kind: SymbolKind, detail: Option<String>) -> &mut Completion {
+        self.add(label, CompletionKind::Symbol(kind), detail)
+    }
+
+    fn propose(&mut self) {
+        let nodes: Vec<SyntaxNode> = self.word.parent_ancestors().take(4).collect();
+        let kinds: Vec<K> = nodes.iter().map(SyntaxNode::kind).collect();
+        match kinds[..] {
+            [K::NameRef, K::Path, ..] => self.path(&nodes[1], &nodes[2]),
+            [K::NameRef, K::NextExpr, ..] => self.state_variables(|_| true, ""),
+            [K::NameRef, K::ContextRef, ..] => self.contexts(),
+            [K::NameRef, K::FieldStep, ..] => self.fields(self.type_before(&nodes[1])),
+            [K::NameRef, K::RecordField, ..] => self.fields(self.expected_type(&nodes[2])),
+            [K::NameRef, K::Lhs, K::SimpleDef, ..] => self.assignment(&nodes[1]),
+            [K::NameRef, K::Lhs, K::Rename, ..] => self.state_variables(|_| true, ""),
+            [K::NameRef, K::Rename | K::HideModule, ..] => self.variables_of_body(),
+            [K::NameRef, K::ImportRename, ..] => {
+                let context = self.enclosing::<ast::ImportDecl>().and_then(|it| it.context());
+                self.members(context, &[Namespace::Const, Namespace::Type, Namespace::Module]);
+            }
+            [K::Name, K::Context, ..] => self.context_snippet(),
+            [K::Name, K::ConstDecl, ..] | [K::Error, K::Context, ..] => self.declaration_snippets(),
+            [K::Error, ..] => self.continuations(),
+            _ => {}
+        }
+    }
+
+    fn path(&mut self, path: &SyntaxNode, owner: &SyntaxNode) {
+        let namespace = match owner.kind() {
+            K::NameType => Namespace::Type,
+            K::NameModule => Namespace::Module,
+            _ => Namespace::Const,
+        };
+        let is_actual = owner.parent().is_some_and(|it| it.kind() == K::ActualList);
+        let namespaces: &[_] = if is_actual { &[Namespace::Const, Namespace::Type] } else { &[namespace] };
+        if let Some(context) = path.children().find_map(ast::ContextRef::cast) {
+            return self.members(Some(context), namespaces);
+        }
+        if namespace == Namespace::Const {
+            self.expected_values(owner);
+            self.bound_variables();
+            self.state_variables(|_| true, "");
+        }
+        self.globals(namespaces);
+        self.prelude(namespaces);
+        self.openers(owner);
+        self.contexts();
+    }
+
+    fn assignment(&mut self, lhs: &SyntaxNode) {
+        let is_bare = lhs.children_with_tokens().count() == 1;
+        let needs_prime = is_bare && self.enclosing::<ast::TransitionSection>().is_some();
+        self.state_variables(|class| class != ast::VarClass::Input, if needs_prime { "'" } else { "" });
+        if self.enclosing::<ast::Choice>().is_none() {
+            self.section_keywords();
+        }
+        self.continuations();
+    }
+
+    fn members(&mut self, context: Option<ast::ContextRef>, namespaces: &[Namespace]) {
+        let name = context.and_then(|it| it.name_ref());
+        let Some(name) = name else { return };
+        let alias = self.db.member(self.file, Namespace::Context, name.text());
+        let file = match alias {
+            Some(alias) => occurrence::context_of(self.db, alias),
+            None => self.db.find_context(self.file, name.text()),
+        };
+        for &decl in file.iter().flat_map(|&it| self.db.decls(it)) {
+            self.symbols(decl, namespaces, &[]);
+        }
+    }
+}
