@@ -113,6 +113,9 @@ codes! {
     DefinedTwice "defined-twice" Error
     "A variable gets two definitions for the same state, or a choice has two ELSE commands. A variable in DEFINITION \
      cannot also be initialised or assigned. Different commands may assign the same variable."
+    ConstrainedTwice "constrained-twice" Warning
+    "A variable is chosen with `IN` in DEFINITION, and also set in INITIALIZATION. Both must hold of an initial state, \
+     so if they disagree there is none, and every property holds."
     SelfDependent "self-dependent" Error
     "The right side of a definition contains its left side, as in `x' = x' + 1`."
     CausalCycle "causal-cycle" Warning

@@ -19,6 +19,7 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
 
     let mut diagnostics: Vec<_> = db.parse(file).errors().iter().map(|it| Diagnostic::of_syntax(file, it)).collect();
     diagnostics.extend(context_name(db, file));
+    diagnostics.extend(crate::scripts::stale_names(db, file, MAX_SUGGESTIONS));
     let mut suggestions = 0..MAX_SUGGESTIONS;
     for decl in all_decls(db, file) {
         for finding in &db.checked(decl).findings {

@@ -17,9 +17,16 @@ pub(super) struct Base {
     /// The ids of the module's own variables.
     vars: Range<u32>,
     /// The left sides that have a definition in the step being checked, and the order in which they got it.
-    defined: FxHashMap<Target, NameId>,
+    defined: FxHashMap<Target, Definition>,
     order: Vec<Target>,
     in_command: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Definition {
+    name: NameId,
+    /// It is an `IN` of DEFINITION.
+    is_standing_choice: bool,
 }
 
 impl Base {
@@ -156,14 +163,19 @@ impl Checker<'_> {
                 finding.fix("read the current value", Fix::Replace(read.into(), name.to_string()));
             }
         }
-        if let Some(first) = self.base().defined.get(&target).copied() {
-            let first = self.origin(first);
-            self.report(Code::DefinedTwice, lhs.name, format!("{what}`{name}` is defined twice"))
-                .label(first, "it is first defined here");
-        } else {
+        let Some(first) = self.base().defined.get(&target).copied() else {
+            let definition =
+                Definition { name: lhs.name, is_standing_choice: is_in && self.place == Place::Definition };
             self.base().order.push(target.clone());
-            self.base().defined.insert(target, lhs.name);
-        }
+            self.base().defined.insert(target, definition);
+            return;
+        };
+        // Published models narrow such a choice in the initial state, and the meaning is clear.
+        let is_narrowing = first.is_standing_choice && self.place == Place::Initialization;
+        let (code, first) =
+            (if is_narrowing { Code::ConstrainedTwice } else { Code::DefinedTwice }, self.origin(first.name));
+        self.report(code, lhs.name, format!("{what}`{name}` is defined twice"))
+            .label(first, "it is first defined here");
     }
 
     /// Checks that the variable on the left of a definition may stand there, and gives its type.
