@@ -1,1 +1,36 @@
 //! Turns assertions into jobs: settings, cache, worker processes and events.
+//!
+//! [`plan`] reads a file's settings and lowers its modules. The [`Plan`] no longer needs the database, and
+//! [`Verifier::start`] runs it in the background, streaming [`Update`]s. Whatever takes a database needs a stack of
+//! [`sal_syntax::STACK_SIZE`].
+
+mod answer;
+mod cache;
+mod export;
+mod frontend;
+mod job;
+mod lowering;
+mod outline;
+mod places;
+mod plan;
+mod report;
+pub mod settings;
+mod shard;
+mod simulation;
+mod source;
+mod trace;
+mod verifier;
+pub mod worker;
+
+pub use export::{ExportFormat, Exported, export};
+pub use frontend::{file_settings, front_end_diagnostics, settings_diagnostics};
+pub use plan::{Plan, Request, plan, plan_deadlock};
+pub use report::{
+    AssertionResult, Diagnostic, Expectation, FileText, Location, ModuleStatistics, Note, Report, Severity, Status,
+    Update,
+};
+pub use shard::Shard;
+pub use simulation::{SimulationPlan, plan_simulation};
+pub use source::Source;
+pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, approximate};
+pub use verifier::{Canceller, Config, Run, Verifier};

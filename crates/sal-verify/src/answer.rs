@@ -1,0 +1,124 @@
+//! What engines answer, in the model's names but still without positions. The cache stores this form.
+
+use sal_ir::{FindingKind, Fired, Obligation, Outcome, Proof, Reason, System, Value, VarId, Verdict, WitnessKind};
+use serde::{Deserialize, Serialize};
+
+use crate::{Flow, Sample, State, Trace, TraceKind};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub engine: Option<String>,
+    pub conclusion: Conclusion,
+    pub obligations: Vec<Obligation>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Conclusion {
+    Proved(Proof),
+    Refuted(NamedTrace),
+    Unknown { reason: Reason, detail: String, safe_to: Option<u32>, witness: Option<NamedTrace> },
+}
+
+/// A trace whose commands have yet to be given their places.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct NamedTrace {
+    pub trace: Trace,
+    /// For each state.
+    pub fired: Vec<Vec<Fired>>,
+    pub loop_fired: Vec<Fired>,
+}
+
+/// A [`sal_ir::Finding`] with its trace named.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Remark {
+    pub kind: FindingKind,
+    pub goal: Option<usize>,
+    pub origin: Option<sal_ir::Origin>,
+    pub message: String,
+    pub trace: Option<NamedTrace>,
+}
+
+impl Answer {
+    pub fn new(system: &System, outcome: Outcome) -> Answer {
+        let conclusion = match outcome.verdict {
+            Verdict::Proved(proof) => Conclusion::Proved(proof),
+            Verdict::Refuted(trace) => Conclusion::Refuted(NamedTrace::new(system, trace, TraceKind::Counterexample)),
+            Verdict::Unknown(sal_ir::Unknown { reason, detail, safe_to, witness }) => {
+                let witness = witness.map(|witness| {
+                    let kind = match witness.kind {
+                        WitnessKind::Induction => TraceKind::Induction,
+                        WitnessKind::Abstract => TraceKind::Abstract,
+                        WitnessKind::Local => TraceKind::Local,
+                    };
+                    NamedTrace::new(system, witness.trace, kind)
+                });
+                Conclusion::Unknown { reason, detail, safe_to, witness }
+            }
+        };
+        let engine = Some(outcome.engine).filter(|engine| !engine.is_empty());
+        Answer { engine, conclusion, obligations: outcome.obligations }
+    }
+
+    pub fn unknown(reason: Reason, detail: impl Into<String>) -> Answer {
+        let conclusion = Conclusion::Unknown { reason, detail: detail.into(), safe_to: None, witness: None };
+        Answer { engine: None, conclusion, obligations: Vec::new() }
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        if let Conclusion::Proved(proof) = &self.conclusion { Some(proof) } else { None }
+    }
+
+    pub fn is_decided(&self) -> bool {
+        !matches!(self.conclusion, Conclusion::Unknown { .. })
+    }
+
+    /// Proved with nothing assumed, so that other proofs may rest on it.
+    pub fn is_fact(&self) -> bool {
+        self.proof().is_some_and(|proof| proof.assumed.is_empty())
+    }
+}
+
+impl Remark {
+    pub fn new(system: &System, finding: sal_ir::Finding) -> Remark {
+        let sal_ir::Finding { kind, goal, origin, message, trace } = finding;
+        Remark { kind, goal, origin, message, trace: trace.map(|t| NamedTrace::new(system, t, TraceKind::Example)) }
+    }
+}
+
+impl NamedTrace {
+    pub fn new(system: &System, trace: sal_ir::Trace, kind: TraceKind) -> NamedTrace {
+        let terms = &system.terms;
+        let name = |var: &VarId| terms.info(*var).name.clone();
+        let values = |vars: &[VarId], assignment: &sal_ir::Assignment| {
+            vars.iter().filter_map(|var| Some((name(var), terms.show_value(assignment.get(var)?)))).collect()
+        };
+        let flow = |step: &sal_ir::FlowStep| Flow {
+            duration: terms.show_value(&Value::Num(step.duration.clone())),
+            approximate: step.approximate,
+            variables: step.vars.iter().map(name).collect(),
+            // JSON has no infinity.
+            samples: (step.samples.iter())
+                .filter(|(time, values)| values.iter().chain([time]).all(|number| number.is_finite()))
+                .map(|(time, values)| Sample { time: *time, values: values.clone() })
+                .collect(),
+        };
+        let states = trace.states.iter().map(|state| State {
+            values: values(&system.vars, &state.values),
+            commands: Vec::new(),
+            flow: state.flow.as_ref().map(flow),
+        });
+        NamedTrace {
+            trace: Trace {
+                kind,
+                loop_to: trace.loop_to,
+                loop_commands: Vec::new(),
+                constants: values(&system.rigid, &trace.rigid),
+                inputs: system.inputs.iter().map(name).collect(),
+                locals: system.locals.iter().map(name).collect(),
+                states: states.collect(),
+            },
+            fired: trace.states.into_iter().map(|state| state.fired).collect(),
+            loop_fired: trace.loop_fired,
+        }
+    }
+}

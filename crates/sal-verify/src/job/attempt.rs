@@ -1,0 +1,114 @@
+//! One order to one worker, watched by the clock.
+
+use std::time::{Duration, Instant};
+
+use sal_ir::{Event, Options, Reason, Verdict};
+
+use super::{Execution, POLL};
+use crate::answer::{Answer, Remark};
+use crate::worker::{Failure, Order, Reply};
+
+/// How long a worker has, once its time is up, to say how far it got.
+const LAST_WORDS: Duration = Duration::from_millis(300);
+
+/// How long to wait, after the last verdict, for the statistics and remarks that belong to it.
+const AFTERWORD: Duration = Duration::from_secs(1);
+
+pub(super) enum Ending {
+    /// Every target has an answer.
+    Complete,
+    /// The run was cancelled, or the job's turn is over.
+    Interrupted,
+    Lost(Failure),
+}
+
+impl Execution<'_> {
+    /// The targets share the worker, so it gets `timeout` for each. What a finished target leaves over is dropped.
+    pub(super) fn attempt(
+        &mut self,
+        targets: &[usize],
+        with_helpers: bool,
+        timeout: Duration,
+        turn: Option<Duration>,
+    ) -> Ending {
+        // An earlier attempt's worker may still be winding down, and would be heard as this one.
+        self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
+        let mut worker = match self.take_worker() {
+            Ok(worker) => worker,
+            Err(failure) => return Ending::Lost(failure),
+        };
+        let (problem, renumbering) = self.subproblem(targets, with_helpers);
+        let terms = &problem.system.terms;
+        let has_afterword = self.job.options.statistics
+            || self.job.options.por == Some(true)
+            || problem.goals.iter().any(|goal| goal.claim.invariant(terms).is_none());
+        let time_for = |open: usize| timeout.saturating_mul(open as u32);
+        let started = Instant::now();
+        let mut deadline = started + time_for(targets.len());
+        let options = Options { timeout, hollow_checks: false, ..self.job.options.clone() };
+        worker.send(&Order::Solve { problem, options, limit: time_for(targets.len()) });
+
+        let mut open = targets.to_vec();
+        let mut stopped = false;
+        while !open.is_empty() || has_afterword {
+            let now = Instant::now();
+            if self.is_cancelled() || (turn.is_some_and(|turn| now > started + turn) && !stopped && !open.is_empty()) {
+                return Ending::Interrupted;
+            }
+            if now >= deadline + LAST_WORDS {
+                self.give_up(&open, Reason::Timeout, "");
+                return Ending::Complete;
+            }
+            if now >= deadline && !std::mem::replace(&mut stopped, true) {
+                worker.send(&Order::Stop);
+            }
+            match worker.receive(POLL) {
+                Ok(Some(Reply::Solving(event))) => self.hear(renumbering.restore(event)),
+                Ok(Some(Reply::Solved)) => {
+                    match Instant::now() >= deadline {
+                        true => self.give_up(&open, Reason::Timeout, ""),
+                        false => self.give_up(&open, Reason::Incomplete, "the engine ended without a verdict"),
+                    }
+                    break;
+                }
+                Ok(_) => continue,
+                Err(failure) => return Ending::Lost(failure),
+            }
+            let before = open.len();
+            open.retain(|&target| self.answers[target].is_none());
+            if open.len() < before {
+                deadline =
+                    deadline.min(Instant::now() + if open.is_empty() { AFTERWORD } else { time_for(open.len()) });
+            }
+        }
+        self.job.statistics.peak_megabytes = self.job.statistics.peak_megabytes.max(worker.peak_megabytes);
+        self.worker = Some(worker);
+        Ending::Complete
+    }
+
+    fn hear(&mut self, event: Event) {
+        let system = &self.job.problem.system;
+        match event {
+            Event::Progress { goal, engine, safe_to } => self.show_progress(goal, engine, safe_to),
+            Event::Verdict { goal, mut outcome } => {
+                // A worker is stopped only when its time is up; a cancelled one is killed.
+                if let Verdict::Unknown(unknown @ sal_ir::Unknown { reason: Reason::Cancelled, .. }) =
+                    &mut outcome.verdict
+                {
+                    unknown.reason = Reason::Timeout;
+                }
+                self.accept(goal, Answer::new(system, outcome));
+            }
+            Event::Finding(finding) => {
+                let remark = Remark::new(system, finding);
+                self.show_remark(&remark);
+                let concerned = remark.goal.map_or(0..self.answers.len(), |goal| goal..goal + 1);
+                self.remarks.push(remark);
+                concerned.for_each(|goal| self.remember_answer(goal));
+            }
+            Event::Statistics(statistics) => self.job.statistics.engines.push(statistics),
+            Event::InternalError { goal: Some(goal), message } => self.discredit(goal, &message),
+            Event::InternalError { goal: None, message } => self.internal_error(&message),
+        }
+    }
+}

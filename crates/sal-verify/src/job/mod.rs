@@ -1,0 +1,210 @@
+//! The assertions of one module that share their options: from the cache, through workers, to updates.
+
+mod attempt;
+mod inspect;
+mod keys;
+mod present;
+mod subproblem;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use sal_ir::{Options, Problem, Reason, Role};
+
+use crate::answer::{Answer, Conclusion, Remark};
+use crate::cache::Cache;
+use crate::places::Places;
+use crate::worker::{Failure, Pool, Ticket, Worker};
+use crate::{AssertionResult, ModuleStatistics, Update};
+use attempt::Ending;
+use keys::Keys;
+
+/// How often a job looks at the clock and at its `cancelled` flag.
+const POLL: Duration = Duration::from_millis(15);
+
+/// How long a job may keep the express slot.
+const EXPRESS_TIME: Duration = Duration::from_secs(1);
+
+pub(crate) struct Job {
+    pub problem: Problem,
+    pub options: Options,
+    pub use_cache: bool,
+    /// For each goal that is a target, its index among the plan's results and its result so far.
+    pub results: Vec<Option<(usize, AssertionResult)>>,
+    pub places: Arc<Places>,
+    pub statistics: ModuleStatistics,
+}
+
+/// What the jobs of a run share.
+pub(crate) struct Surroundings<'a> {
+    pub pool: &'a Arc<Pool>,
+    pub cache: Option<&'a Cache>,
+    pub cancelled: &'a AtomicBool,
+    pub emit: &'a (dyn Fn(Update) + Sync),
+}
+
+struct Execution<'a> {
+    job: Job,
+    around: &'a Surroundings<'a>,
+    cache: Option<(&'a Cache, Keys)>,
+    /// For each goal.
+    answers: Vec<Option<Answer>>,
+    /// What the engines remarked while solving.
+    remarks: Vec<Remark>,
+    /// The worker of the last attempt, if it is still of use.
+    worker: Option<Worker>,
+    /// When the job first had a worker.
+    started: Option<Instant>,
+}
+
+impl Job {
+    /// Gives every target a final result.
+    pub fn run<'a>(self, ticket: Ticket<'a>, around: &'a Surroundings<'a>) {
+        let cache = around.cache.filter(|_| self.use_cache).map(|cache| (cache, Keys::new(&self)));
+        let answers = vec![None; self.problem.goals.len()];
+        let mut execution =
+            Execution { job: self, around, cache, answers, remarks: Vec::new(), worker: None, started: None };
+        execution.recall_answers();
+        let inspected = !execution.job.options.hollow_checks || execution.recall_inspection();
+        if !inspected || !execution.open_targets().is_empty() {
+            execution.work(ticket, inspected);
+        }
+        execution.give_up(&execution.open_targets(), Reason::Cancelled, "");
+        if execution.job.options.statistics {
+            (around.emit)(Update::Statistics(execution.job.statistics));
+        }
+    }
+}
+
+impl<'a> Execution<'a> {
+    fn work(&mut self, mut ticket: Ticket<'a>, inspected: bool) {
+        while let Some(slot) = ticket.redeem(self.around.cancelled) {
+            self.job.options.jobs = self.job.options.jobs.min(self.around.pool.share());
+            let started = Instant::now();
+            self.started = Some(started);
+            let deadline = self.solve(slot.express.then_some(EXPRESS_TIME));
+            self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
+            if self.is_cancelled() {
+                break;
+            }
+            if self.open_targets().is_empty() {
+                if !inspected {
+                    self.inspect(deadline);
+                }
+                return self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
+            }
+            self.mark_open_targets(crate::Status::Queued);
+            ticket = self.around.pool.enqueue(false);
+        }
+        self.worker = None;
+    }
+
+    /// Leaves targets open only if it was cancelled or `turn` ran out. Returns when its time would have been up.
+    fn solve(&mut self, turn: Option<Duration>) -> Instant {
+        let targets = self.open_targets();
+        let timeout = self.job.options.timeout;
+        let deadline = Instant::now() + timeout.saturating_mul(targets.len().clamp(1, 100) as u32);
+        if targets.is_empty() {
+            return deadline;
+        }
+        self.mark_open_targets(crate::Status::Running);
+        let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn) else { return deadline };
+        let suspects = self.open_targets();
+        if suspects.len() <= 1 {
+            self.blame(&suspects, &failure);
+            return deadline;
+        }
+        // Any of them may have brought the worker down, so each gets one of its own.
+        for (done, &target) in suspects.iter().enumerate() {
+            let share = deadline.saturating_duration_since(Instant::now()) / (suspects.len() - done) as u32;
+            match self.attempt(&[target], false, share.min(timeout), turn) {
+                Ending::Lost(failure) => self.blame(&[target], &failure),
+                Ending::Interrupted => break,
+                Ending::Complete => {}
+            }
+        }
+        if let Failure::Panic(_) = failure {
+            self.blame(&[], &failure);
+        }
+        deadline
+    }
+
+    fn blame(&mut self, targets: &[usize], failure: &Failure) {
+        let (reason, detail) = match failure {
+            Failure::OutOfMemory => {
+                (Reason::Memory, format!("the worker needed more than {} MB", self.job.options.memory_megabytes))
+            }
+            Failure::Crash(message) => (Reason::Crash, message.clone()),
+            Failure::Panic(message) => {
+                self.internal_error(message);
+                (Reason::Crash, format!("internal error: {message}"))
+            }
+        };
+        self.give_up(targets, reason, &detail);
+    }
+
+    fn give_up(&mut self, targets: &[usize], reason: Reason, detail: &str) {
+        for &target in targets {
+            self.accept(target, Answer::unknown(reason, detail));
+        }
+    }
+
+    /// Takes a goal's first answer. A later one counts only if it decides what was unknown.
+    fn accept(&mut self, goal: usize, mut answer: Answer) {
+        if let Some(earlier) = &self.answers[goal] {
+            if earlier.is_decided() && answer.is_decided() && earlier.proof().is_some() != answer.proof().is_some() {
+                return self.discredit(goal, "it was both proved and refuted");
+            }
+            let discredited = matches!(earlier.conclusion, Conclusion::Unknown { reason: Reason::Crash, .. });
+            if earlier.is_decided() || discredited || !answer.is_decided() {
+                return;
+            }
+        }
+        if let Conclusion::Proved(proof) = &mut answer.conclusion {
+            self.inherit_assumptions(proof);
+        }
+        self.answers[goal] = Some(answer);
+        self.publish(goal, false);
+        self.remember_answer(goal);
+    }
+
+    /// Makes sure that a proof lists whatever its lemmas take on trust.
+    fn inherit_assumptions(&self, proof: &mut sal_ir::Proof) {
+        let goals = &self.job.problem.goals;
+        let (trusted, proved) = proof.lemmas.iter().partition::<Vec<usize>, _>(|&&at| goals[at].role == Role::Assumed);
+        let inherited = proved.iter().filter_map(|&lemma| self.answers[lemma].as_ref()?.proof());
+        proof.assumed.extend(inherited.flat_map(|lemma| lemma.assumed.iter().cloned()));
+        proof.assumed.extend(trusted.iter().map(|&lemma| goals[lemma].name.clone()));
+        proof.assumed.sort();
+        proof.assumed.dedup();
+        proof.lemmas = proved;
+    }
+
+    /// Withdraws a goal's answer after an internal error, from the cache too.
+    fn discredit(&mut self, goal: usize, message: &str) {
+        self.internal_error(&format!("{}: {message}", self.job.problem.goals[goal].name));
+        self.answers[goal] = Some(Answer::unknown(Reason::Crash, format!("internal error: {message}")));
+        self.publish(goal, false);
+        self.forget_answer(goal);
+    }
+
+    fn internal_error(&self, message: &str) {
+        let ModuleStatistics { file, module, .. } = &self.job.statistics;
+        (self.around.emit)(Update::InternalError(format!("{}, module {module}: {message}", file.display())));
+    }
+
+    fn open_targets(&self) -> Vec<usize> {
+        (0..self.answers.len())
+            .filter(|&goal| self.job.results[goal].is_some() && self.answers[goal].is_none())
+            .collect()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.around.cancelled.load(Ordering::Relaxed)
+    }
+
+    fn take_worker(&mut self) -> Result<Worker, Failure> {
+        self.worker.take().map_or_else(|| self.around.pool.take(self.job.options.memory_megabytes), Ok)
+    }
+}

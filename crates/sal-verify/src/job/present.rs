@@ -1,0 +1,124 @@
+//! Answers become results, and remarks diagnostics.
+
+use sal_ir::FindingKind;
+
+use super::Execution;
+use crate::answer::{Conclusion, Remark};
+use crate::{AssertionResult, Diagnostic, Note, Severity, Status, Update};
+
+/// The code of each kind of finding.
+fn code(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::NoInitialState => "no-initial-state",
+        FindingKind::ContradictoryConstants => "contradictory-constants",
+        FindingKind::UnreachablePremise => "unreachable-premise",
+        FindingKind::DeadCommand => "dead-command",
+        FindingKind::LostStep => "lost-step",
+        FindingKind::IndexOutOfRange => "index-out-of-range",
+        FindingKind::DivisionByZero => "division-by-zero",
+        FindingKind::WrongConstructor => "wrong-constructor",
+        FindingKind::CanDeadlock => "can-deadlock",
+        FindingKind::BlockedGuard => "blocked-guard",
+        FindingKind::ReductionNotApplied => "reduction-not-applied",
+    }
+}
+
+impl Execution<'_> {
+    /// Changes a target's result and announces it. Other goals have none.
+    fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
+        let Some((index, mut result)) = self.job.results[goal].take() else { return };
+        change(self, &mut result);
+        (self.around.emit)(Update::Result { index, result: Box::new(result.clone()) });
+        self.job.results[goal] = Some((index, result));
+    }
+
+    fn seconds(&self) -> f64 {
+        self.started.map_or(0.0, |started| (started.elapsed().as_secs_f64() * 1e4).round() / 1e4)
+    }
+
+    pub(super) fn mark_open_targets(&mut self, status: Status) {
+        for target in self.open_targets() {
+            self.update(target, |_, result| result.status = status);
+        }
+    }
+
+    pub(super) fn show_progress(&mut self, goal: usize, engine: String, safe_to: u32) {
+        let deeper = self.job.results[goal].as_ref().is_some_and(|(_, result)| result.safe_to < Some(safe_to));
+        if deeper && self.answers[goal].is_none() {
+            self.update(goal, |execution, result| {
+                (result.engine, result.safe_to, result.seconds) = (Some(engine), Some(safe_to), execution.seconds());
+            });
+        }
+    }
+
+    pub(super) fn publish(&mut self, goal: usize, cached: bool) {
+        self.update(goal, |execution, result| {
+            let Some(answer) = &execution.answers[goal] else { return };
+            let (problem, places) = (&execution.job.problem, &execution.job.places);
+            let searched = result.safe_to;
+            *result = AssertionResult {
+                location: result.location.clone(),
+                assertion: result.assertion.clone(),
+                module: result.module.clone(),
+                instance: result.instance.clone(),
+                expected: result.expected,
+                blocked: std::mem::take(&mut result.blocked),
+                engine: answer.engine.clone().or(result.engine.take()),
+                seconds: execution.seconds(),
+                cached,
+                obligations: answer.obligations.clone(),
+                ..AssertionResult::default()
+            };
+            match &answer.conclusion {
+                Conclusion::Proved(proof) => {
+                    result.status = if proof.assumed.is_empty() { Status::Proved } else { Status::Conditional };
+                    result.depth = proof.depth;
+                    result.lemmas = proof.lemmas.iter().map(|&lemma| problem.goals[lemma].name.clone()).collect();
+                    result.assumed = proof.assumed.clone();
+                    result.invariant = proof.invariant.clone();
+                }
+                Conclusion::Refuted(trace) => {
+                    result.status = Status::Refuted;
+                    result.safe_to = searched.filter(|&depth| (depth as usize) + 1 < trace.fired.len());
+                    result.trace = Some(places.trace(&problem.system, trace));
+                }
+                Conclusion::Unknown { reason, detail, safe_to, witness } => {
+                    result.status = Status::Unknown;
+                    result.reason = Some(*reason);
+                    result.detail = Some(detail.clone()).filter(|detail| !detail.is_empty());
+                    result.safe_to = searched.max(*safe_to);
+                    result.witness = witness.as_ref().map(|witness| places.trace(&problem.system, witness));
+                }
+            }
+        });
+    }
+
+    pub(super) fn show_remark(&mut self, remark: &Remark) {
+        let Remark { kind, goal, origin, message, trace } = remark;
+        let results = &self.job.results;
+        if goal.is_some_and(|goal| results[goal].is_none()) {
+            return;
+        }
+        let target = goal.or_else(|| results.iter().position(Option::is_some));
+        let assertion = target.and_then(|goal| results[goal].as_ref()).map(|(_, result)| result);
+        let location = origin.and_then(|origin| self.job.places.location(origin));
+        let location = location.or(assertion.map(|result| result.location.clone())).unwrap_or_default();
+        let severity = match kind {
+            FindingKind::BlockedGuard => {
+                let note = Note { location, message: message.clone() };
+                return target
+                    .into_iter()
+                    .for_each(|goal| self.update(goal, |_, result| result.blocked.push(note.clone())));
+            }
+            FindingKind::NoInitialState | FindingKind::ContradictoryConstants => Severity::Error,
+            _ => Severity::Warning,
+        };
+        let statistics = &self.job.statistics;
+        let instance = statistics.instance.as_ref().map(|actuals| format!(" of instance {{{actuals}}}"));
+        (self.around.emit)(Update::Finding(Box::new(Diagnostic {
+            help: Some(format!("found in module `{}`{}", statistics.module, instance.unwrap_or_default())),
+            trace: trace.as_ref().map(|trace| self.job.places.trace(&self.job.problem.system, trace)),
+            ..Diagnostic::new(severity, code(*kind), location, message)
+        })));
+    }
+}

@@ -1,0 +1,98 @@
+//! The values of settings, spelt the same on the command line, in directives and in `salcheck.toml`.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+use sal_ir::{Engine, IBig, Rational, UBig};
+
+use crate::Expectation;
+
+/// How many instances one `instance` setting may stand for.
+const MAX_SWEEP: usize = 1000;
+
+/// A year: longer limits mean no limit, and would overflow clocks.
+const MAX_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
+
+/// The exact value of a literal such as `3`, `-0.25` or `1/3`.
+pub fn parse_rational(text: &str) -> Option<Rational> {
+    let decimal = |text: &str| {
+        let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+        let digits = format!("{whole}{fraction}");
+        digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
+        Some(Rational::from_parts(digits.parse::<IBig>().ok()?, UBig::from(10u8).pow(fraction.len())))
+    };
+    let (negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
+    let number = decimal(numerator)? / decimal(denominator).filter(|denominator| !denominator.is_zero())?;
+    Some(if negative { -number } else { number })
+}
+
+pub fn parse_positive(text: &str) -> Result<Rational, String> {
+    parse_rational(text)
+        .filter(|number| *number > Rational::ZERO)
+        .ok_or_else(|| format!("expected a positive number such as 0.05 or 1/20, found `{text}`"))
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
+    seconds
+        .map(|seconds| Duration::from_secs_f64(seconds.min(MAX_SECONDS)))
+        .ok_or_else(|| format!("expected a positive number of seconds, found `{text}`"))
+}
+
+pub fn parse_engine(text: &str) -> Result<Engine, String> {
+    let engine = Engine::ALL.into_iter().find(|engine| engine.name().eq_ignore_ascii_case(text));
+    engine.ok_or_else(|| format!("expected one of {}, found `{text}`", Engine::ALL.map(Engine::name).join(", ")))
+}
+
+pub(super) fn parse_whole<N: FromStr + PartialOrd + Display>(text: &str, least: N) -> Result<N, String> {
+    let number = text.parse().ok().filter(|number| *number >= least);
+    number.ok_or_else(|| format!("expected a whole number from {least}, found `{text}`"))
+}
+
+pub(super) fn parse_switch(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "" | "true" => Ok(true),
+        "false" => Ok(false),
+        _ => Err(format!("expected true or false, found `{text}`")),
+    }
+}
+
+pub(super) fn parse_expectation(text: &str) -> Result<Expectation, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "proved" => Ok(Expectation::Proved),
+        "refuted" => Ok(Expectation::Refuted),
+        _ => Err(format!("expected proved or refuted, found `{text}`")),
+    }
+}
+
+pub(super) fn parse_names(text: &str) -> Result<Vec<String>, String> {
+    let names = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|name| !name.is_empty());
+    let names: Vec<String> = names.map(str::to_owned).collect();
+    if names.is_empty() { Err("expected the name of an assertion".to_owned()) } else { Ok(names) }
+}
+
+/// The instances that `actuals` stands for: itself, or one for each value of the bare ranges in it, as in `2..4, 15`.
+pub fn expand_instances(actuals: &str) -> Result<Vec<String>, String> {
+    let actuals = actuals.trim();
+    if actuals.is_empty() {
+        return Err("expected the context's parameters, such as `5, 15`".to_owned());
+    }
+    let mut instances = vec![String::new()];
+    for piece in actuals.split_inclusive([',', ';']) {
+        let actual = piece.trim_end_matches([',', ';']).trim();
+        let bounds = actual.split_once("..").map(|(low, high)| (low.trim().parse::<i64>(), high.trim().parse::<i64>()));
+        let choices: Vec<String> = match bounds {
+            Some((Ok(low), Ok(high))) => {
+                (low..=high).take(MAX_SWEEP + 1).map(|value| piece.replacen(actual, &value.to_string(), 1)).collect()
+            }
+            _ => vec![piece.to_owned()],
+        };
+        if choices.is_empty() || instances.len() * choices.len() > MAX_SWEEP {
+            return Err(format!("a sweep must have between 1 and {MAX_SWEEP} instances"));
+        }
+        instances = instances.iter().flat_map(|start| choices.iter().map(move |end| format!("{start}{end}"))).collect();
+    }
+    Ok(instances)
+}

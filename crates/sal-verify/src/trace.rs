@@ -1,0 +1,151 @@
+//! Traces as users see them: names, SAL literals and the places of commands.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TraceKind {
+    /// A replayed run that violates an assertion.
+    Counterexample,
+    /// Starts in a state that may be unreachable.
+    Induction,
+    /// A run of the abstraction of the flows.
+    Abstract,
+    /// A run of some components, with the others replaced by their lemmas.
+    Local,
+    /// A run that shows a finding.
+    Example,
+    Simulation,
+}
+
+impl TraceKind {
+    /// The heading under which such a trace must be shown.
+    pub fn title(self) -> &'static str {
+        match self {
+            TraceKind::Counterexample => "Counterexample",
+            TraceKind::Induction => "Counterexample to induction (not a violation: its first state may be unreachable)",
+            TraceKind::Abstract => "Abstract trace (not a violation: the differential equations may not allow it)",
+            TraceKind::Local => "Local trace (not a violation: the other components may not allow it)",
+            TraceKind::Example => "Example run",
+            TraceKind::Simulation => "Simulation",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub kind: TraceKind,
+    /// For a lasso, the index of the state that follows the last.
+    pub loop_to: Option<usize>,
+    /// For a lasso, the commands of the step that closes it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loop_commands: Vec<Command>,
+    /// The values of uninterpreted constants.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
+    pub constants: Vec<(String, String)>,
+    /// The names among the states' values that are inputs of the module.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
+    /// Likewise, those that are LOCAL.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub locals: Vec<String>,
+    pub states: Vec<State>,
+}
+
+impl Trace {
+    /// Such as `in 3 steps` or `in the initial state`.
+    pub fn length_in_words(&self) -> String {
+        match (self.states.len().saturating_sub(1), self.loop_to) {
+            (0, Some(_)) => "on a lasso of 1 state".to_owned(),
+            (steps, Some(_)) => format!("on a lasso of {} states", steps + 1),
+            (0, None) => "in an initial state".to_owned(),
+            (1, None) => "in 1 step".to_owned(),
+            (steps, None) => format!("in {steps} steps"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// Each leaf of each variable, such as `pc[1]`, and its value as a SAL literal.
+    #[serde(with = "ordered_map")]
+    pub values: Vec<(String, String)>,
+    /// The commands of the step that led here.
+    pub commands: Vec<Command>,
+    /// Set when that step was a flow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Flow>,
+}
+
+/// A guarded command that fired.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    pub label: Option<String>,
+    #[serde(flatten)]
+    pub location: Location,
+    /// The instance of the base module, such as `process[2]`.
+    pub module: String,
+    /// The values of a multi-command's indices, such as `i = 2`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub indices: String,
+    #[serde(default, rename = "else", skip_serializing_if = "std::ops::Not::not")]
+    pub is_else: bool,
+}
+
+impl Command {
+    /// Such as `process[2].enter (i = 2)`, or `process[2] line 14` for a command with no label.
+    pub fn title(&self) -> String {
+        let (separator, name) = match &self.label {
+            Some(label) => (".", label.clone()),
+            None if self.is_else => (" ", "ELSE".to_owned()),
+            None => (" ", format!("line {}", self.location.line)),
+        };
+        let name = if self.module.is_empty() { name } else { format!("{}{separator}{name}", self.module) };
+        if self.indices.is_empty() { name } else { format!("{name} ({})", self.indices) }
+    }
+}
+
+/// A stretch of continuous time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flow {
+    /// A SAL literal.
+    pub duration: String,
+    /// The duration and the state after it are points within validated enclosures, not exact.
+    pub approximate: bool,
+    pub variables: Vec<String>,
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// Since the flow began.
+    pub time: f64,
+    /// One for each of [`Flow::variables`].
+    pub values: Vec<f64>,
+}
+
+/// The number that a SAL literal such as `-3/4` or `0.5` stands for, roughly, for plots.
+pub fn approximate(literal: &str) -> Option<f64> {
+    crate::settings::parse_rational(literal).map(|number| number.to_f64().value())
+}
+
+/// Pairs as a JSON object that keeps their order.
+mod ordered_map {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+    use serde_json::{Map, Value};
+
+    pub fn serialize<S: Serializer>(pairs: &[(String, String)], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, String)>, D::Error> {
+        let pair = |(name, value)| match value {
+            Value::String(value) => Ok((name, value)),
+            _ => Err(D::Error::custom("a value must be a string")),
+        };
+        Map::deserialize(deserializer)?.into_iter().map(pair).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! The worker's own end: it takes orders until its input closes, which it does however the parent ends.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use sal_ir::{Control, Options, Problem};
+
+use super::os;
+use super::protocol::{self, HEARTBEAT, Order, Reply};
+
+const MEMORY_POLL: Duration = Duration::from_millis(20);
+
+struct Server {
+    output: Mutex<Box<dyn Write + Send>>,
+    orders_in_hand: AtomicUsize,
+    memory_megabytes: AtomicU64,
+}
+
+/// Runs this process as a worker, and ends it.
+pub fn serve() -> ! {
+    os::lower_priority();
+    let Ok(output) = os::take_output() else { os::end_self() };
+    let server: &'static Server = Box::leak(Box::new(Server {
+        output: Mutex::new(Box::new(output)),
+        orders_in_hand: AtomicUsize::new(0),
+        memory_megabytes: AtomicU64::new(u64::MAX),
+    }));
+    std::panic::set_hook(Box::new(|panic| server.die(&Reply::Panicked(panic.to_string().replace('\n', " ")))));
+    let watchdog = thread::spawn(|| server.watch()).thread().clone();
+    let _ = spawn(move || server.take_orders(&watchdog)).join();
+    os::end_self()
+}
+
+fn spawn(body: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
+    thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(body).expect("a worker needs its threads")
+}
+
+fn solve(problem: &Problem, options: &Options, control: &Control) {
+    if problem.system.has_flows() {
+        sal_hybrid::run(problem, options, control);
+    } else {
+        sal_finite::run_bdd(problem, options, control);
+    }
+}
+
+impl Server {
+    fn send(&self, reply: &Reply) {
+        let frame = protocol::encode(reply);
+        let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+        if output.write_all(&frame).and_then(|()| output.flush()).is_err() {
+            os::end_self();
+        }
+    }
+
+    fn die(&self, last_words: &Reply) {
+        self.send(last_words);
+        os::end_self();
+    }
+
+    fn take_orders(&'static self, watchdog: &Thread) {
+        let mut input = io::stdin().lock();
+        let mut controls: Vec<Control> = Vec::new();
+        while let Ok(order) = protocol::read(&mut input) {
+            if self.orders_in_hand.load(Ordering::SeqCst) == 0 {
+                controls.clear();
+            }
+            let (options, limit, wrap): (_, _, fn(_) -> _) = match &order {
+                Order::Solve { options, limit, .. } => (options, *limit, Reply::Solving),
+                Order::Inspect { options, limit, .. } => (options, *limit, Reply::Inspecting),
+                Order::Simulate { options, .. } => (options, options.timeout, Reply::Solving),
+                Order::Stop => {
+                    controls.iter().for_each(Control::cancel);
+                    continue;
+                }
+            };
+            // An engine's thread may outlive its order, and must not be heard during the next.
+            let open = Arc::new(Mutex::new(true));
+            let gate = open.clone();
+            let control = Control::new(limit, move |event| {
+                let open = gate.lock().unwrap_or_else(PoisonError::into_inner);
+                if *open {
+                    self.send(&wrap(event));
+                }
+            });
+            controls.push(control.clone());
+            self.memory_megabytes.store(options.memory_megabytes, Ordering::Relaxed);
+            self.orders_in_hand.fetch_add(1, Ordering::SeqCst);
+            watchdog.unpark();
+            spawn(move || {
+                let ending = carry_out(&order, &control);
+                control.cancel();
+                *open.lock().unwrap_or_else(PoisonError::into_inner) = false;
+                self.orders_in_hand.fetch_sub(1, Ordering::SeqCst);
+                self.send(&Reply::Heartbeat { peak_megabytes: os::peak_megabytes() });
+                self.send(&ending);
+            });
+        }
+    }
+
+    fn watch(&self) {
+        let mut last_beat = Instant::now();
+        loop {
+            if self.orders_in_hand.load(Ordering::SeqCst) == 0 {
+                thread::park();
+                continue;
+            }
+            let peak_megabytes = os::peak_megabytes();
+            if peak_megabytes.is_some_and(|peak| peak > self.memory_megabytes.load(Ordering::Relaxed)) {
+                self.die(&Reply::OutOfMemory);
+            }
+            if last_beat.elapsed() >= HEARTBEAT {
+                last_beat = Instant::now();
+                self.send(&Reply::Heartbeat { peak_megabytes });
+            }
+            thread::sleep(MEMORY_POLL);
+        }
+    }
+}
+
+fn carry_out(order: &Order, control: &Control) -> Reply {
+    match order {
+        Order::Solve { problem, options, .. } => {
+            solve(problem, options, control);
+            Reply::Solved
+        }
+        Order::Inspect { problem, options, .. } => {
+            let _ = (problem, options);
+            Reply::Inspected
+        }
+        Order::Simulate { system, options, steps, seed } => {
+            let _ = (system, options, steps, seed);
+            Reply::Simulated(Err("this build cannot simulate".to_owned()))
+        }
+        Order::Stop => unreachable!("handled on receipt"),
+    }
+}
