@@ -1,3 +1,58 @@
-//! Checker and language server for SAL and HybridSAL.
+//! The command line of salcheck, which is also its language server and its worker.
 
-fn main() {}
+mod args;
+mod commands;
+mod exit;
+mod files;
+mod output;
+mod selection;
+mod session;
+mod watch;
+
+use std::ffi::OsString;
+use std::thread;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use exit::Exit;
+
+fn main() {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    if words.len() == 2 && words[1] == sal_verify::worker::SUBCOMMAND {
+        sal_verify::worker::serve();
+    }
+    // Trees are walked recursively, and the first thread's stack cannot be sized.
+    let thread =
+        thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(move || std::process::exit(run(words)));
+    match thread {
+        Ok(thread) => drop(thread.join()),
+        Err(error) => output::complain(&format!("internal error: cannot start a thread: {error}\n")),
+    }
+    std::process::exit(Exit::Internal as i32);
+}
+
+fn run(mut words: Vec<OsString>) -> i32 {
+    if words.get(1).is_some_and(|word| word == "abstract") {
+        words = words.into_iter().map(args::respell_abstractor_option).collect();
+    }
+    let cli = Cli::parse_from(words);
+    let outcome = match cli.command.unwrap_or(Command::Check(cli.check)) {
+        Command::Check(args) => commands::check(&args),
+        Command::Lint(args) => commands::lint(&args),
+        Command::Deadlock(args) => commands::deadlock(&args),
+        Command::Simulate(args) => commands::simulate(&args),
+        Command::Abstract(args) => commands::abstraction(&args),
+        Command::Export(args) => commands::export(&args),
+        Command::Fmt(args) => commands::fmt(&args),
+        Command::Merge(args) => commands::merge(&args),
+        Command::Completions { shell } => commands::completions(shell),
+        Command::Man { output } => commands::man(output.as_deref()),
+        Command::Legacy { words: _ } => Err(std::io::Error::other("this build has no legacy tools")),
+        Command::Lsp { .. } => Err(std::io::Error::other("this build has no language server")),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::complain(&format!("error: {}\n", output::printable(&error.to_string())));
+        Exit::BadInput
+    }) as i32
+}

@@ -1,0 +1,13 @@
+//! One function for each subcommand.
+
+mod fmt;
+mod manual;
+mod merge;
+mod one_file;
+mod verify;
+
+pub use fmt::fmt;
+pub use manual::{completions, man};
+pub use merge::merge;
+pub use one_file::{abstraction, export, simulate};
+pub use verify::{check, deadlock, lint};

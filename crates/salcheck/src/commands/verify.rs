@@ -1,0 +1,42 @@
+//! `check`, `deadlock` and `lint`.
+
+use std::io;
+use std::sync::Arc;
+
+use sal_verify::{Request, Verifier};
+
+use crate::args::{Check, Deadlock, Lint};
+use crate::exit::Exit;
+use crate::session::Session;
+
+pub fn check(args: &Check) -> io::Result<Exit> {
+    let settings = args.proof.settings(&args.model);
+    Session {
+        paths: &args.paths,
+        request: Request { settings, assertions: args.assertion.clone(), shard: args.shard, ..Request::default() },
+        output: &args.output,
+        work: Some((Arc::new(sal_verify::plan), Verifier::new(args.proof.config()))),
+        watch: args.watch,
+    }
+    .run()
+}
+
+pub fn deadlock(args: &Deadlock) -> io::Result<Exit> {
+    let modules = args.module.clone();
+    Session {
+        paths: std::slice::from_ref(&args.file),
+        request: Request { settings: args.proof.settings(&args.model), ..Request::default() },
+        output: &args.output,
+        work: Some((
+            Arc::new(move |db, file, request| sal_verify::plan_deadlock(db, file, &modules, request)),
+            Verifier::new(args.proof.config()),
+        )),
+        watch: false,
+    }
+    .run()
+}
+
+pub fn lint(args: &Lint) -> io::Result<Exit> {
+    let request = Request { settings: args.model.settings(), ..Request::default() };
+    Session { paths: &args.paths, request, output: &args.output, work: None, watch: args.watch }.run()
+}

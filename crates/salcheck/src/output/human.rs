@@ -1,0 +1,186 @@
+//! The report for people.
+
+use annotate_snippets::renderer::{AnsiColor, Style};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use sal_ir::Obligation;
+use sal_verify::{AssertionResult, Diagnostic, Location, ModuleStatistics, Report, Severity, Status, Trace};
+
+use super::{passes, printable, table};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+/// Of a long list, such as the obligations of a thousand components, only `--verbose` shows more than this.
+const SHOWN: usize = 12;
+
+/// Each method gives whole lines with ANSI styles, which the output stream removes where they are not wanted.
+#[derive(Default)]
+pub struct Human {
+    pub quiet: bool,
+    pub verbose: bool,
+    pub show_invariant: bool,
+}
+
+impl Human {
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
+        let Diagnostic { location, severity, code, message, help, related, trace } = diagnostic;
+        if self.quiet {
+            let line = printable(&format!("{}: error[{code}]: {message}", place(location)));
+            return if *severity == Severity::Error { line + "\n" } else { String::new() };
+        }
+        let level = match severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let mut group = excerpt(Group::with_title(level.primary_title(printable(message)).id(code)), location, None);
+        for note in related {
+            group = excerpt(group, &note.location, Some(&note.message));
+        }
+        group = group.elements(help.iter().map(|help| Level::HELP.message(printable(help))));
+        let shown = trace.as_ref().map(|trace| self.trace(trace));
+        format!("{}\n{}\n", Renderer::styled().render(&[group]), shown.unwrap_or_default())
+    }
+
+    pub fn result(&self, result: &AssertionResult) -> String {
+        if self.quiet {
+            return if passes(result) { String::new() } else { headline(result) };
+        }
+        let mut details = String::new();
+        if result.contradicts_expectation() {
+            let title = Level::ERROR.primary_title(printable(&super::describe(result)));
+            let group = excerpt(Group::with_title(title), &result.location, None);
+            details += &format!("\n{}\n", Renderer::styled().render(&[group]));
+        }
+        if self.verbose || !passes(result) {
+            details.extend(result.trace.iter().chain(&result.witness).map(|trace| self.trace(trace)));
+            let blocked = result.blocked.iter().map(|note| format!("{}: {}", place(&note.location), note.message));
+            details += &section("No command can fire in the last state", self.shorten(blocked.collect()));
+        }
+        if self.verbose || self.show_invariant {
+            let conjunct = |(index, text)| format!("{}{text}", if index == 0 { "" } else { "AND " });
+            details += &section("Invariant found", invariant_conjuncts(result).enumerate().map(conjunct).collect());
+        }
+        details += &section("Obligations", self.shorten(obligation_lines(&result.obligations)));
+        let gap = if details.is_empty() { "" } else { "\n" };
+        format!("{}{details}{gap}", headline(result))
+    }
+
+    pub fn trace(&self, trace: &Trace) -> String {
+        section(trace.kind.title(), table::trace_lines(trace))
+    }
+
+    fn shorten(&self, mut lines: Vec<String>) -> Vec<String> {
+        if !self.verbose && lines.len() > 2 * SHOWN {
+            let hidden = lines.split_off(SHOWN).len();
+            lines.push(format!("and {hidden} more lines, which --verbose shows"));
+        }
+        lines
+    }
+
+    /// The statistics and the totals.
+    pub fn ending(&self, report: &Report, summary: &str) -> String {
+        let statistics: String = report.statistics.iter().map(statistics).collect();
+        let gap = if report.results.is_empty() && statistics.is_empty() { "" } else { "\n" };
+        if self.quiet { statistics } else { format!("{statistics}{gap}{BOLD}{summary}{BOLD:#}\n") }
+    }
+}
+
+/// In brackets where there are several, since a conjunct may bind more loosely than AND.
+pub fn invariant_conjuncts(result: &AssertionResult) -> impl Iterator<Item = String> {
+    result.invariant.iter().map(|text| if result.invariant.len() > 1 { format!("({text})") } else { text.clone() })
+}
+
+fn excerpt<'a>(group: Group<'a>, location: &Location, label: Option<&str>) -> Group<'a> {
+    let path = printable(&location.file.to_string_lossy());
+    let (start, end) = (usize::from(location.range.start()), usize::from(location.range.end()));
+    let text = location.text.0.as_ref().filter(|text| end > 0 && text.get(start..end).is_some());
+    let Some(text) = text else {
+        let origin = Origin::path(path);
+        let is_whole_file = (location.end_line, location.end_column) == (1, 1);
+        let origin = match is_whole_file {
+            true => origin,
+            false => origin.line(location.line as usize).char_column(location.column as usize),
+        };
+        return group.element(origin).elements(label.map(|label| Level::NOTE.message(printable(label))));
+    };
+    // Only the lines concerned: the renderer's time grows with the text that it is given.
+    let first = text[..start].rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
+    let last = text[end..].find(['\n', '\r']).map_or(text.len(), |newline| end + newline);
+    let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+    let annotation = kind.span(start - first..end - first).label(label.map(printable));
+    let snippet = Snippet::source(text[first..last].to_owned()).line_start(location.line as usize).path(path);
+    group.element(snippet.annotation(annotation))
+}
+
+fn place(location: &Location) -> String {
+    format!("{}:{}:{}", location.file.display(), location.line, location.column)
+}
+
+fn headline(result: &AssertionResult) -> String {
+    let style = BOLD.fg_color(Some(
+        match result.status {
+            _ if result.contradicts_expectation() => AnsiColor::Red,
+            Status::Proved => AnsiColor::Green,
+            Status::Refuted => AnsiColor::Cyan,
+            Status::Error => AnsiColor::Red,
+            _ => AnsiColor::Yellow,
+        }
+        .into(),
+    ));
+    let expected = (result.status == Status::Refuted && passes(result)).then(|| "as expected".to_owned());
+    let remarks: Vec<String> =
+        expected.into_iter().chain([result.explanation()]).filter(|text| !text.is_empty()).collect();
+    let remarks = if remarks.is_empty() { String::new() } else { format!(" {}", printable(&remarks.join(", "))) };
+    let cost = if result.cached { "cached".to_owned() } else { format!("{:.2} s", result.seconds) };
+    let (status, title) = (result.status.name(), printable(&result.title()));
+    let place = printable(&format!("{}:{}", result.location.file.display(), result.location.line));
+    format!("{style}{status:<11}{style:#} {BOLD}{title}{BOLD:#}{remarks} {DIM}({place}, {cost}){DIM:#}\n")
+}
+
+/// Nothing, if there are no lines.
+fn section(title: &str, lines: Vec<String>) -> String {
+    let body: String = lines.iter().map(|line| format!("    {}\n", printable(line))).collect();
+    if body.is_empty() { body } else { format!("\n  {BOLD}{}:{BOLD:#}\n{body}", printable(title)) }
+}
+
+/// A component, and how many more its proof covers.
+pub fn obligation_title(obligation: &Obligation) -> String {
+    match obligation.also_covers.as_slice() {
+        [] => obligation.component.clone(),
+        [other] => format!("{} and {other}", obligation.component),
+        others => format!("{} and {} like it", obligation.component, others.len()),
+    }
+}
+
+fn obligation_lines(obligations: &[Obligation]) -> Vec<String> {
+    let lines = |obligation: &Obligation| {
+        let status = if obligation.proved { "proved" } else { "open" };
+        let head = format!("{status:<7}{} ({:.2} s)", obligation_title(obligation), obligation.seconds);
+        let assumptions = obligation.assumptions.iter().map(|assumption| format!("         assuming {assumption}"));
+        [head, format!("         shows    {}", obligation.claim)].into_iter().chain(assumptions).collect::<Vec<_>>()
+    };
+    obligations.iter().flat_map(lines).collect()
+}
+
+fn statistics(statistics: &ModuleStatistics) -> String {
+    let mut rows = vec![
+        vec!["state variables".to_owned(), statistics.variables.to_string()],
+        vec!["commands".to_owned(), statistics.commands.to_string()],
+        vec!["flattening".to_owned(), format!("{:.3} s", statistics.lowering_seconds)],
+        vec!["solving".to_owned(), format!("{:.3} s", statistics.solving_seconds)],
+    ];
+    for sal_ir::Statistics { engine, reachable_states, bdd_nodes, phases, .. } in &statistics.engines {
+        rows.extend(reachable_states.iter().map(|count| vec![format!("{engine}: reachable states"), count.clone()]));
+        rows.extend(bdd_nodes.map(|count| vec![format!("{engine}: BDD nodes"), count.to_string()]));
+        rows.extend(
+            phases.iter().map(|(phase, seconds)| vec![format!("{engine}: {phase}"), format!("{seconds:.3} s")]),
+        );
+    }
+    rows.extend(statistics.peak_megabytes.map(|peak| vec!["peak memory".to_owned(), format!("{peak} MB")]));
+    let instance = statistics.instance.as_ref().map(|actuals| format!("{{{actuals}}}")).unwrap_or_default();
+    section(
+        &format!("Statistics of {} in {}{instance}", statistics.module, statistics.file.display()),
+        table::align(&rows),
+    )
+}

@@ -1,0 +1,145 @@
+//! Prints a report in the chosen format: for people as it grows, for programs at its end.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use sal_verify::{Diagnostic, Location, Report, Status};
+
+use super::human::Human;
+use super::{complain, github, html, json, junit, print_plain, print_styled, printable, sarif, summary};
+use crate::args::{Format, Output};
+use crate::files;
+use sal_verify::Shard;
+
+/// A run that ends within this time is printed in the order of its files. After it, results come as they are found.
+const ORDERLY_ON_TERMINAL: Duration = Duration::from_millis(300);
+const ORDERLY_ELSEWHERE: Duration = Duration::from_secs(3);
+
+pub struct Printer<'a> {
+    options: &'a Output,
+    human: Human,
+    started: Instant,
+    printed_diagnostics: HashSet<Identity>,
+    /// By part and index. An internal error can change a result that was final.
+    printed_results: HashMap<(usize, usize), (Status, usize)>,
+    progress: Option<ProgressBar>,
+}
+
+type Identity = (Location, String, Option<String>);
+
+/// A context that several files use is reported by each of them.
+fn identity(diagnostic: &Diagnostic) -> Identity {
+    (diagnostic.location.clone(), diagnostic.message.clone(), diagnostic.help.clone())
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(options: &'a Output) -> Printer<'a> {
+        Printer {
+            options,
+            human: Human { quiet: options.quiet, verbose: options.verbose, show_invariant: options.show_invariant },
+            started: Instant::now(),
+            printed_diagnostics: HashSet::new(),
+            printed_results: HashMap::new(),
+            progress: None,
+        }
+    }
+
+    /// Shows the state of a run that is not over. Parts are only ever added to.
+    pub fn refresh(&mut self, parts: &[Report]) -> io::Result<()> {
+        let elapsed = self.started.elapsed();
+        if elapsed >= ORDERLY_ON_TERMINAL && !self.options.quiet && io::stderr().is_terminal() {
+            self.show_progress(parts);
+        }
+        let orderly = if io::stdout().is_terminal() { ORDERLY_ON_TERMINAL } else { ORDERLY_ELSEWHERE };
+        if elapsed >= orderly { self.print_news(parts) } else { Ok(()) }
+    }
+
+    fn show_progress(&mut self, parts: &[Report]) {
+        let results = || parts.iter().flat_map(|part| &part.results);
+        let running = results().filter(|result| result.status == Status::Running).take(8).map(|result| {
+            result.title() + &result.safe_to.map(|depth| format!(" (depth {depth})")).unwrap_or_default()
+        });
+        let bar = self.progress.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {pos}/{len} {wide_msg}");
+            ProgressBar::new(0).with_style(style.expect("the template is valid"))
+        });
+        bar.set_length(results().count() as u64);
+        bar.set_position(results().filter(|result| result.status.is_final()).count() as u64);
+        bar.set_message(printable(&running.collect::<Vec<_>>().join(", ")));
+        bar.tick();
+    }
+
+    fn print_news(&mut self, parts: &[Report]) -> io::Result<()> {
+        if self.options.format != Format::Human {
+            return Ok(());
+        }
+        let mut text = String::new();
+        for (number, part) in parts.iter().enumerate() {
+            let new =
+                part.diagnostics.iter().filter(|diagnostic| self.printed_diagnostics.insert(identity(diagnostic)));
+            text.extend(new.map(|diagnostic| self.human.diagnostic(diagnostic)));
+            for (index, result) in part.results.iter().enumerate().filter(|(_, result)| result.status.is_final()) {
+                let state = (result.status, result.blocked.len());
+                if self.printed_results.insert((number, index), state) != Some(state) {
+                    text += &self.human.result(result);
+                }
+            }
+        }
+        match &self.progress {
+            Some(bar) if !text.is_empty() => bar.suspend(|| print_styled(&text)),
+            _ => print_styled(&text),
+        }
+    }
+
+    /// Prints the rest, and returns the parts as one report.
+    pub fn finish(mut self, parts: Vec<Report>, shard: Option<Shard>) -> io::Result<Report> {
+        self.progress.take().inspect(|bar| bar.finish_and_clear());
+        self.print_news(&parts)?;
+        let report = combine(parts);
+        match self.options.format {
+            Format::Human => print_styled(&self.human.ending(&report, &summary(&report)))?,
+            Format::Json => print_plain(&json::render(&report, shard))?,
+            Format::Sarif => print_plain(&sarif::render(&report))?,
+            Format::Junit => print_plain(&junit::render(&report))?,
+            Format::Github => print_plain(&github::render(&report))?,
+        }
+        for message in &report.internal_errors {
+            complain(&format!("internal error: {}\n", printable(message)));
+        }
+        if let Some(path) = &self.options.report {
+            files::replace(path, html::render(&report).as_bytes())?;
+        }
+        Ok(report)
+    }
+}
+
+impl Drop for Printer<'_> {
+    fn drop(&mut self) {
+        self.progress.take().inspect(|bar| bar.finish_and_clear());
+    }
+}
+
+/// The order depends on neither timing nor sharding.
+fn combine(parts: Vec<Report>) -> Report {
+    let mut whole = Report::default();
+    let mut seen = HashSet::new();
+    for part in parts {
+        whole.diagnostics.extend(part.diagnostics.into_iter().filter(|diagnostic| seen.insert(identity(diagnostic))));
+        whole.results.extend(part.results);
+        whole.statistics.extend(part.statistics);
+        whole.internal_errors.extend(part.internal_errors);
+    }
+    let position = |location: &Location| (location.file.clone(), location.line, location.column);
+    whole.diagnostics.sort_by_cached_key(|d| (position(&d.location), d.message.clone(), d.help.clone()));
+    whole
+        .results
+        .sort_by_cached_key(|result| (position(&result.location), result.instance.as_deref().map(natural_key)));
+    whole
+}
+
+/// Puts `9, 1` before `10, 1`.
+fn natural_key(actuals: &str) -> Vec<(Option<i64>, String)> {
+    actuals.split([',', ';']).map(|actual| (actual.trim().parse().ok(), actual.trim().to_owned())).collect()
+}

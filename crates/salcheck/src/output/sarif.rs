@@ -1,0 +1,93 @@
+//! SARIF 2.1.0, for code scanning. A counterexample becomes a code flow through the commands that fired.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use sal_verify::{Location, Report, Severity, Trace};
+use serde_json::{Value, json};
+
+use super::{describe, passes, portable_path, result_code, table, with_help};
+
+fn uri(path: &Path) -> String {
+    let encode = |byte: u8| match byte {
+        b':' if path.is_absolute() => ":".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let encoded: String = portable_path(path).bytes().map(encode).collect();
+    if path.is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }
+}
+
+/// Braces would be placeholders, and square brackets links.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")})
+}
+
+fn location(place: &Location) -> Value {
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(&place.file)},
+        "region": {"startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column},
+    }})
+}
+
+fn remark(place: &Location, text: &str) -> Value {
+    let mut location = location(place);
+    location["message"] = message(text);
+    location
+}
+
+fn code_flow(trace: &Trace, subject: &Location) -> Value {
+    let names = table::variable_names(trace);
+    let steps = trace.states.iter().zip(table::changes(trace, &names)).enumerate().map(|(step, (state, values))| {
+        let changed = names.iter().zip(values).filter(|(_, (_, new))| *new);
+        let changed: Vec<String> = changed.map(|(name, (value, _))| format!("{name} = {value}")).collect();
+        let title =
+            if step == 0 { "initially".to_owned() } else { format!("step {step}, {}", table::step_title(state)) };
+        let place = state.commands.first().map_or(subject, |command| &command.location);
+        json!({"location": remark(place, &format!("{title}: {}", changed.join(", ")))})
+    });
+    json!({"message": message(trace.kind.title()), "threadFlows": [{"locations": steps.collect::<Vec<_>>()}]})
+}
+
+fn finding(code: &str, severity: Severity, place: &Location, text: &str, trace: Option<&Trace>) -> Value {
+    let mut finding =
+        json!({"ruleId": code, "level": severity.name(), "message": message(text), "locations": [location(place)]});
+    if let Some(trace) = trace.filter(|trace| !trace.states.is_empty()) {
+        finding["codeFlows"] = json!([code_flow(trace, place)]);
+    }
+    finding
+}
+
+pub fn render(report: &Report) -> String {
+    let mut findings = Vec::new();
+    for diagnostic in &report.diagnostics {
+        let (code, place) = (&diagnostic.code, &diagnostic.location);
+        let mut finding = finding(code, diagnostic.severity, place, &with_help(diagnostic), diagnostic.trace.as_ref());
+        let related = diagnostic.related.iter().enumerate().map(|(id, note)| {
+            let mut related = remark(&note.location, &note.message);
+            related["id"] = id.into();
+            related
+        });
+        finding["relatedLocations"] = related.collect();
+        findings.push(finding);
+    }
+    for result in report.results.iter().filter(|result| !passes(result)) {
+        let (code, severity) = result_code(result);
+        findings.push(finding(code, severity, &result.location, &describe(result), result.trace.as_ref()));
+    }
+    let rules: BTreeSet<&str> = findings.iter().filter_map(|finding| finding["ruleId"].as_str()).collect();
+    let rules: Vec<Value> = rules.into_iter().map(|id| json!({"id": id})).collect();
+    let faults: Vec<Value> =
+        report.internal_errors.iter().map(|text| json!({"level": "error", "message": message(text)})).collect();
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "salcheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "invocations": [{"executionSuccessful": faults.is_empty(), "toolExecutionNotifications": faults}],
+            "columnKind": "unicodeCodePoints",
+            "results": findings,
+        }],
+    });
+    format!("{log:#}\n")
+}

@@ -1,0 +1,210 @@
+//! Passes over some files: a thread plans them one by one, while this one runs the plans and prints.
+
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use sal_sema::{Database, File};
+use sal_verify::{Diagnostic, Location, Plan, Report, Request, Run, Severity, Update, Verifier};
+
+use crate::args::Output;
+use crate::exit::Exit;
+use crate::output::{Printer, complain};
+use crate::watch::Watcher;
+use crate::{files, selection::Selection};
+
+/// Bounds the memory that plans take while they wait for a worker.
+const FILES_IN_HAND: usize = 64;
+
+const REFRESH: Duration = Duration::from_millis(100);
+
+/// What a command wants done about one file, besides the front end's diagnostics.
+pub type Planner = Arc<dyn Fn(&Database, File, &Request) -> Plan + Send + Sync>;
+
+pub struct Session<'a> {
+    pub paths: &'a [PathBuf],
+    pub request: Request,
+    pub output: &'a Output,
+    /// Lint has neither.
+    pub work: Option<(Planner, Verifier)>,
+    pub watch: bool,
+}
+
+enum Message {
+    Planned {
+        plan: Plan,
+        inputs: Vec<PathBuf>,
+    },
+    /// What is left to say after the last file.
+    AllPlanned(Report),
+    Update {
+        part: usize,
+        update: Update,
+    },
+}
+
+/// The state of one pass.
+#[derive(Default)]
+struct Pass {
+    parts: Vec<Report>,
+    runs: Vec<Run>,
+    running: usize,
+    all_planned: bool,
+}
+
+impl Session<'_> {
+    pub fn run(&self) -> io::Result<Exit> {
+        let (interrupt, interrupts) = mpsc::channel();
+        if self.work.is_some() {
+            let mut again = false;
+            // Without a handler Ctrl-C still ends everything, only without a report.
+            let _ = ctrlc::set_handler(move || {
+                if std::mem::replace(&mut again, true) || interrupt.send(()).is_err() {
+                    std::process::exit(130);
+                }
+            });
+        }
+        let mut exit = Exit::Undecided;
+        loop {
+            let mut watcher = self.watch.then(|| Watcher::new(self.paths));
+            let finished = self.pass(&interrupts, watcher.as_mut())?;
+            if let Some((report, interrupted)) = &finished {
+                exit = Exit::of(report);
+                if *interrupted {
+                    return Ok(if exit == Exit::Success { Exit::Undecided } else { exit });
+                }
+            }
+            let Some(mut watcher) = watcher else { return Ok(exit) };
+            if finished.is_some() {
+                complain("\nWatching for changes; Ctrl-C ends.\n");
+                while !watcher.has_changed() {
+                    thread::sleep(REFRESH);
+                    if interrupts.try_recv().is_ok() {
+                        return Ok(exit);
+                    }
+                }
+            }
+            complain("\nA file has changed.\n\n");
+        }
+    }
+
+    /// The report and whether Ctrl-C cut it short, or `None` if a file changed first.
+    fn pass(&self, interrupts: &Receiver<()>, mut watcher: Option<&mut Watcher>) -> io::Result<Option<(Report, bool)>> {
+        let (sender, messages) = mpsc::channel();
+        // The planning thread takes a place for each file, which is freed when the file is done.
+        let (places, taken) = mpsc::sync_channel(FILES_IN_HAND);
+        let planning = Planning {
+            paths: self.paths.to_vec(),
+            request: self.request.clone(),
+            planner: self.work.as_ref().map(|(planner, _)| planner.clone()),
+        };
+        let planned = sender.clone();
+        thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(move || planning.run(&places, &planned))?;
+        self.work.iter().for_each(|(_, verifier)| verifier.warm());
+
+        let mut printer = Printer::new(self.output);
+        let mut pass = Pass::default();
+        let (mut interrupted, mut refreshed) = (false, Instant::now());
+        while pass.running > 0 || !pass.all_planned {
+            match messages.recv_timeout(REFRESH) {
+                Ok(Message::Planned { plan, inputs }) if !interrupted => {
+                    watcher.iter_mut().for_each(|watcher| watcher.add(inputs.clone()));
+                    if !self.start(&mut pass, plan, &sender) {
+                        let _ = taken.try_recv();
+                    }
+                }
+                Ok(Message::AllPlanned(rest)) if !interrupted => {
+                    pass.parts.push(rest);
+                    pass.all_planned = true;
+                }
+                Ok(Message::Update { update: Update::Finished, .. }) => {
+                    pass.running -= 1;
+                    let _ = taken.try_recv();
+                }
+                Ok(Message::Update { part, update }) => drop(pass.parts[part].apply(&update)),
+                _ => {}
+            }
+            if interrupts.try_recv().is_ok() {
+                interrupted = true;
+                pass.interrupt(&self.paths[0]);
+            }
+            if refreshed.elapsed() >= REFRESH {
+                refreshed = Instant::now();
+                printer.refresh(&pass.parts)?;
+                if !interrupted && watcher.as_mut().is_some_and(|watcher| watcher.has_changed()) {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some((printer.finish(pass.parts, self.request.shard)?, interrupted)))
+    }
+
+    /// Returns whether a run has started.
+    fn start(&self, pass: &mut Pass, plan: Plan, sender: &Sender<Message>) -> bool {
+        let (part, sender) = (pass.parts.len(), sender.clone());
+        pass.parts.push(Report {
+            diagnostics: plan.diagnostics.clone(),
+            results: plan.results.clone(),
+            ..Report::default()
+        });
+        let Some((_, verifier)) = self.work.as_ref().filter(|_| plan.has_work()) else { return false };
+        pass.runs.push(verifier.start(plan, move |update| drop(sender.send(Message::Update { part, update }))));
+        pass.running += 1;
+        true
+    }
+}
+
+impl Pass {
+    fn interrupt(&mut self, root: &Path) {
+        self.runs.iter().for_each(Run::cancel);
+        if !std::mem::replace(&mut self.all_planned, true) {
+            let message = "interrupted before every model had been read";
+            let diagnostics = vec![Diagnostic::new(Severity::Warning, "interrupted", Location::whole(root), message)];
+            self.parts.push(Report { diagnostics, ..Report::default() });
+        }
+    }
+}
+
+struct Planning {
+    paths: Vec<PathBuf>,
+    request: Request,
+    planner: Option<Planner>,
+}
+
+impl Planning {
+    fn run(self, places: &SyncSender<()>, sender: &Sender<Message>) {
+        let (models, diagnostics) = files::find_models(&self.paths);
+        let mut rest = Report { diagnostics, ..Report::default() };
+        let mut selection = Selection::default();
+        let db = Database::new();
+        for path in &models {
+            let request = Request { shown_as: Some(path.clone()), ..self.request.clone() };
+            let Ok(()) = places.send(()) else { return };
+            match panic::catch_unwind(AssertUnwindSafe(|| self.plan(&db, path, &request))) {
+                Ok((plan, inputs)) => {
+                    selection.note(&plan);
+                    let Ok(()) = sender.send(Message::Planned { plan, inputs }) else { return };
+                }
+                Err(_) => rest.internal_errors.push(format!("{}: the front end panicked", path.display())),
+            }
+        }
+        if self.planner.is_some() && rest.internal_errors.is_empty() && !models.is_empty() {
+            rest.diagnostics.extend(selection.complaints(&self.request, &self.paths[0]));
+        }
+        let _ = sender.send(Message::AllPlanned(rest));
+    }
+
+    fn plan(&self, db: &Database, path: &Path, request: &Request) -> (Plan, Vec<PathBuf>) {
+        let file = db.file(path);
+        let mut plan = match &self.planner {
+            Some(planner) => planner(db, file, request),
+            None => Plan::from(sal_verify::settings_diagnostics(db, file, request)),
+        };
+        plan.diagnostics.splice(0..0, sal_verify::front_end_diagnostics(db, file, request));
+        (plan, db.files_used_by(file).into_iter().map(|used| db.path(used).to_owned()).collect())
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests of the real binary.
+
+#[cfg(target_os = "linux")]
+mod bad_days;
+mod cache;
+mod check;
+mod examples;
+mod files;
+mod formats;
+mod settings;
+mod shards;
+mod support;
