@@ -49,7 +49,9 @@ fn state_var(db: &Database, var: &StateVar) -> (String, Vec<String>) {
         code += &format!(" % {expanded}");
     }
     let list = |origins: &[Origin], describe: &dyn Fn(&Origin) -> String| {
-        origins.iter().take(MAX_LISTED).map(describe).collect::<Vec<_>>().join(", ")
+        let mut items: Vec<_> = origins.iter().take(MAX_LISTED).map(describe).collect();
+        items.dedup();
+        items.join(", ")
     };
     let mut notes = Vec::new();
     if var.origins.len() > 1 {

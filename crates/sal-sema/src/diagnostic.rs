@@ -88,6 +88,10 @@ impl Diagnostic {
             _ => Code::Syntax,
         };
         let diagnostic = Self::new(code, file, error.range, error.to_string());
+        if let Some(token) = error.replacement() {
+            let edit = Edit { range: error.range, text: token.to_owned() };
+            return diagnostic.with_suggestion(format!("write `{token}`"), [edit]);
+        }
         let Some((at, token)) = error.insertion() else { return diagnostic };
         let is_attached = matches!(token, ";" | "," | ":" | ")" | "]" | "}");
         let text = if is_attached { token.to_owned() } else { format!(" {token}") };

@@ -22,6 +22,8 @@ pub enum SyntaxErrorKind {
         /// The token that did not fit, in words.
         found: String,
     },
+    /// A token that looks like the right one, such as `->` for `-->`.
+    Mistaken { expected: SyntaxKind, found: SyntaxKind },
     /// Characters that form no token; this is the first of them.
     BadCharacter(char),
     /// A form that SAL does not have, with the rule that it breaks.
@@ -58,12 +60,23 @@ impl SyntaxError {
             _ => None,
         }
     }
+
+    /// The token that should stand in the place of [`range`](Self::range).
+    pub fn replacement(&self) -> Option<&'static str> {
+        match self.kind {
+            SyntaxErrorKind::Mistaken { expected, .. } => expected.spelling(),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for SyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.kind {
             SyntaxErrorKind::Expected { expected, found, .. } => write!(f, "expected {expected}, found {found}"),
+            SyntaxErrorKind::Mistaken { expected, found } => {
+                write!(f, "expected {}, found {}", Expected::Token(*expected), Expected::Token(*found))
+            }
             SyntaxErrorKind::BadCharacter('"') => f.write_str("this string has no closing `\"`"),
             SyntaxErrorKind::BadCharacter(c) if c.is_ascii_graphic() => write!(f, "unexpected character `{c}`"),
             SyntaxErrorKind::BadCharacter(c) => {

@@ -2,8 +2,8 @@
 
 use super::Site;
 use crate::CompletionKind;
-use sal_syntax::ast;
-use sal_syntax::{SyntaxKind as K, SyntaxNode};
+use sal_syntax::ast::{self, AstNode};
+use sal_syntax::{SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 /// A label and what it inserts.
 type Snippet = (&'static str, &'static str);
@@ -65,7 +65,7 @@ impl Site<'_> {
         self.keywords(&["IMPORTING"]);
     }
 
-    pub(super) fn section_keywords(&mut self) {
+    fn section_keywords(&mut self) {
         self.keywords(&["INPUT", "OUTPUT", "GLOBAL", "LOCAL", "DEFINITION", "INITIALIZATION", "TRANSITION", "END"]);
         if self.db.is_hybrid(self.file) {
             self.keywords(&["INVARIANT", "INITFORMULA"]);
@@ -99,20 +99,27 @@ impl Site<'_> {
         }
     }
 
+    fn previous(&self) -> Option<SyntaxToken> {
+        std::iter::successors(self.word.prev_token(), SyntaxToken::prev_token).find(|it| !it.kind().is_trivia())
+    }
+
+    /// The keyword that the grammar requires in the place of the word, if any.
+    pub(super) fn required_keyword(&self) -> Option<&'static str> {
+        let (at, token) = self.error.as_ref()?.insertion()?;
+        (at == self.previous()?.text_range().end() && token.starts_with(char::is_alphabetic)).then_some(token)
+    }
+
     /// The keywords that can follow something complete.
     pub(super) fn continuations(&mut self) {
-        let error = self.error.as_ref().and_then(|it| it.insertion());
-        let previous =
-            std::iter::successors(self.word.prev_token(), |it| it.prev_token()).find(|it| !it.kind().is_trivia());
-        let Some(previous) = previous else { return };
-        match error.filter(|(at, token)| *at == previous.text_range().end() && token.starts_with(char::is_alphabetic)) {
-            Some((_, "ELSE")) => self.keywords(&["ELSE", "ELSIF"]),
-            Some((_, keyword)) => self.keywords(&[keyword]),
+        let Some(previous) = self.previous() else { return };
+        match self.required_keyword() {
+            Some("ELSE") => self.keywords(&["ELSE", "ELSIF"]),
+            Some(keyword) => self.keywords(&[keyword]),
             None => {}
         }
         let mut finished =
             previous.parent_ancestors().take_while(|it| it.text_range().end() == previous.text_range().end());
-        if finished.any(|it| <ast::Expr as ast::AstNode>::can_cast(it.kind())) {
+        if finished.any(|it| ast::Expr::can_cast(it.kind())) {
             self.keywords(&["AND", "OR", "XOR", "DIV", "MOD", "WITH"]);
         }
         if self.enclosing::<ast::BaseModule>().is_some() && self.enclosing::<ast::Choice>().is_none() {

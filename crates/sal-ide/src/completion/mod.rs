@@ -8,10 +8,10 @@ mod keywords;
 mod scope;
 mod types;
 
-use crate::{Completion, CompletionKind, SymbolKind, occurrence, tree};
+use crate::{Completion, CompletionKind, SymbolKind, tree};
 use rustc_hash::FxHashSet;
 use sal_sema::hir::Node;
-use sal_sema::{Database, DeclId, DeclKind, File, Namespace};
+use sal_sema::{Database, DeclId, DeclKind, File, Meaning, Namespace};
 use sal_syntax::ast::{self, AstNode};
 use sal_syntax::{SyntaxKind as K, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
@@ -92,13 +92,17 @@ impl<'db> Site<'db> {
         let nodes: Vec<SyntaxNode> = self.word.parent_ancestors().take(4).collect();
         let kinds: Vec<K> = nodes.iter().map(SyntaxNode::kind).collect();
         match kinds[..] {
+            _ if self.required_keyword().is_some() => self.continuations(),
             [K::NameRef, K::Path, ..] => self.path(&nodes[1], &nodes[2]),
-            [K::NameRef, K::NextExpr, ..] => self.state_variables(|_| true, ""),
-            [K::NameRef, K::ContextRef, ..] => self.contexts(),
+            [K::NameRef, K::NextExpr, ..] => self.state_variables(|_| true),
+            [K::NameRef, K::ContextRef, ..] => {
+                self.in_scope(|it| it.namespace == Namespace::Context);
+                self.context_files();
+            }
             [K::NameRef, K::FieldStep, ..] => self.fields(self.type_before(&nodes[1])),
             [K::NameRef, K::RecordField, ..] => self.fields(self.expected_type(&nodes[2])),
             [K::NameRef, K::Lhs, K::SimpleDef, ..] => self.assignment(&nodes[1]),
-            [K::NameRef, K::Lhs, K::Rename, ..] => self.state_variables(|_| true, ""),
+            [K::NameRef, K::Lhs, K::Rename, ..] => self.state_variables(|_| true),
             [K::NameRef, K::Rename | K::HideModule, ..] => self.variables_of_body(),
             [K::NameRef, K::ImportRename, ..] => {
                 let context = self.enclosing::<ast::ImportDecl>().and_then(|it| it.context());
@@ -122,37 +126,22 @@ impl<'db> Site<'db> {
         if let Some(context) = path.children().find_map(ast::ContextRef::cast) {
             return self.members(Some(context), namespaces);
         }
-        if namespace == Namespace::Const {
-            self.expected_values(owner);
-            self.bound_variables();
-            self.state_variables(|_| true, "");
-        }
-        self.globals(namespaces);
-        self.prelude(namespaces);
+        self.expected_values(owner);
+        let in_module = self.enclosing::<ast::Module>().is_some();
+        self.in_scope(|it| match it.meaning {
+            Meaning::Builtin(builtin) if in_module && (builtin.is_ltl() || builtin.is_ctl()) => false,
+            _ => namespaces.contains(&it.namespace) || it.namespace == Namespace::Context,
+        });
         self.openers(owner);
-        self.contexts();
+        self.context_files();
     }
 
     fn assignment(&mut self, lhs: &SyntaxNode) {
+        self.state_variables(|class| class != ast::VarClass::Input);
         let is_bare = lhs.children_with_tokens().count() == 1;
-        let needs_prime = is_bare && self.enclosing::<ast::TransitionSection>().is_some();
-        self.state_variables(|class| class != ast::VarClass::Input, if needs_prime { "'" } else { "" });
-        if self.enclosing::<ast::Choice>().is_none() {
-            self.section_keywords();
+        if is_bare && self.enclosing::<ast::TransitionSection>().is_some() {
+            self.found.iter_mut().for_each(|it| it.insert.push('\''));
         }
         self.continuations();
-    }
-
-    fn members(&mut self, context: Option<ast::ContextRef>, namespaces: &[Namespace]) {
-        let name = context.and_then(|it| it.name_ref());
-        let Some(name) = name else { return };
-        let alias = self.db.member(self.file, Namespace::Context, name.text());
-        let file = match alias {
-            Some(alias) => occurrence::context_of(self.db, alias),
-            None => self.db.find_context(self.file, name.text()),
-        };
-        for &decl in file.iter().flat_map(|&it| self.db.decls(it)) {
-            self.symbols(decl, namespaces, &[]);
-        }
     }
 }

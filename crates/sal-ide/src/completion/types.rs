@@ -1,48 +1,33 @@
 //! Completions that follow from a type: its fields, and its values.
 
 use super::Site;
-use crate::{SymbolKind, occurrence, tree};
-use sal_sema::hir::{Decl, TypeDef};
-use sal_sema::{BuiltinType, Namespace, Part, Symbol, Ty, TyKind};
+use crate::{SymbolKind, occurrence};
+use sal_sema::{BuiltinType, Meaning, Part, Ty, TyKind};
 use sal_syntax::ast::{self, AstNode};
 use sal_syntax::{SyntaxKind as K, SyntaxNode};
 
 impl Site<'_> {
     pub(super) fn fields(&mut self, record: Option<Ty>) {
         for field in record.iter().flat_map(Ty::fields) {
-            let documentation = tree::node_of(self.db, field.origin).and_then(|it| tree::documentation(&it));
+            let documentation = self.documentation(field.origin);
             self.add_name(&field.name, SymbolKind::Field, Some(field.ty.to_string())).documentation = documentation;
         }
     }
 
     /// The values of the enumeration that `expr` must belong to.
     pub(super) fn expected_values(&mut self, expr: &SyntaxNode) {
-        let db = self.db;
-        match self.expected_type(expr).as_ref().map(Ty::kind) {
-            Some(TyKind::Builtin(BuiltinType::Boolean)) => {
-                for value in ["TRUE", "FALSE"] {
-                    self.add_name(value, SymbolKind::EnumMember, Some("BOOLEAN".to_owned()));
-                }
+        let Some(ty) = self.expected_type(expr) else { return };
+        // An argument such as that of `G` is seldom a mere literal.
+        let is_argument = expr.parent().is_some_and(|it| it.kind() == K::ArgList);
+        self.in_scope(|it| match (&it.meaning, ty.kind()) {
+            (Meaning::Builtin(_), TyKind::Builtin(BuiltinType::Boolean)) if !is_argument => {
+                it.name == "TRUE" || it.name == "FALSE"
             }
-            Some(&TyKind::Declared { decl, .. }) => {
-                let first = self.found.len();
-                let parts: Vec<Part> = match &db.body(decl).decl {
-                    Decl::Type(TypeDef::Enum(names)) => (0..names.len() as u32).map(Part::Element).collect(),
-                    Decl::Type(TypeDef::Datatype(all)) => (0..all.len() as u32).map(Part::Constructor).collect(),
-                    _ => Vec::new(),
-                };
-                parts.into_iter().for_each(|part| self.symbol(Symbol { decl, part }, &[]));
-                if db.file_of(decl) != self.file {
-                    // Those of another context can be named only if an import shows them.
-                    let values = self.found.split_off(first);
-                    self.globals(&[Namespace::Const]);
-                    let visible = self.found.split_off(first);
-                    self.found
-                        .extend(values.into_iter().filter(|it| visible.iter().any(|other| other.label == it.label)));
-                }
+            (Meaning::Symbol(symbol), TyKind::Declared { decl, .. }) => {
+                symbol.decl == *decl && matches!(symbol.part, Part::Element(_) | Part::Constructor(_))
             }
-            _ => {}
-        }
+            _ => false,
+        });
     }
 
     /// The type that the text before `expr` calls for.

@@ -50,13 +50,16 @@ impl Parser<'_> {
         if self.eat(kind) {
             return true;
         }
-        self.missing(Expected::Token(kind));
         let confusable = matches!(
             (kind, self.current()),
             (K::Eq | K::Colon, K::Assign) | (K::Assign, K::Eq) | (K::LongArrow, K::Arrow) | (K::Turnstile, K::Bar)
         );
         if confusable {
+            let mistake = SyntaxErrorKind::Mistaken { expected: kind, found: self.current() };
+            self.report(self.input.range(self.state.position), mistake);
             self.skip_token();
+        } else {
+            self.missing(Expected::Token(kind));
         }
         false
     }
