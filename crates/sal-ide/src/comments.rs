@@ -1,7 +1,7 @@
 //! Names in comments: the assertions that proof scripts and directives mention.
 
 use crate::occurrence::Occurrence;
-use sal_sema::{Database, File, Instance, Namespace, Res};
+use sal_sema::{Database, File, Instance, Namespace, Part, Res, Symbol};
 use sal_syntax::{SyntaxKind, TextRange, TextSize, directives, tokenize};
 
 pub(crate) fn takes_assertions(directive_name: &str) -> bool {
@@ -11,11 +11,16 @@ pub(crate) fn takes_assertions(directive_name: &str) -> bool {
 pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
     let text = db.text(file);
     let comments = tokenize(text).filter(|(kind, _)| *kind == SyntaxKind::Comment);
-    let assertion = |range: TextRange| {
-        let res = Res::Symbol(db.member(file, Namespace::Assertion, &text[range])?, Instance::Current);
-        Some(Occurrence { file, range, text: &text[range], res, place: None })
+    let in_directives = comments.flat_map(|(_, range)| names_in_directive(text, range));
+    let in_directives =
+        in_directives.filter_map(|range| Some((range, db.member(file, Namespace::Assertion, &text[range])?.decl)));
+    let in_scripts =
+        db.proof_scripts(file).iter().flat_map(|it| it.mentions()).filter_map(|it| Some((it.range, it.decl?)));
+    let occurrence = |(range, decl): (TextRange, _)| {
+        let res = Res::Symbol(Symbol { decl, part: Part::Whole }, Instance::Current);
+        Occurrence { file, range, text: &text[range], res, place: None }
     };
-    comments.flat_map(|(_, range)| names_in_directive(text, range)).filter_map(assertion).collect()
+    in_directives.chain(in_scripts).map(occurrence).collect()
 }
 
 fn names_in_directive(text: &str, comment: TextRange) -> Vec<TextRange> {

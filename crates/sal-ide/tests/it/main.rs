@@ -1,0 +1,6 @@
+mod completion;
+mod fixture;
+mod information;
+mod navigation;
+mod rename;
+mod robustness;
