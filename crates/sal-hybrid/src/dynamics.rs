@@ -3,7 +3,9 @@
 use sal_ir::{Linear, Rational, Term, Terms, VarId};
 
 use crate::math::exponential::Exponential;
+use crate::math::interval::Interval;
 use crate::math::matrix::{self, Row, Span};
+use crate::math::number::approximate;
 use crate::math::spectrum::Spectrum;
 
 /// Exact linear algebra on more variables than this takes too long.
@@ -95,6 +97,38 @@ impl Dynamics {
             derivative = self.derivative(&derivative);
         }
         None
+    }
+
+    /// A power of two near the time in which the fastest eigenform changes by its own size.
+    pub fn time_scale(&self) -> f64 {
+        let roots = self.spectrum.parts.iter().flat_map(|part| &part.factor.roots);
+        let fastest = roots.map(|root| approximate(&root.centre.at_most())).reduce(f64::max).unwrap_or(1.0);
+        (-fastest.clamp(1e-30, 1e30).log2().round()).exp2()
+    }
+
+    /// Approximate values of the flowing variables at `count + 1` evenly spaced times.
+    pub fn samples(
+        &self,
+        start: &[Interval],
+        velocities: &[Interval],
+        duration: f64,
+        count: usize,
+    ) -> Vec<(f64, Vec<f64>)> {
+        let stride = self.exponential.at(Interval::point(duration / count as f64));
+        let middles =
+            |values: &[Interval]| values.iter().map(|value| Interval::point(value.middle())).collect::<Vec<_>>();
+        let (mut values, mut velocities) = (middles(start), middles(velocities));
+        let mut samples = Vec::new();
+        for index in 0..=if duration > 0.0 { count } else { 0 } {
+            if values.iter().chain(&velocities).any(|value| !value.low.is_finite()) {
+                break;
+            }
+            samples.push((duration * index as f64 / count as f64, values.iter().map(|value| value.low).collect()));
+            let changes = stride.integral.apply(&velocities);
+            values = middles(&values.iter().zip(changes).map(|(&value, change)| value + change).collect::<Vec<_>>());
+            velocities = middles(&stride.exponential.apply(&velocities));
+        }
+        samples
     }
 
     pub fn moves(&self, terms: &Terms, term: Term) -> bool {

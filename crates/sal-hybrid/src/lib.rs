@@ -1,25 +1,24 @@
 //! Verifies systems with affine flows: relational abstraction, its refinement, and confirmation of traces.
+//!
+//! Floating point only guesses. Whatever decides is exact, or an interval that was rounded outward.
 
+mod confirm;
 mod dynamics;
 mod explain;
+mod implicant;
 mod invariant;
 mod logic;
 mod math;
 mod mode;
+mod model;
 mod notation;
+mod reach;
+mod refine;
 mod relations;
+mod search;
+mod smt;
 #[cfg(test)]
 mod tests;
 
 pub use explain::{FlowFacts, Relation, Replacement, explain, replacement};
-use sal_ir::{Control, Options, Outcome, Problem, Reason, Role, Verdict};
-
-/// Gives each target of a problem whose system has flows exactly one verdict.
-pub fn run(problem: &Problem, _options: &Options, control: &Control) {
-    for (goal, _) in problem.goals.iter().enumerate().filter(|(_, goal)| goal.role == Role::Target) {
-        control.conclude(
-            goal,
-            Outcome::new("hybrid", Verdict::unknown(Reason::Unsupported, "flows are not verified yet")),
-        );
-    }
-}
+pub use search::run;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sal_ir::{Linear, Op, Rational, Sort, Term, Terms};
 
-use crate::math::number::{abs, is_negative};
+use crate::math::number::is_negative;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -61,11 +61,6 @@ impl Atom {
 pub fn scaled(form: &Linear, factor: &Rational) -> Linear {
     let parts = form.parts.iter().map(|(&part, coefficient)| (part, coefficient * factor)).collect();
     Linear { parts, constant: &form.constant * factor }
-}
-
-/// A positive multiple whose largest coefficient is ±1.
-pub fn normalised(form: &Linear) -> Linear {
-    form.parts.values().map(abs).max().map_or_else(|| form.clone(), |size| scaled(form, &(Rational::ONE / size)))
 }
 
 /// Negation normal form, in which no comparison of numbers is negated and each is written in one way.

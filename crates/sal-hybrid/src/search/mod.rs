@@ -1,0 +1,124 @@
+//! Runs the searches side by side: refining BMC and induction on one thread, boxes and the general engines on another.
+
+mod abstraction;
+mod bounded;
+mod candidates;
+mod general;
+mod ledger;
+mod runs;
+mod unrolling;
+
+use std::time::{Duration, Instant};
+
+use sal_ir::{Control, Engine, Options, Problem, Proof, Reason, Term};
+
+use crate::model::Model;
+use crate::reach::{Progress, Reach};
+use crate::refine::Refiner;
+use abstraction::Abstraction;
+use bounded::Bounded;
+use ledger::Ledger;
+
+const STACK_SIZE: usize = 256 << 20;
+/// Most models are settled before the second thread would have got going.
+const HEAD_START: Duration = Duration::from_millis(150);
+const SHORTEST_TURN: Duration = Duration::from_secs(1);
+
+/// What the searches share.
+struct Run<'a> {
+    model: &'a Model<'a>,
+    ledger: &'a Ledger<'a>,
+    refiner: Refiner<'a>,
+    abstractions: Vec<Abstraction>,
+}
+
+/// Gives each target of a problem whose system has flows exactly one verdict.
+pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    let ledger = Ledger::new(problem, options, control);
+    match Model::new(&problem.system, &options.hybrid) {
+        Ok(model) if !ledger.open_targets().is_empty() => {
+            let properties: Vec<Term> = ledger.properties.iter().map(|property| property.holds).collect();
+            let (refiner, abstractions) =
+                (Refiner::new(&model, &properties), Abstraction::all(&model, &ledger.control));
+            Run { model: &model, ledger: &ledger, refiner, abstractions }.search();
+        }
+        Ok(_) => {}
+        Err(why) => ledger.open_targets().into_iter().for_each(|goal| ledger.give_up(goal, Reason::Unsupported, &why)),
+    }
+    ledger.close();
+}
+
+enum Method {
+    General,
+    /// Not built until its first turn.
+    Boxes(Term, Option<Box<Reach>>),
+}
+
+struct Job {
+    goal: usize,
+    method: Method,
+    spent: Duration,
+}
+
+impl Run<'_> {
+    fn search(&self) {
+        if !matches!(self.ledger.options.engine, Engine::Auto | Engine::Bmc | Engine::Kind) {
+            return self.alternate();
+        }
+        std::thread::scope(|scope| {
+            let (running, finished) = std::sync::mpsc::channel::<()>();
+            let second = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+                let _ = finished.recv_timeout(HEAD_START);
+                self.alternate();
+            });
+            Bounded::new(self).work();
+            drop(running);
+            if second.is_err() {
+                self.alternate();
+            }
+        });
+    }
+
+    /// Shares time between the jobs that `Bounded` does not do.
+    fn alternate(&self) {
+        let (ledger, engine) = (self.ledger, self.ledger.options.engine);
+        let mut jobs = Vec::new();
+        for goal in ledger.open_targets() {
+            let property = ledger.properties.iter().find(|property| property.goal == goal);
+            let invariant = property.filter(|property| property.reach == 0 && engine == Engine::Auto);
+            let boxes = invariant.map(|property| Method::Boxes(property.holds, None));
+            let general =
+                (property.is_none() || !matches!(engine, Engine::Bmc | Engine::Kind)).then_some(Method::General);
+            jobs.extend(boxes.into_iter().chain(general).map(|method| Job { goal, method, spent: Duration::ZERO }));
+        }
+        while !ledger.control.should_stop() {
+            jobs.retain(|job| ledger.is_open(job.goal));
+            let weighted = |job: &Job| job.spent * if matches!(job.method, Method::General) { 3 } else { 1 };
+            let Some(index) = (0..jobs.len()).min_by_key(|&index| weighted(&jobs[index])) else { return };
+            let (job, started) = (&mut jobs[index], Instant::now());
+            let limit = job.spent.max(SHORTEST_TURN);
+            let again = match &mut job.method {
+                Method::General => general::attempt(self, job.goal, limit),
+                Method::Boxes(holds, reach) => self.boxes(job.goal, *holds, reach),
+            };
+            job.spent += started.elapsed();
+            if !again {
+                jobs.remove(index);
+            }
+        }
+    }
+
+    /// One turn. Returns whether another may help.
+    fn boxes(&self, goal: usize, holds: Term, reach: &mut Option<Box<Reach>>) -> bool {
+        let control = &self.ledger.control;
+        if reach.is_none() {
+            *reach = Reach::new(self.model, holds, &control.child(10 * SHORTEST_TURN, drop)).map(Box::new);
+        }
+        let Some(reach) = reach else { return false };
+        let progress = reach.advance(&control.child(SHORTEST_TURN, drop));
+        if progress == Progress::Proved {
+            self.ledger.prove(goal, "boxes", 0, Proof::default());
+        }
+        progress == Progress::Unfinished
+    }
+}
