@@ -34,6 +34,7 @@ fn describe(db: &Database, name: &Occurrence) -> Option<(String, Vec<String>)> {
             match owner.kind() {
                 K::Context => format!("{}: CONTEXT", head(&owner)),
                 K::TypeParam => format!("{}: TYPE", name.text),
+                K::RecordField => tree::one_line(&owner),
                 K::LetBinding => source(db, name.file, &owner),
                 _ => format!("{}: {}", name.text, tree::one_line(owner.children().find_map(ast::Type::cast)?.syntax())),
             }

@@ -56,7 +56,7 @@ fn proof_scripts(db: &dyn Db, file: File) -> Vec<ProofScript> {
         if start < done || !TOOLS.iter().any(|tool| text[start..].starts_with(tool)) {
             continue;
         }
-        let token = root.token_at_offset(TextSize::new(start as u32)).right_biased();
+        let token = root.covering_element(TextRange::at(TextSize::new(start as u32), 1.into())).into_token();
         if let Some(comment) = token.filter(|it| it.kind() == SyntaxKind::Comment) {
             done = comment.text_range().end().into();
             scripts.extend(Reader { db: db.files(), file, text }.script(&text[start..done]));

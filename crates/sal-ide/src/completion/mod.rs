@@ -138,6 +138,9 @@ impl<'db> Site<'db> {
 
     fn assignment(&mut self, lhs: &SyntaxNode) {
         self.state_variables(|class| class != ast::VarClass::Input);
+        if self.db.is_hybrid(self.file) && self.enclosing::<ast::TransitionSection>().is_some() {
+            self.derivatives();
+        }
         let is_bare = lhs.children_with_tokens().count() == 1;
         if is_bare && self.enclosing::<ast::TransitionSection>().is_some() {
             self.found.iter_mut().for_each(|it| it.insert.push('\''));

@@ -3,7 +3,7 @@
 use super::Site;
 use crate::{SymbolKind, occurrence, tree};
 use sal_sema::hir::{self, VarClass};
-use sal_sema::{Instance, Meaning, Namespace, Res, StateVar, Visible};
+use sal_sema::{BuiltinType, Instance, Meaning, Namespace, Res, StateVar, TyKind, Visible};
 use sal_syntax::ast::{self, AstNode};
 
 /// In a larger scope, only the comments of the nearest declarations are looked up.
@@ -19,6 +19,19 @@ impl Site<'_> {
 
     pub(super) fn state_variables(&mut self, wanted: impl Fn(VarClass) -> bool) {
         self.in_scope(|it| matches!(&it.meaning, Meaning::StateVar(var) if wanted(var.class)));
+    }
+
+    /// HybridSAL's `xdot`, for each real variable `x` that the module controls.
+    pub(super) fn derivatives(&mut self) {
+        for name in self.db.visible_at(self.file, self.replace.end()) {
+            if let Meaning::StateVar(var) = name.meaning
+                && var.class != VarClass::Input
+                && *var.ty.kind() == TyKind::Builtin(BuiltinType::Real)
+            {
+                let detail = format!("derivative of {}", var.name);
+                self.add_name(&format!("{}dot", var.name), SymbolKind::StateVariable, Some(detail));
+            }
+        }
     }
 
     /// The variables of the module that the enclosing `RENAME`, `LOCAL` or `OUTPUT` applies to.

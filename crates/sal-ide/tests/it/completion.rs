@@ -82,6 +82,13 @@ fn assignments_get_their_prime() {
 }
 
 #[test]
+fn derivatives_of_real_variables() {
+    let it = Fixture::new("%- main.hsal\nm: MODULE = BEGIN LOCAL x: REAL, on: bool TRANSITION [ on --> $0");
+    let found = sal_ide::completions(&it.db, it.file, it.offset);
+    assert_eq!(found.iter().map(|it| &it.insert).collect::<Vec<_>>(), ["x'", "on'", "xdot'"]);
+}
+
+#[test]
 fn types_modules_and_renamed_variables() {
     offers("k: $0", &["Cell", "BOOLEAN", "ARRAY", "MODULE"], &["limit", "m"]);
     offers("s: MODULE = $0", &["m", "RENAME"], &["s", "Cell"]);

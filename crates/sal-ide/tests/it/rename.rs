@@ -59,6 +59,7 @@ fn takes_derived_names_along() {
 
 #[test]
 fn keeps_equal_record_types_equal() {
+    check("A: TYPE = [# @: nat #]; a: A = IF TRUE THEN (# @ := 0 #) ELSE LET k: nat = 1 IN (# @ := k #) ENDIF;");
     check(
         "A: TYPE = [# @: nat, y: nat #]; B: TYPE = [# x: nat #]; f(r: [# y: nat, @: nat #]): A = (# @ := r.@, y := 0 #);",
     );

@@ -107,6 +107,9 @@ impl Checker<'_> {
             }
             Expr::Record(fields) => {
                 self.reject_duplicates(fields.iter().map(|it| it.0), "field");
+                for &(name, _) in fields {
+                    self.resolve(name, Res::Field(self.origin(name)));
+                }
                 let field = |&(name, value): &(NameId, ExprId)| Field {
                     name: body[name].clone(),
                     ty: self.expr(value),
