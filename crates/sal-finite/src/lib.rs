@@ -1,18 +1,23 @@
 //! Engines for finite models: BDDs, explicit search, SAT and partial-order reduction.
 //!
 //! Each `run_*` function works on the calling thread until every target is settled, by itself or from outside, or
-//! until the control says stop. It concludes each target that is left, with `unknown` if need be.
+//! until the control says stop. It concludes each target that is left, with `unknown` if need be. The thread needs a
+//! stack of about a kilobyte for each bit of the state.
 
 mod bdd;
 mod encode;
+mod explicit;
+mod export;
 mod formula;
 mod order;
 mod reduction;
 mod report;
+mod sat;
 mod tableau;
 mod task;
 
-use sal_ir::{Control, Options, Outcome, Problem, Reason, Role, System, Verdict};
+pub use export::{Smv, export_promela, export_smv};
+use sal_ir::{Control, Options, Problem, System};
 
 /// Whether every variable that is not defined has a finite type, so that the engines of this crate apply.
 pub fn is_finite(system: &System) -> bool {
@@ -29,17 +34,11 @@ pub fn run_bdd(problem: &Problem, options: &Options, control: &Control) {
 }
 
 /// Decides invariants and deadlock by visiting the states one by one.
-pub fn run_explicit(problem: &Problem, _: &Options, control: &Control) {
-    decline("explicit", problem, control);
+pub fn run_explicit(problem: &Problem, options: &Options, control: &Control) {
+    explicit::run(problem, options, control);
 }
 
 /// Looks for counterexamples with a SAT solver, with partial-order reduction when the options demand it.
-pub fn run_bmc(problem: &Problem, _: &Options, control: &Control) {
-    decline("bmc", problem, control);
-}
-
-fn decline(engine: &str, problem: &Problem, control: &Control) {
-    for (goal, _) in problem.goals.iter().enumerate().filter(|(_, goal)| goal.role == Role::Target) {
-        control.conclude(goal, Outcome::new(engine, Verdict::unknown(Reason::Unsupported, "")));
-    }
+pub fn run_bmc(problem: &Problem, options: &Options, control: &Control) {
+    sat::run(problem, options, control);
 }

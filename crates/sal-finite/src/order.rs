@@ -11,17 +11,14 @@ const INTERLEAVE_FROM: usize = 6;
 /// All bits, from the root of a diagram to its leaves. Variables that a command uses together lie close together.
 pub fn bit_order(model: &Model) -> Vec<Bit> {
     let classes = arithmetic_classes(model);
-    let mut order = model.tableau_bits().to_vec();
+    let mut order = Vec::new();
     let vars = variable_order(model);
     let mut members: FxHashMap<usize, Vec<&[Bit]>> = FxHashMap::default();
     vars.iter().for_each(|&var| members.entry(classes[var]).or_default().push(model.bits(model.vars[var])));
     for words in vars.iter().filter_map(|&var| members.remove(&classes[var])) {
         for position in (0..words.iter().map(|bits| bits.len()).max().unwrap_or(0)).rev() {
             order.extend(words.iter().filter_map(|bits| bits.get(position)));
-        }
-    }
-    order
-}
+        } } order.extend(model.tableau_bits()); order }
 
 /// Indices into `Model::vars`.
 pub fn variable_order(model: &Model) -> Vec<usize> {

@@ -24,6 +24,11 @@ impl Generator {
         Generator { rng: Rng::with_seed(seed), terms: Terms::new() }
     }
 
+    /// For formulas about a system that was built elsewhere.
+    pub fn over(seed: u64, terms: &Terms) -> Generator {
+        Generator { rng: Rng::with_seed(seed), terms: terms.clone() }
+    }
+
     /// Two or three components over a few hundred states at most. It may deadlock, or have no initial state.
     pub fn system(&mut self, composition: Composition) -> System {
         let terms = self.terms.clone();

@@ -210,7 +210,7 @@ impl<'a> Engine<'a> {
                 failing if failing == manager.zero => None,
                 failing => Some(Path::finite(vec![manager.pick(&failing, None)?])),
             },
-            Task::Reach(_) | Task::Deadlock => match manager.within_budget(budget, || space.reaches(&bad))? {
+            Task::Reach(_) | Task::Deadlock => match space.reaches(&bad, budget)? {
                 None => return Ok(None),
                 Some(false) => None,
                 Some(true) if reduced && self.options.por == Some(true) => Some(space.any_path(&bad)?),

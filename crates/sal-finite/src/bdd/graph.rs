@@ -138,7 +138,14 @@ impl<'a> Graph<'a> {
         Action { relation: relation.clone(), regions: self.regions.iter().filter(is_touched).cloned().collect() }
     }
 
-    pub fn is_reduced(&self) -> bool {
+    /// The first place in the order that an action reads or writes.
+pub fn top(&self, action: &Action) -> usize {
+    let of_regions = action.regions.iter().flat_map(|region| &region.bits).map(|&bit| self.manager.place(bit));
+    let of_tableau = self.tableau.iter().map(|tableau| tableau.top(self.manager));
+    of_regions.chain(of_tableau).fold(action.relation.top(self.manager), usize::min)
+}
+
+pub fn is_reduced(&self) -> bool {
         !self.regions.is_empty()
     }
 

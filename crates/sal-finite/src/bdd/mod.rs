@@ -9,6 +9,7 @@ mod kernel;
 mod machine;
 mod manager;
 mod relation;
+mod saturation;
 mod search;
 mod space;
 

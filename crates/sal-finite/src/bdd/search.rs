@@ -2,6 +2,7 @@
 
 use super::graph::{Action, Graph};
 use super::manager::{Attempt, Bdd};
+use super::saturation::{Closures, Saturation};
 use crate::encode::State;
 
 /// How often an action is repeated before the next has its turn.
@@ -23,6 +24,8 @@ pub struct Search {
     /// Only steps that start here are taken.
     through: Bdd,
     direction: Direction,
+ start: Bdd,
+ closures: Closures,
 }
 
 /// Growing sets, each within one step of the one before: by the given action, or by any.
@@ -30,18 +33,12 @@ pub type Rings = Vec<(Bdd, Option<usize>)>;
 
 impl Search {
     pub fn new(start: &Bdd, through: &Bdd, direction: Direction) -> Search {
-        Search { reached: start.clone(), frontier: start.clone(), through: through.clone(), direction }
+        let (start, through) = (start.clone(), through.clone());
+Search { reached: start.clone(), frontier: start.clone(), through, direction, start, closures: Closures::default() }
     }
 
     pub fn is_complete(&self, graph: &Graph) -> bool {
         self.frontier == graph.manager.zero
-    }
-
-    fn step(&self, graph: &Graph, action: &Action, set: &Bdd) -> Attempt<Bdd> {
-        match self.direction {
-            Direction::Forward => graph.post_by(action, &graph.manager.and(set, &self.through)?),
-            Direction::Backward => graph.manager.and(&graph.pre_by(action, set)?, &self.through),
-        }
     }
 
     /// Gives each action a turn.
@@ -50,7 +47,7 @@ impl Search {
         manager.poll()?;
         let mut set = self.frontier.clone();
         if let [only] = &graph.actions[..] {
-            set = self.step(graph, only, &set)?;
+            set = graph.step(self.direction, only, &set, &self.through)?;
         } else {
             let size = manager.size_up_to(&set, usize::MAX);
             if manager.size_up_to(&self.reached, 2 * size) < 2 * size {
@@ -59,12 +56,7 @@ impl Search {
             let count = graph.actions.len();
             for turn in 0..count {
                 let action = &graph.actions[if self.direction == Direction::Forward { turn } else { count - 1 - turn }];
-                for _ in 0..REPEATS {
-                    let grown = manager.or(&set, &self.step(graph, action, &set)?)?;
-                    if std::mem::replace(&mut set, grown) == set {
-                        break;
-                    }
-                }
+                set = graph.repeat(self.direction, action, set, &self.through)?;
             }
         }
         (self.frontier, self.reached) = (manager.minus(&set, &self.reached)?, manager.or(&set, &self.reached)?);
@@ -72,7 +64,11 @@ impl Search {
     }
 
     pub fn finish(&mut self, graph: &Graph) -> Attempt<Bdd> {
-        while !self.is_complete(graph) {
+        if !self.is_complete(graph) && let Some(mut saturation) = Saturation::new(graph, self.direction, &mut self.closures) {
+ self.reached = saturation.close(&self.start, &self.through, 0)?;
+ (self.frontier, self.closures) = (graph.manager.zero.clone(), Closures::default());
+}
+while !self.is_complete(graph) {
             self.sweep(graph)?;
         }
         Ok(self.reached.clone())
@@ -83,6 +79,24 @@ impl Search {
 pub type Target<'a> = &'a dyn Fn(&Bdd) -> Attempt<Bdd>;
 
 impl Graph<'_> {
+    fn step(&self, direction: Direction, action: &Action, set: &Bdd, through: &Bdd) -> Attempt<Bdd> {
+        match direction {
+            Direction::Forward => self.post_by(action, &self.manager.and(set, through)?),
+            Direction::Backward => self.manager.and(&self.pre_by(action, set)?, through),
+        }
+    }
+
+    /// Adds to `set` what a few steps of one action lead to, or come from.
+    pub fn repeat(&self, direction: Direction, action: &Action, mut set: Bdd, through: &Bdd) -> Attempt<Bdd> {
+        for _ in 0..REPEATS {
+            let grown = self.manager.or(&set, &self.step(direction, action, &set, through)?)?;
+            if std::mem::replace(&mut set, grown) == set {
+                break;
+            }
+        }
+        Ok(set)
+    }
+
     /// The ends of the paths from `start` whose other states lie in `through`.
     pub fn forward(&self, start: &Bdd, through: &Bdd) -> Attempt<Bdd> {
         Search::new(start, through, Direction::Forward).finish(self)

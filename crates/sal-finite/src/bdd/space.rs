@@ -27,8 +27,16 @@ impl<'a> Space<'a> {
         self.search.borrow_mut().finish(&self.graph)
     }
 
-    /// Searches no further than it must.
-    pub fn reaches(&self, target: Target) -> Attempt<bool> {
+    /// Whether the target is reachable, if about `budget` steps tell. Sweeps come first, since they can stop early.
+    pub fn reaches(&self, target: Target, budget: u64) -> Attempt<Option<bool>> {
+        let manager = self.graph.manager;
+        match manager.within_budget(budget / 8, || self.sweep_until(target))? {
+            None => manager.within_budget(budget, || Ok(target(&self.reachable()?)? != manager.zero)),
+            found => Ok(found),
+        }
+    }
+
+    fn sweep_until(&self, target: Target) -> Attempt<bool> {
         let mut search = self.search.borrow_mut();
         let mut unchecked = search.reached.clone();
         while target(&unchecked)? == self.graph.manager.zero {

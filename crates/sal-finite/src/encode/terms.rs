@@ -48,6 +48,18 @@ fn least_common_multiple(one: i128, other: i128) -> i128 {
     one / divisor * other
 }
 
+/// Writes a quantifier out. Any other term stays as it is.
+pub fn expand_quantifier(terms: &Terms, term: Term) -> Result<Term, Refusal> {
+        let (&Op::Forall(var) | &Op::Exists(var)) = terms.op(term) else { return Ok(term) };
+        let size = terms.domain_size(var).filter(|&size| size <= MAX_QUANTIFIER_INSTANCES);
+        let size = size.ok_or_else(|| Refusal::unsupported("a quantifier ranges over too many values"))?;
+        let instances = (0..size).map(|index| {
+            let value = terms.value(&terms.domain_value(var, index));
+            terms.substitute(terms.args(term)[0], |found, _| value.filter(|_| found == var))
+        });
+        Ok(if matches!(terms.op(term), Op::Forall(_)) { terms.and(instances) } else { terms.or(instances) })
+}
+
 impl Encoder {
     pub fn new(system: &System, control: &Control) -> Encoder {
         Encoder {
@@ -127,7 +139,8 @@ impl Encoder {
             return Ok(());
         }
         if is_binder(root) {
-            let expanded = self.expand_quantifier(root)?;
+            self.check_limits()?;
+let expanded = expand_quantifier(&terms, root)?;
             let lit = self.formula(expanded)?;
             self.memo.insert(root, Encoded::Bool(lit));
             return Ok(());
@@ -148,19 +161,6 @@ impl Encoder {
             return Err(Refusal::new(Reason::Memory, "the Boolean encoding of the model is too large"));
         }
         self.control.stop_reason().map_or(Ok(()), |reason| Err(Refusal::new(reason, "")))
-    }
-
-    fn expand_quantifier(&self, term: Term) -> Result<Term, Refusal> {
-        let terms = &self.terms;
-        let (&Op::Forall(var) | &Op::Exists(var)) = terms.op(term) else { return Ok(term) };
-        let size = terms.domain_size(var).filter(|&size| size <= MAX_QUANTIFIER_INSTANCES);
-        let size = size.ok_or_else(|| Refusal::unsupported("a quantifier ranges over too many values"))?;
-        self.check_limits()?;
-        let instances = (0..size).map(|index| {
-            let value = terms.value(&terms.domain_value(var, index));
-            terms.substitute(terms.args(term)[0], |found, _| value.filter(|_| found == var))
-        });
-        Ok(if matches!(terms.op(term), Op::Forall(_)) { terms.and(instances) } else { terms.or(instances) })
     }
 
     fn truth(&self, term: Term) -> Result<Lit, Refusal> {

@@ -1,4 +1,8 @@
+mod arithmetic;
+mod export;
+mod limits;
 mod oracle;
+mod reduction;
 
 use std::time::Duration;
 

@@ -2,7 +2,7 @@
 
 use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, FindingKind, System, Temporal, Verdict};
+use sal_ir::{Claim, FindingKind, Options, System, Temporal, Term, Verdict};
 
 use crate::{run, with_reduction};
 
@@ -52,6 +52,48 @@ fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
                 is_temporal && claim.invariant(&system.terms).is_none() && !oracle.holds(&Claim::DeadlockFree);
             let warned = found.findings(FindingKind::CanDeadlock).iter().any(|finding| finding.goal == Some(index));
             assert_eq!(warned, needs_warning, "seed {seed}, claim {index}");
+        }
+    }
+}
+
+#[test]
+fn explicit_search_agrees_in_verdicts_trace_lengths_and_state_counts() {
+    for seed in seeds(60) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let mut claims = claims(&mut generator, &system, true);
+        let is_safety = |claim: &Claim| matches!(claim, Claim::DeadlockFree) || claim.invariant(&system.terms).is_some();
+        claims.retain(is_safety);
+        claims.extend([Claim::Formula(generator.predicate(&system)), Claim::Formula(Term::TRUE)]);
+        let (oracle, found) = (Oracle::new(&system), run(sal_finite::run_explicit, &system, &claims, &with_reduction(false)));
+        assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
+        for (claim, outcome) in claims.iter().zip(&found.outcomes) {
+            match &outcome.verdict {
+                Verdict::Proved(_) => assert!(oracle.holds(claim), "seed {seed}"),
+                Verdict::Refuted(trace) if is_safety(claim) => {
+                    assert_eq!(Some(trace.states.len() - 1), shortest(&oracle, &system, claim), "seed {seed}");
+                }
+                Verdict::Refuted(_) => assert!(!oracle.holds(claim), "seed {seed}"),
+                unknown => panic!("seed {seed}: {unknown:?}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn bounded_search_finds_shortest_violations_and_every_lasso() {
+    for seed in seeds(40) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let mut claims = claims(&mut generator, &system, true);
+        claims.retain(|claim| !matches!(*claim, Claim::Formula(formula) if system.terms.has_ctl(formula)));
+        let options = Options { depth: Some(20), ..Options::default() };
+        let (oracle, found) = (Oracle::new(&system), run(sal_finite::run_bmc, &system, &claims, &options));
+        for (claim, outcome) in claims.iter().zip(&found.outcomes) {
+            assert_eq!(matches!(outcome.verdict, Verdict::Refuted(_)), !oracle.holds(claim), "seed {seed}");
+            if let (Verdict::Refuted(trace), Some(steps)) = (&outcome.verdict, shortest(&oracle, &system, claim)) {
+                assert_eq!(trace.states.len(), steps + 1, "seed {seed}");
+            }
         }
     }
 }

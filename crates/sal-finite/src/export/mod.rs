@@ -1,0 +1,21 @@
+//! Writes a finite system for other model checkers, with the same reachable states.
+
+mod promela;
+mod smv;
+mod syntax;
+
+use std::time::Duration;
+
+pub use promela::export_promela;
+use sal_ir::{Control, Goal, Problem, System};
+pub use smv::{Smv, export_smv};
+
+use crate::encode::Model;
+
+fn first_goal(problem: &Problem) -> Result<&Goal, String> {
+    problem.goals.first().ok_or_else(|| "there is no assertion to export".into())
+}
+
+fn model_of(system: &System) -> Result<Model<'_>, String> {
+    Model::new(system, 0, &Control::new(Duration::MAX, |_| {})).map_err(|refusal| refusal.detail)
+}

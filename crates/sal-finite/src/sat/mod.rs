@@ -1,0 +1,104 @@
+//! Bounded model checking with a SAT solver, for invariants, deadlock and LTL.
+
+mod cnf;
+mod unrolling;
+
+use sal_ir::{Control, Event, Options, Problem, Reason};
+use unrolling::{Step, Unrolling, Wanted};
+
+use crate::encode::Model;
+use crate::formula::Formulas;
+use crate::reduction::{Component, components};
+use crate::report::{Refusal, Reporter};
+use crate::task::Task;
+
+struct Plan {
+    goal: usize,
+    /// Any of these refutes the goal.
+    wanted: Vec<Wanted>,
+    components: Vec<Component>,
+    initial_only: bool,
+}
+
+pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    let reporter = Reporter { engine: "bmc", problem, control };
+    let mut model = match Model::new(&problem.system, 0, control) {
+        Ok(model) => model,
+        Err(refusal) => return reporter.give_up_all(&refusal),
+    };
+    let count = model.moves.len();
+let step = |index: usize| {
+        let (conditions, updates) = model.resolved(index);
+        Step { conditions, updates, enabled: model.enabled(index) }
+    };
+    let steps: Vec<Step> = (0..count).map(step).collect();
+    let mut plans = Vec::new();
+    for goal in reporter.open_targets() {
+        match plan(&mut model, &steps, goal, reporter, options) {
+            Ok(plan) => plans.push(plan),
+            Err(refusal) => reporter.give_up(goal, &refusal, None),
+        }
+    }
+    let mut searches: Vec<(&Plan, Vec<Unrolling>)> = plans
+        .iter()
+        .map(|plan| (plan, plan.wanted.iter().map(|it| Unrolling::new(&model, &steps, &plan.components, it, control)).collect()))
+        .collect();
+    let mut depth = 0;
+    while !searches.is_empty() {
+        searches.retain_mut(|(plan, unrollings)| {
+            deepen(&model, plan, unrollings, depth, reporter, options);
+            !control.is_settled(plan.goal)
+        });
+        depth += 1;
+    }
+}
+
+fn plan(model: &mut Model, steps: &[Step], goal: usize, reporter: Reporter, options: &Options) -> Result<Plan, Refusal> {
+    let mut formulas = Formulas::default();
+    let task = Task::new(model, &mut formulas, &reporter.problem.goals[goal].claim, false)?;
+    let mut reduction = Vec::new();
+    if options.por == Some(true) && !matches!(task, Task::Ctl(_)) {
+        match task.observed(&formulas).and_then(|observed| components(model, &observed)) {
+            Ok(found) => reduction = found,
+            Err(why) => reporter.explain_no_reduction(goal, why),
+        }
+    }
+    let initial_only = matches!(task, Task::Initial(_));
+    let wanted = match task {
+        Task::Reach(bad) | Task::Initial(bad) => vec![Wanted::State(bad)],
+        Task::Ltl(_, tableaux) => tableaux.into_iter().map(Wanted::Lasso).collect(),
+        Task::Ctl(_) => return Err(Refusal::unsupported("bounded model checking does not decide CTL")),
+        Task::Deadlock => {
+            let enabled: Option<Vec<_>> = steps.iter().map(|step| step.enabled).collect();
+            let enabled = enabled.ok_or_else(|| Refusal::unsupported("a guard depends on too many choices"))?;
+            vec![Wanted::State(!model.circuit_mut().any(enabled))]
+        }
+    };
+    Ok(Plan { goal, wanted, components: reduction, initial_only })
+}
+
+fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, reporter: Reporter, options: &Options) {
+    let (goal, control, is_reduced) = (plan.goal, reporter.control, !plan.components.is_empty());
+    let reporter = Reporter { engine: if is_reduced { "bmc+por" } else { "bmc" }, ..reporter };
+    // A round covers a step, but a reduced lasso may need more rounds to close than the original has steps.
+    let is_exact = !is_reduced || matches!(plan.wanted[..], [Wanted::State(_)]);
+    let give_up = |reason, safe_to: Option<u32>| reporter.give_up(goal, &Refusal::new(reason, ""), safe_to.filter(|_| is_exact));
+    for unrolling in unrollings {
+        if depth > 0 {
+            unrolling.extend();
+        }
+        match unrolling.search() {
+            Ok(Some(path)) => return reporter.refute(goal, model.trace(&path)),
+            Ok(None) if unrolling.is_larger_than(options.memory_megabytes) => return give_up(Reason::Memory, depth.checked_sub(1)),
+            Ok(None) if !control.should_stop() => {}
+            _ => return give_up(control.stop_reason().unwrap_or(Reason::Incomplete), depth.checked_sub(1)),
+        }
+    }
+    if plan.initial_only || plan.wanted.is_empty() {
+        reporter.prove(goal, None);
+    } else if options.depth == Some(depth) {
+        give_up(Reason::Depth, Some(depth));
+    } else if is_exact {
+        control.emit(Event::Progress { goal, engine: reporter.engine.into(), safe_to: depth });
+    }
+}

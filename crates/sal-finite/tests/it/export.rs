@@ -1,0 +1,69 @@
+//! Exported models, checked by Spin where it is installed.
+
+use std::path::Path;
+use std::process::Command;
+
+use sal_ir::random::{Composition, Generator};
+use sal_ir::{Claim, Temporal, Verdict};
+
+use crate::oracle::seeds;
+use crate::{problem, run, with_reduction};
+
+fn output(directory: &Path, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).current_dir(directory).output().expect("the program starts");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+/// Whether Spin finds no error, and how many states it stores.
+fn spin(model: &str, arguments: &[&str]) -> (bool, usize) {
+    let directory = tempfile::tempdir().unwrap();
+    let directory = directory.path();
+    std::fs::write(directory.join("model.pml"), model).unwrap();
+    output(directory, "spin", &["-a", "-o2", "model.pml"]);
+    output(directory, "cc", &["-w", "-DNOREDUCE", "-o", "pan", "pan.c"]);
+    let report = output(directory, directory.join("pan"), &[arguments, &["-n", "-w16"]].concat());
+    let stored = report.lines().find(|line| line.contains("states, stored")).and_then(|line| line.split_whitespace().next());
+    (report.contains("errors: 0"), stored.expect(&report).parse().unwrap())
+}
+
+#[test]
+fn spin_agrees_in_verdicts_and_state_counts() {
+    if Command::new("spin").arg("-V").output().is_err() {
+        assert!(std::env::var_os("CI").is_none(), "CI must install spin");
+        return eprintln!("skipped: spin is not installed");
+    }
+    for seed in seeds(6) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let invariant = system.terms.temporal(Temporal::G, &[generator.predicate(&system)]);
+        let claims = [Claim::DeadlockFree, Claim::Formula(invariant), Claim::Formula(generator.ltl(&system, false))];
+        let ours = run(sal_finite::run_bdd, &system, &claims, &with_reduction(false));
+        for (claim, outcome) in claims.iter().zip(&ours.outcomes) {
+            let model = sal_finite::export_promela(&problem(&system, std::slice::from_ref(claim))).unwrap();
+            let is_deadlock = matches!(claim, Claim::DeadlockFree);
+            let (holds, stored) = spin(&model, if is_deadlock { &["-c0"] } else { &["-a"] });
+            assert_eq!(holds, matches!(outcome.verdict, Verdict::Proved(_)), "seed {seed}:\n{model}");
+            assert!(!is_deadlock || Some(stored - 1) == ours.reachable_states(), "seed {seed}: {stored} states\n{model}");
+        }
+    }
+}
+
+#[test]
+fn smv_holds_the_model_its_order_and_the_property() {
+    let mut generator = Generator::new(3);
+    let system = generator.system(Composition::Asynchronous);
+    let smv = sal_finite::export_smv(&problem(&system, &[Claim::Formula(generator.ctl(&system, true))])).unwrap();
+    insta::assert_snapshot!(format!("{}-- order\n{}", smv.model, smv.order));
+}
+
+#[test]
+fn promela_refuses_what_spin_cannot_state() {
+    let mut generator = Generator::new(3);
+    let system = generator.system(Composition::Asynchronous);
+    for operator in [Temporal::EF, Temporal::X] {
+        let claim = Claim::Formula(system.terms.temporal(operator, &[system.init[0]]));
+        assert!(sal_finite::export_promela(&problem(&system, &[claim])).unwrap_err().contains("SMV"));
+    }
+}
