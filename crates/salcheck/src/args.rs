@@ -138,6 +138,7 @@ pub struct Simulate {
     /// Wall time for the run [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = settings::parse_seconds)]
     pub timeout: Option<Duration>,
+    /// What to print on standard output
     #[arg(long, value_enum, value_name = "NAME", default_value_t = TraceFormat::Human)]
     pub format: TraceFormat,
     #[command(flatten)]
@@ -266,6 +267,7 @@ pub struct Proof {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
+    /// What to print on standard output
     #[arg(long, value_enum, value_name = "NAME", default_value_t = Format::Human)]
     pub format: Format,
     /// Also write one self-contained page with the results, traces and plots

@@ -22,6 +22,10 @@ fn main() {
     if words.len() == 2 && words[1] == sal_verify::worker::SUBCOMMAND {
         sal_verify::worker::serve();
     }
+    // For packaging. It is no subcommand, since completions would list even a hidden one.
+    if words.len() == 2 && words[1] == "internal-z3-directory" {
+        return println!("{}", option_env!("SALCHECK_Z3_DIRECTORY").unwrap_or_default());
+    }
     // Trees are walked recursively, and the first thread's stack cannot be sized.
     let thread =
         thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(move || std::process::exit(run(words)));

@@ -25,7 +25,7 @@ pub fn fmt(args: &Fmt) -> io::Result<Exit> {
             }
             Ok(Some(bytes)) => {
                 let failure = files::replace(path, &bytes).err();
-                errors.extend(failure.map(|cause| files::error("unwritable-file", path, cause.to_string())));
+                errors.extend(failure.map(|cause| files::error("unwritable", path, cause.to_string())));
             }
             Err(error) => errors.push(*error),
         }
@@ -42,7 +42,7 @@ pub fn fmt(args: &Fmt) -> io::Result<Exit> {
 /// The file's new bytes, in the encoding that it has, unless they are the same.
 fn formatted(path: &Path) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
     let left_alone = |error| Box::new(Diagnostic { help: Some("the file was left as it is".to_owned()), ..error });
-    let unreadable = |cause: String| left_alone(files::error("unreadable-file", path, cause));
+    let unreadable = |cause: String| left_alone(files::error("unreadable", path, cause));
     if fs::metadata(path).is_ok_and(|metadata| metadata.len() > sal_syntax::MAX_FILE_SIZE as u64) {
         return Err(unreadable(sal_sema::ReadError::TooLarge.to_string()));
     }
