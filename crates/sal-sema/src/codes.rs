@@ -3,33 +3,40 @@
 use crate::Severity;
 
 macro_rules! codes {
-    ($($variant:ident $name:literal $severity:ident $explanation:literal)*) => {
+    ($([$topic:literal] $($variant:ident $name:literal $severity:ident $explanation:literal)*)*) => {
         /// What kind of thing a diagnostic reports. The names are stable.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Code {
-            $(#[doc = $explanation] $variant,)*
+            $($(#[doc = $explanation] $variant,)*)*
         }
 
         impl Code {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
 
             /// As in reports: `unknown-name`.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Self::$variant => $name,)*
+                    $($(Self::$variant => $name,)*)*
+                }
+            }
+
+            /// The heading under which the manual lists it.
+            pub fn topic(self) -> &'static str {
+                match self {
+                    $($(Self::$variant)|* => $topic,)*
                 }
             }
 
             pub fn severity(self) -> Severity {
                 match self {
-                    $(Self::$variant => Severity::$severity,)*
+                    $($(Self::$variant => Severity::$severity,)*)*
                 }
             }
 
             /// One paragraph of Markdown, whose first sentence can stand alone.
             pub fn explanation(self) -> &'static str {
                 match self {
-                    $(Self::$variant => $explanation,)*
+                    $($(Self::$variant => $explanation,)*)*
                 }
             }
         }
@@ -49,7 +56,7 @@ impl std::fmt::Display for Code {
 }
 
 codes! {
-    // Files and syntax
+    ["Files and syntax"]
     Unreadable "unreadable" Error
     "A file cannot be read. The message gives the system's reason."
     Syntax "syntax" Error
@@ -61,7 +68,7 @@ codes! {
     "The context's name differs from its file's. salcheck accepts that, but SAL does not, and other files can reach \
      the context only by the file's name."
 
-    // Names
+    ["Names"]
     UnknownName "unknown-name" Error
     "A name has no declaration where it is used. Declarations come before their uses, and types, constants and modules \
      have separate names."
@@ -86,7 +93,7 @@ codes! {
     BadInstance "bad-instance" Error
     "The actuals given by `--instance`, a directive or `salcheck.toml` do not fit the context's parameters."
 
-    // Types
+    ["Types"]
     TypeMismatch "type-mismatch" Error
     "An expression has a type that does not fit its place. All numeric types fit each other, but the index types of \
      two arrays or functions must be the same: `ARRAY [0..2] OF T` does not fit `ARRAY [0..3] OF T`."
@@ -101,7 +108,7 @@ codes! {
     "The left operand of `DIV` can be negative, going by its type. `DIV` rounds toward zero and `MOD` is never \
      negative, so `-7 DIV 3` is `-2` while `(-7) MOD 3` is `2`."
 
-    // Modules and assertions
+    ["Modules and assertions"]
     MissingPrime "missing-prime" Error
     "An assignment in TRANSITION lacks its prime. Write `x' = x + 1`."
     MisplacedPrime "misplaced-prime" Error
@@ -133,7 +140,7 @@ codes! {
     "The two sides of IMPLEMENTS have different variables. Each variable of the specification must be in the \
      implementation with the same class and a compatible type, and the implementation may add only locals."
 
-    // HybridSAL
+    ["HybridSAL"]
     Derivative "derivative" Error
     "A derivative is misused. In a `.hsal` file, `xdot` is the derivative of the REAL variable `x`. It is set as \
      `xdot' = e` in a command of TRANSITION, and is never read."
@@ -147,12 +154,78 @@ codes! {
     "The guard of a flow bounds a moving variable only at the start, so the flow can run past the bound. For a mode \
      invariant write it twice, as in `x <= 5 AND x' <= 5`, or use INVARIANT or `--copyguard`."
 
-    // Settings and proof scripts
+    ["Settings and proof scripts"]
     StaleProofScript "stale-proof-script" Warning
     "A proof script in a comment, such as `% sal-inf-bmc -i -d 1 -l lemma model goal`, names an assertion that the \
      context does not have."
+    UnknownDirective "unknown-directive" Warning
+    "A `% salcheck:` comment names no setting that a model can give. It is ignored."
+    InvalidDirective "invalid-directive" Error
+    "A `% salcheck:` comment has a missing or wrong value. The assertions that it applies to go unchecked."
+    MisplacedDirective "misplaced-directive" Warning
+    "A `% salcheck:` comment has no effect where it stands. Put it on a line of its own, above the context header or \
+     above an assertion."
+    UnknownSetting "unknown-setting" Warning
+    "`salcheck.toml` has a key that is not a setting, or names a file that does not exist. It is ignored."
+    InvalidSetting "invalid-setting" Error
+    "`salcheck.toml` is not valid TOML, or has a wrong value. The assertions that it applies to go unchecked."
+    UnknownLemma "unknown-lemma" Warning
+    "A `lemma` or `assume` setting names an assertion that the file does not have."
 
-    // Verification
+    ["Verification"]
+    NoInitialState "no-initial-state" Error
+    "A module has no initial state, so every property holds of it. Look for initialisations that contradict each \
+     other, a definition or a type."
+    ContradictoryConstants "contradictory-constants" Error
+    "No values satisfy the types of the uninterpreted constants, so every property holds."
+    UnreachablePremise "unreachable-premise" Warning
+    "The premise of an implication is true in no reachable state, so the assertion says nothing about its conclusion."
     DeadCommand "dead-command" Warning
     "A command can never fire: its guard holds in no reachable state."
+    LostStep "lost-step" Warning
+    "A reachable step does not happen, because a value would leave its type. Values never wrap around, so \
+     `G(x <= 3)` holds of any `x: [0..3]`. Guard the command, or widen the type."
+    IndexOutOfRange "index-out-of-range" Warning
+    "An array is indexed outside its domain in a reachable state. Such a read gives the first element, and such an \
+     update changes nothing."
+    DivisionByZero "division-by-zero" Warning
+    "A divisor is zero in a reachable state. The language gives that no value, so the verdict rests on an arbitrary one."
+    WrongConstructor "wrong-constructor" Warning
+    "An accessor is applied to a value of another constructor in a reachable state. The language gives that no value, \
+     so the verdict rests on an arbitrary one."
+    CanDeadlock "can-deadlock" Warning
+    "A property other than an invariant was decided for a module that can get stuck. LTL speaks only of infinite runs, \
+     so the runs that end there were not considered."
+    ReductionNotApplied "reduction-not-applied" Warning
+    "`--por` was given, but partial-order reduction does not apply to this module or property. The message says why."
+    Unsupported "unsupported" Error
+    "The model uses a construct that this command cannot handle. The message names it."
+    NeedsInstance "needs-instance" Error
+    "The context has parameters, and this command needs their values. Give `--instance`, or an `instance` directive."
+    NotChecked "not-checked" Error
+    "An assertion or module cannot be checked, because it or something that it uses has an error."
+
+    ["Commands"]
+    NoModels "no-models" Error
+    "A folder has no `.sal` or `.hsal` file. Hidden and ignored files do not count."
+    NoAssertions "no-assertions" Warning
+    "The models have no THEOREM, LEMMA, CLAIM or OBLIGATION, so nothing was verified."
+    NoSuchAssertion "no-such-assertion" Error
+    "`--assertion`, `--lemma` or `--assume` matches no assertion."
+    UnusedInstance "unused-instance" Error
+    "`--instance` was given, but no context has parameters."
+    CannotExport "cannot-export" Error
+    "The format given to `salcheck export` cannot express this model or property."
+    SimulationFailed "simulation-failed" Error
+    "`salcheck simulate` could not produce a run. The message says why."
+    Unwritable "unwritable" Error
+    "A file cannot be written. The old one stays as it was."
+    UnreadableReport "unreadable-report" Error
+    "A file given to `salcheck merge` is not a JSON report of salcheck."
+    IncompleteShards "incomplete-shards" Error
+    "The reports given to `salcheck merge` are not each shard of one run exactly once."
+    Interrupted "interrupted" Warning
+    "The run was stopped before every model had been read, so the report lacks some assertions."
+    InternalError "internal-error" Error
+    "salcheck itself failed. Please report it, with the model."
 }
