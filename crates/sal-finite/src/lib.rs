@@ -10,6 +10,7 @@ mod explicit;
 mod export;
 mod formula;
 mod order;
+mod portfolio;
 mod reduction;
 mod report;
 mod sat;
@@ -26,6 +27,12 @@ pub fn is_finite(system: &System) -> bool {
     !system.has_flows()
         && system.generic.is_none()
         && vars.all(|var| defined.contains(&var) || system.terms.domain_size(var).is_some())
+}
+
+/// Runs all the engines, on at most two busy threads of its own, while the calling thread passes their events on.
+/// A goal is `unknown` only once all have given up on it.
+pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    portfolio::run(problem, options, control);
 }
 
 /// Decides invariants, deadlock, LTL and CTL with BDDs.

@@ -18,7 +18,11 @@ pub fn bit_order(model: &Model) -> Vec<Bit> {
     for words in vars.iter().filter_map(|&var| members.remove(&classes[var])) {
         for position in (0..words.iter().map(|bits| bits.len()).max().unwrap_or(0)).rev() {
             order.extend(words.iter().filter_map(|bits| bits.get(position)));
-        } } order.extend(model.tableau_bits()); order }
+        }
+    }
+    order.extend(model.tableau_bits());
+    order
+}
 
 /// Indices into `Model::vars`.
 pub fn variable_order(model: &Model) -> Vec<usize> {

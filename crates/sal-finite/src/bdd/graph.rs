@@ -139,13 +139,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The first place in the order that an action reads or writes.
-pub fn top(&self, action: &Action) -> usize {
-    let of_regions = action.regions.iter().flat_map(|region| &region.bits).map(|&bit| self.manager.place(bit));
-    let of_tableau = self.tableau.iter().map(|tableau| tableau.top(self.manager));
-    of_regions.chain(of_tableau).fold(action.relation.top(self.manager), usize::min)
-}
+    pub fn top(&self, action: &Action) -> usize {
+        let of_regions = action.regions.iter().flat_map(|region| &region.bits).map(|&bit| self.manager.place(bit));
+        let of_tableau = self.tableau.iter().map(|tableau| tableau.top(self.manager));
+        of_regions.chain(of_tableau).fold(action.relation.top(self.manager), usize::min)
+    }
 
-pub fn is_reduced(&self) -> bool {
+    pub fn is_reduced(&self) -> bool {
         !self.regions.is_empty()
     }
 

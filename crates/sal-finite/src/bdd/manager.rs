@@ -68,10 +68,11 @@ impl Manager {
     /// For loops whose operations may all be answered from the cache.
     pub fn poll(&self) -> Attempt<()> {
         let mut workspace = self.workspace.borrow_mut();
+        workspace.steps += 16;
         match () {
             () if (workspace.is_interrupted)() => Err(Stop::Interrupted),
             () if workspace.steps > workspace.step_limit => Err(Stop::Budget),
-            () => Ok(workspace.steps += 16),
+            () => Ok(()),
         }
     }
 
@@ -129,24 +130,24 @@ impl Manager {
     }
 
     /// The first place in the order that `f` reads; past all, for a constant.
-pub fn top(&self, f: &Bdd) -> usize {
-    self.inspect(|kernel| kernel.open(kernel.edge(f)).0 as usize / 2)
-}
+    pub fn top(&self, f: &Bdd) -> usize {
+        self.inspect(|kernel| kernel.open(kernel.edge(f)).0 as usize / 2)
+    }
 
-/// A set with the bit at `place`, which is not below its top, true and false.
-pub fn split(&self, set: &Bdd, place: usize) -> [Bdd; 2] {
-    self.inspect(|kernel| match kernel.open(kernel.edge(set)) {
-        (level, high, low) if level as usize == 2 * place => [kernel.function(high), kernel.function(low)],
-        _ => [set.clone(), set.clone()],
-    })
-}
+    /// A set with the bit at `place`, which is not below its top, true and false.
+    pub fn split(&self, set: &Bdd, place: usize) -> [Bdd; 2] {
+        self.inspect(|kernel| match kernel.open(kernel.edge(set)) {
+            (level, high, low) if level as usize == 2 * place => [kernel.function(high), kernel.function(low)],
+            _ => [set.clone(), set.clone()],
+        })
+    }
 
-/// The inverse of [`Manager::split`].
-pub fn join(&self, place: usize, high: &Bdd, low: &Bdd) -> Attempt<Bdd> {
-    self.compute(|kernel| kernel.node(2 * place as u32, kernel.edge(high), kernel.edge(low)))
-}
+    /// The inverse of [`Manager::split`].
+    pub fn join(&self, place: usize, high: &Bdd, low: &Bdd) -> Attempt<Bdd> {
+        self.compute(|kernel| kernel.node(2 * place as u32, kernel.edge(high), kernel.edge(low)))
+    }
 
-pub fn not(&self, f: &Bdd) -> Bdd {
+    pub fn not(&self, f: &Bdd) -> Bdd {
         self.inspect(|kernel| kernel.function(not(kernel.edge(f))))
     }
 

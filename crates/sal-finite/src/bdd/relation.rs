@@ -72,12 +72,12 @@ impl Relation {
     }
 
     /// The first place in the order that it reads or writes.
-pub fn top(&self, manager: &Manager) -> usize {
-    let written = self.writes.iter().map(|&bit| manager.place(bit));
-    self.parts.iter().map(|part| manager.top(part)).chain(written).min().unwrap_or(0)
-}
+    pub fn top(&self, manager: &Manager) -> usize {
+        let written = self.writes.iter().map(|&bit| manager.place(bit));
+        self.parts.iter().map(|part| manager.top(part)).chain(written).min().unwrap_or(0)
+    }
 
-/// The same steps, from `sources` only.
+    /// The same steps, from `sources` only.
     pub fn from(&self, manager: &Manager, sources: &Bdd) -> Attempt<Relation> {
         let conjuncts = [sources].into_iter().chain(&self.parts).cloned().collect();
         Relation::new(manager, conjuncts, self.writes.clone(), &self.choices)

@@ -11,7 +11,8 @@ use super::search::Direction;
 const MAX_REMEMBERED: usize = 1 << 20;
 
 /// Closures already computed, by set, constraint and first layer. They let an interrupted search catch up.
-pub type Closures = FxHashMap<(Bdd, Bdd, usize), Bdd>;
+#[derive(Default)]
+pub struct Closures(FxHashMap<(Bdd, Bdd, usize), Bdd>);
 
 pub struct Saturation<'a> {
     graph: &'a Graph<'a>,
@@ -24,7 +25,8 @@ pub struct Saturation<'a> {
 impl<'a> Saturation<'a> {
     /// `None` where nearly all actions start at the root, so that it would gain nothing.
     pub fn new(graph: &'a Graph<'a>, direction: Direction, closures: &'a mut Closures) -> Option<Saturation<'a>> {
-        let mut actions: Vec<(usize, &Action)> = graph.actions.iter().map(|action| (graph.top(action), action)).collect();
+        let mut actions: Vec<(usize, &Action)> =
+            graph.actions.iter().map(|action| (graph.top(action), action)).collect();
         actions.sort_by_key(|&(top, _)| top);
         let layer = |same: &[(usize, &'a Action)]| (same[0].0, same.iter().map(|&(_, action)| action).collect());
         let layers: Vec<_> = actions.chunk_by(|one, other| one.0 == other.0).map(layer).collect();
@@ -38,7 +40,7 @@ impl<'a> Saturation<'a> {
             return Ok(set.clone());
         }
         let key = (set.clone(), through.clone(), layer);
-        if let Some(known) = self.closures.get(&key) {
+        if let Some(known) = self.closures.0.get(&key) {
             return Ok(known.clone());
         }
         manager.poll()?;
@@ -59,11 +61,11 @@ impl<'a> Saturation<'a> {
                 }
             }
         };
-        if self.closures.len() > MAX_REMEMBERED {
-            self.closures.clear();
+        if self.closures.0.len() > MAX_REMEMBERED {
+            self.closures.0.clear();
         }
-        self.closures.insert((closed.clone(), through.clone(), layer), closed.clone());
-        self.closures.insert(key, closed.clone());
+        self.closures.0.insert((closed.clone(), through.clone(), layer), closed.clone());
+        self.closures.0.insert(key, closed.clone());
         Ok(closed)
     }
 }

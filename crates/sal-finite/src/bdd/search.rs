@@ -24,8 +24,8 @@ pub struct Search {
     /// Only steps that start here are taken.
     through: Bdd,
     direction: Direction,
- start: Bdd,
- closures: Closures,
+    start: Bdd,
+    closures: Closures,
 }
 
 /// Growing sets, each within one step of the one before: by the given action, or by any.
@@ -34,7 +34,14 @@ pub type Rings = Vec<(Bdd, Option<usize>)>;
 impl Search {
     pub fn new(start: &Bdd, through: &Bdd, direction: Direction) -> Search {
         let (start, through) = (start.clone(), through.clone());
-Search { reached: start.clone(), frontier: start.clone(), through, direction, start, closures: Closures::default() }
+        Search {
+            reached: start.clone(),
+            frontier: start.clone(),
+            through,
+            direction,
+            start,
+            closures: Closures::default(),
+        }
     }
 
     pub fn is_complete(&self, graph: &Graph) -> bool {
@@ -64,11 +71,13 @@ Search { reached: start.clone(), frontier: start.clone(), through, direction, st
     }
 
     pub fn finish(&mut self, graph: &Graph) -> Attempt<Bdd> {
-        if !self.is_complete(graph) && let Some(mut saturation) = Saturation::new(graph, self.direction, &mut self.closures) {
- self.reached = saturation.close(&self.start, &self.through, 0)?;
- (self.frontier, self.closures) = (graph.manager.zero.clone(), Closures::default());
-}
-while !self.is_complete(graph) {
+        if !self.is_complete(graph)
+            && let Some(mut saturation) = Saturation::new(graph, self.direction, &mut self.closures)
+        {
+            self.reached = saturation.close(&self.start, &self.through, 0)?;
+            (self.frontier, self.closures) = (graph.manager.zero.clone(), Closures::default());
+        }
+        while !self.is_complete(graph) {
             self.sweep(graph)?;
         }
         Ok(self.reached.clone())

@@ -234,32 +234,32 @@ impl<'a> Model<'a> {
     }
 
     /// Where a move can be taken, unless that depends on too many choices to write them out.
-pub fn enabled(&mut self, index: usize) -> Option<Lit> {
-    let conditions = self.resolved(index).0;
-    let (circuit, step) = (&mut self.encoder.circuit, &self.moves[index]);
-    let mut conditions = circuit.conjuncts(conditions);
-    let chosen = step.choices.iter().map(|&bit| (bit, false)).chain(step.free.iter().map(|&bit| (bit, true)));
-    let limit = circuit.gate_count() + (1 << 16);
-    for (bit, next) in chosen {
-        let reads = |lit: &mut Lit| match next {
-            true => circuit.next_support([*lit]).contains(&bit),
-            false => circuit.support([*lit]).contains(&bit),
-        };
-        let affected: Vec<Lit> = conditions.extract_if(.., reads).collect();
-        let cases = [Lit::FALSE, Lit::TRUE].map(|value| {
-            let mut case = affected.clone();
-            circuit.substitute(&mut case, |found, is_next| ((found, is_next) == (bit, next)).then_some(value));
-            circuit.all(case)
-        });
-        conditions.push(circuit.any(cases));
-        if circuit.gate_count() > limit {
-            return None;
+    pub fn enabled(&mut self, index: usize) -> Option<Lit> {
+        let conditions = self.resolved(index).0;
+        let (circuit, step) = (&mut self.encoder.circuit, &self.moves[index]);
+        let mut conditions = circuit.conjuncts(conditions);
+        let chosen = step.choices.iter().map(|&bit| (bit, false)).chain(step.free.iter().map(|&bit| (bit, true)));
+        let limit = circuit.gate_count() + (1 << 16);
+        for (bit, next) in chosen {
+            let reads = |lit: &mut Lit| match next {
+                true => circuit.next_support([*lit]).contains(&bit),
+                false => circuit.support([*lit]).contains(&bit),
+            };
+            let affected: Vec<Lit> = conditions.extract_if(.., reads).collect();
+            let cases = [Lit::FALSE, Lit::TRUE].map(|value| {
+                let mut case = affected.clone();
+                circuit.substitute(&mut case, |found, is_next| ((found, is_next) == (bit, next)).then_some(value));
+                circuit.all(case)
+            });
+            conditions.push(circuit.any(cases));
+            if circuit.gate_count() > limit {
+                return None;
+            }
         }
+        Some(circuit.all(conditions))
     }
-    Some(circuit.all(conditions))
-}
 
-fn values(&self, vars: &[VarId], state: &State) -> Assignment {
+    fn values(&self, vars: &[VarId], state: &State) -> Assignment {
         let value = |&var: &VarId| {
             let index = self.bits(var).iter().rev().fold(0, |index, &bit| index << 1 | u64::from(state[bit]));
             (var, self.system.terms.domain_value(var, index))

@@ -50,14 +50,14 @@ fn least_common_multiple(one: i128, other: i128) -> i128 {
 
 /// Writes a quantifier out. Any other term stays as it is.
 pub fn expand_quantifier(terms: &Terms, term: Term) -> Result<Term, Refusal> {
-        let (&Op::Forall(var) | &Op::Exists(var)) = terms.op(term) else { return Ok(term) };
-        let size = terms.domain_size(var).filter(|&size| size <= MAX_QUANTIFIER_INSTANCES);
-        let size = size.ok_or_else(|| Refusal::unsupported("a quantifier ranges over too many values"))?;
-        let instances = (0..size).map(|index| {
-            let value = terms.value(&terms.domain_value(var, index));
-            terms.substitute(terms.args(term)[0], |found, _| value.filter(|_| found == var))
-        });
-        Ok(if matches!(terms.op(term), Op::Forall(_)) { terms.and(instances) } else { terms.or(instances) })
+    let (&Op::Forall(var) | &Op::Exists(var)) = terms.op(term) else { return Ok(term) };
+    let size = terms.domain_size(var).filter(|&size| size <= MAX_QUANTIFIER_INSTANCES);
+    let size = size.ok_or_else(|| Refusal::unsupported("a quantifier ranges over too many values"))?;
+    let instances = (0..size).map(|index| {
+        let value = terms.value(&terms.domain_value(var, index));
+        terms.substitute(terms.args(term)[0], |found, _| value.filter(|_| found == var))
+    });
+    Ok(if matches!(terms.op(term), Op::Forall(_)) { terms.and(instances) } else { terms.or(instances) })
 }
 
 impl Encoder {
@@ -140,7 +140,7 @@ impl Encoder {
         }
         if is_binder(root) {
             self.check_limits()?;
-let expanded = expand_quantifier(&terms, root)?;
+            let expanded = expand_quantifier(&terms, root)?;
             let lit = self.formula(expanded)?;
             self.memo.insert(root, Encoded::Bool(lit));
             return Ok(());

@@ -32,11 +32,15 @@ fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
     if tasks.is_empty() {
         return Ok(());
     }
-    let moves = (0..model.moves.len()).map(|index| CompiledMove::new(&mut model, index)).collect::<Result<Vec<_>, _>>()?;
+    let moves =
+        (0..model.moves.len()).map(|index| CompiledMove::new(&mut model, index)).collect::<Result<Vec<_>, _>>()?;
     let mut store = initial_states(&mut model)?;
     let (circuit, initial) = (model.circuit(), store.len());
-    let observed = tasks.iter().flat_map(|(_, task)| if let &(Task::Reach(bad) | Task::Initial(bad)) = task { Some(bad) } else { None });
-    let first_pass = Program::new(circuit, circuit.cone_until(moves.iter().map(|step| step.guard).chain(observed), |_| false));
+    let observed = tasks
+        .iter()
+        .flat_map(|(_, task)| if let &(Task::Reach(bad) | Task::Initial(bad)) = task { Some(bad) } else { None });
+    let first_pass =
+        Program::new(circuit, circuit.cone_until(moves.iter().map(|step| step.guard).chain(observed), |_| false));
     let (mut lanes, mut successor) = (Lanes::new(circuit), vec![0; store.width]);
     let encoding = started.elapsed().as_secs_f64();
 
@@ -69,7 +73,10 @@ fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
             if let Some(reason) = control.stop_reason() {
                 return Err(Refusal::new(reason, ""));
             } else if store.is_larger_than(options.memory_megabytes) {
-                return Err(Refusal::new(Reason::Memory, format!("the states outgrew {} MB", options.memory_megabytes)));
+                return Err(Refusal::new(
+                    Reason::Memory,
+                    format!("the states outgrew {} MB", options.memory_megabytes),
+                ));
             }
         }
         for (goal, task) in &tasks {
@@ -79,7 +86,8 @@ fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
                 _ => stuck,
             };
             if failing != 0 {
-                reporter.refute(*goal, model.trace(&Path::finite(store.path_to(done + failing.trailing_zeros() as usize))));
+                reporter
+                    .refute(*goal, model.trace(&Path::finite(store.path_to(done + failing.trailing_zeros() as usize))));
             }
         }
         done += count;
@@ -102,7 +110,11 @@ fn plan(model: &mut Model, reporter: Reporter, options: &Options) -> Vec<(usize,
     for goal in reporter.open_targets() {
         match Task::new(model, &mut Formulas::default(), &reporter.problem.goals[goal].claim, true) {
             Ok(task) if task.is_temporal() => {
-                reporter.give_up(goal, &Refusal::unsupported("explicit search decides only invariants and deadlock"), None);
+                reporter.give_up(
+                    goal,
+                    &Refusal::unsupported("explicit search decides only invariants and deadlock"),
+                    None,
+                );
             }
             Ok(task) => tasks.push((goal, task)),
             Err(refusal) => reporter.give_up(goal, &refusal, None),

@@ -11,7 +11,8 @@ pub struct Program(Vec<(usize, [Lit; 3])>);
 
 impl Program {
     pub fn new(circuit: &Circuit, gates: impl IntoIterator<Item = usize>) -> Program {
-        let operands = |index| if let Gate::Ite(f, g, h) = circuit.gate(index) { Some((index, [f, g, h])) } else { None };
+        let operands =
+            |index| if let Gate::Ite(f, g, h) = circuit.gate(index) { Some((index, [f, g, h])) } else { None };
         Program(gates.into_iter().filter_map(operands).collect())
     }
 }
@@ -58,7 +59,8 @@ impl CompiledMove {
         let (step, circuit) = (&model.moves[index], model.circuit());
         let free = step.free.iter().map(|&bit| (bit, circuit.next(bit)));
         updates.extend(free.clone());
-        let chosen: Vec<Lit> = free.map(|(_, lit)| lit).chain(step.choices.iter().map(|&bit| circuit.current(bit))).collect();
+        let chosen: Vec<Lit> =
+            free.map(|(_, lit)| lit).chain(step.choices.iter().map(|&bit| circuit.current(bit))).collect();
         if chosen.len() > MAX_CHOSEN_BITS {
             return Err(Refusal::unsupported("a step has too many inputs or choices to try them all"));
         }

@@ -66,7 +66,8 @@ impl Store {
 
     pub fn path_to(&self, end: usize) -> Vec<State> {
         let parent = |&index: &usize| Some(self.parents[index] as usize).filter(|&parent| parent != index);
-        let unpack = |index: usize| (0..self.bits).map(|bit| self.get(index)[bit / 64] >> (bit % 64) & 1 == 1).collect();
+        let unpack =
+            |index: usize| (0..self.bits).map(|bit| self.get(index)[bit / 64] >> (bit % 64) & 1 == 1).collect();
         let mut path: Vec<State> = std::iter::successors(Some(end), parent).map(unpack).collect();
         path.reverse();
         path

@@ -95,23 +95,29 @@ impl Exporter<'_> {
         for var in self.stored().into_iter().chain(self.picks.clone()) {
             let (info, name) = (terms.info(var), self.printer.var(var));
             let count = self.printer.elements(info.sort).len() as i32;
-            let kind = match (info.low.as_ref().map_or(Ok(0), integer)?, info.high.as_ref().map_or(Ok(count - 1), integer)?) {
-                _ if info.sort == Sort::BOOL => "bool",
-                (0.., ..=255) => "byte",
-                (-32768.., ..=32767) => "short",
-                _ => "int",
-            };
+            let kind =
+                match (info.low.as_ref().map_or(Ok(0), integer)?, info.high.as_ref().map_or(Ok(count - 1), integer)?) {
+                    _ if info.sort == Sort::BOOL => "bool",
+                    (0.., ..=255) => "byte",
+                    (-32768.., ..=32767) => "short",
+                    _ => "int",
+                };
             declarations.push(format!("{kind} {name};"));
         }
         let elements = self.printer.enumerations().into_iter().flat_map(|elements| elements.iter().enumerate());
         let mut lines: Vec<String> = elements.map(|(index, name)| format!("#define {name} {index}")).collect();
         lines.insert(0, HEADER.into());
-lines.extend(declarations);
+        lines.extend(declarations);
         lines.push(format!("hidden int fresh[{}];\nbool started;", self.temporaries));
         lines.extend((0..observed.len()).map(|index| format!("bool p{index};")));
         lines.push(format!("\ninline observe() {{\n  d_step {{\n    {observe}\n  }}\n}}\n"));
-        lines.push(format!("active proctype model() {{\nend_without_initial_state:\n  atomic {{\n{start}    observe()\n  }};"));
-        lines.push(format!("  do\n  :: atomic {{\n{steps}    observe()\n  }}\n  od\n}}\n\n/* {} */\n{property}\n", goal.name));
+        lines.push(format!(
+            "active proctype model() {{\nend_without_initial_state:\n  atomic {{\n{start}    observe()\n  }};"
+        ));
+        lines.push(format!(
+            "  do\n  :: atomic {{\n{steps}    observe()\n  }}\n  od\n}}\n\n/* {} */\n{property}\n",
+            goal.name
+        ));
         Ok(lines.join("\n"))
     }
 
@@ -163,7 +169,12 @@ lines.extend(declarations);
         let fit = terms.and(values.iter().map(|(&var, &value)| terms.within_bounds(var, value)));
         values.extend(open.into_iter().zip(picks.iter().map(|&pick| terms.var(pick))));
         let guard = terms.and([fit, terms.substitute(guard, |var, _| values.get(&var).copied())]);
-        Branch { name: "initial state".into(), guard, picks, updates: stored.iter().map(|&var| (var, values[&var])).collect() }
+        Branch {
+            name: "initial state".into(),
+            guard,
+            picks,
+            updates: stored.iter().map(|&var| (var, values[&var])).collect(),
+        }
     }
 
     fn step(&mut self, step: &Alternative) -> Branch {
@@ -199,7 +210,8 @@ lines.extend(declarations);
         for constraint in self.constraints.iter().map(|&constraint| self.inline_definitions(constraint)) {
             guard.extend(Some(resolve(terms.shift(constraint, 1), &after)).filter(|&new| new != constraint));
         }
-        let updates = self.stored().into_iter().map(|var| (var, after[&var])).filter(|&(var, new)| new != terms.var(var));
+        let updates =
+            self.stored().into_iter().map(|var| (var, after[&var])).filter(|&(var, new)| new != terms.var(var));
         picks.sort_unstable();
         picks.dedup();
         Branch { name: step.name.clone(), guard: terms.and(guard), picks, updates: updates.collect() }
@@ -250,7 +262,10 @@ lines.extend(declarations);
             self.temporaries = self.temporaries.max(commit.len());
             for &pick in &branch.picks {
                 let name = self.printer.var(pick);
-                let cases = self.values(pick)?.into_iter().map(|value| Ok(format!(":: {name} = {} ", self.printer.print(value)?)));
+                let cases = self
+                    .values(pick)?
+                    .into_iter()
+                    .map(|value| Ok(format!(":: {name} = {} ", self.printer.print(value)?)));
                 before.push(format!("if {}fi", cases.collect::<Result<String, String>>()?));
                 commit.push(format!("{name} = 0"));
                 if !self.picks.contains(&pick) {

@@ -21,13 +21,22 @@ struct Plan {
 }
 
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    search(problem, options, control, |_| true);
+}
+
+/// Leaves open the goals to which no reduction applies.
+pub fn run_reduced_only(problem: &Problem, options: &Options, control: &Control) {
+    search(problem, options, control, |plan| !plan.components.is_empty());
+}
+
+fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn(&Plan) -> bool) {
     let reporter = Reporter { engine: "bmc", problem, control };
     let mut model = match Model::new(&problem.system, 0, control) {
         Ok(model) => model,
         Err(refusal) => return reporter.give_up_all(&refusal),
     };
     let count = model.moves.len();
-let step = |index: usize| {
+    let step = |index: usize| {
         let (conditions, updates) = model.resolved(index);
         Step { conditions, updates, enabled: model.enabled(index) }
     };
@@ -41,19 +50,30 @@ let step = |index: usize| {
     }
     let mut searches: Vec<(&Plan, Vec<Unrolling>)> = plans
         .iter()
-        .map(|plan| (plan, plan.wanted.iter().map(|it| Unrolling::new(&model, &steps, &plan.components, it, control)).collect()))
+        .filter(|plan| is_wanted(plan))
+        .map(|plan| {
+            (plan, plan.wanted.iter().map(|it| Unrolling::new(&model, &steps, &plan.components, it, control)).collect())
+        })
         .collect();
     let mut depth = 0;
     while !searches.is_empty() {
         searches.retain_mut(|(plan, unrollings)| {
-            deepen(&model, plan, unrollings, depth, reporter, options);
+            if !control.is_settled(plan.goal) {
+                deepen(&model, plan, unrollings, depth, reporter, options);
+            }
             !control.is_settled(plan.goal)
         });
         depth += 1;
     }
 }
 
-fn plan(model: &mut Model, steps: &[Step], goal: usize, reporter: Reporter, options: &Options) -> Result<Plan, Refusal> {
+fn plan(
+    model: &mut Model,
+    steps: &[Step],
+    goal: usize,
+    reporter: Reporter,
+    options: &Options,
+) -> Result<Plan, Refusal> {
     let mut formulas = Formulas::default();
     let task = Task::new(model, &mut formulas, &reporter.problem.goals[goal].claim, false)?;
     let mut reduction = Vec::new();
@@ -82,14 +102,17 @@ fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, 
     let reporter = Reporter { engine: if is_reduced { "bmc+por" } else { "bmc" }, ..reporter };
     // A round covers a step, but a reduced lasso may need more rounds to close than the original has steps.
     let is_exact = !is_reduced || matches!(plan.wanted[..], [Wanted::State(_)]);
-    let give_up = |reason, safe_to: Option<u32>| reporter.give_up(goal, &Refusal::new(reason, ""), safe_to.filter(|_| is_exact));
+    let give_up =
+        |reason, safe_to: Option<u32>| reporter.give_up(goal, &Refusal::new(reason, ""), safe_to.filter(|_| is_exact));
     for unrolling in unrollings {
         if depth > 0 {
             unrolling.extend();
         }
         match unrolling.search() {
             Ok(Some(path)) => return reporter.refute(goal, model.trace(&path)),
-            Ok(None) if unrolling.is_larger_than(options.memory_megabytes) => return give_up(Reason::Memory, depth.checked_sub(1)),
+            Ok(None) if unrolling.is_larger_than(options.memory_megabytes) => {
+                return give_up(Reason::Memory, depth.checked_sub(1));
+            }
             Ok(None) if !control.should_stop() => {}
             _ => return give_up(control.stop_reason().unwrap_or(Reason::Incomplete), depth.checked_sub(1)),
         }

@@ -84,10 +84,11 @@ impl<'a> Unrolling<'a> {
     }
 
     pub fn is_larger_than(&self, megabytes: u64) -> bool {
- (self.cnf.circuit.gate_count() * BYTES_PER_GATE + self.path.len() * size_of_val(self.last())) as u64 >> 20 >= megabytes
-}
+        (self.cnf.circuit.gate_count() * BYTES_PER_GATE + self.path.len() * size_of_val(self.last())) as u64 >> 20
+            >= megabytes
+    }
 
-fn last(&self) -> &[Lit] {
+    fn last(&self) -> &[Lit] {
         &self.path[self.path.len() - 1].1
     }
 
@@ -119,7 +120,8 @@ fn last(&self) -> &[Lit] {
             Answer::Sat => {
                 let value = self.cnf.solution();
                 let taken = self.path.iter().filter(|&&(taken, _)| value(taken));
-                let mut path = Path::finite(taken.map(|(_, state)| state.iter().map(|&lit| value(lit)).collect()).collect());
+                let mut path =
+                    Path::finite(taken.map(|(_, state)| state.iter().map(|&lit| value(lit)).collect()).collect());
                 if let Some(&(start, _)) = self.cycle.begun.iter().find(|&&(_, begun)| value(begun)) {
                     path.loop_to = Some(self.path[1..=start].iter().filter(|&&(taken, _)| value(taken)).count());
                     path.states.pop();
@@ -203,10 +205,14 @@ fn last(&self) -> &[Lit] {
         let mut taken = Lit::FALSE;
         for (&index, &offer) in moves.iter().zip(offers).filter(|&(_, &offer)| offer != Lit::FALSE) {
             let (step, shape) = (&self.steps[index], &self.model.moves[index]);
-            let chosen: FxHashMap<Bit, Lit> = shape.free.iter().chain(&shape.choices).map(|&bit| (bit, self.cnf.fresh())).collect();
+            let chosen: FxHashMap<Bit, Lit> =
+                shape.free.iter().chain(&shape.choices).map(|&bit| (bit, self.cnf.fresh())).collect();
             let circuit = &mut self.cnf.circuit;
-            let mut lits: Vec<Lit> = step.updates.iter().map(|&(_, value)| value).chain(step.conditions.iter().copied()).collect();
-            circuit.substitute(&mut lits, |bit, next| Some(if next || bit >= self.model.state_bits { chosen[&bit] } else { before[bit] }));
+            let mut lits: Vec<Lit> =
+                step.updates.iter().map(|&(_, value)| value).chain(step.conditions.iter().copied()).collect();
+            circuit.substitute(&mut lits, |bit, next| {
+                Some(if next || bit >= self.model.state_bits { chosen[&bit] } else { before[bit] })
+            });
             let (values, conditions) = lits.split_at(step.updates.len());
             let offer = if conditions.contains(&Lit::FALSE) { Lit::FALSE } else { offer };
             let selected = circuit.and(offer, !taken);

@@ -36,7 +36,8 @@ fn every_operator_has_the_value_that_the_interpreter_gives() {
         let values = |var: VarId| (0..terms.domain_size(var).unwrap()).map(move |index| (var, index));
         let mut table = Vec::new();
         for point in values(vars[0]).flat_map(|x| values(vars[1]).map(move |y| [x, y])) {
-            let state: Assignment = point.into_iter().map(|(var, index)| (var, terms.domain_value(var, index))).collect();
+            let state: Assignment =
+                point.into_iter().map(|(var, index)| (var, terms.domain_value(var, index))).collect();
             let expected = Evaluator::new(&terms, &Assignment::new(), &[&state]).value(value).unwrap();
             let here = state.iter().map(|(&var, value)| terms.eq(terms.var(var), terms.value(value).unwrap()));
             table.push(terms.and(here.chain([terms.eq(value, terms.value(&expected).unwrap())])));

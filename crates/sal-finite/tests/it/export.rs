@@ -24,7 +24,8 @@ fn spin(model: &str, arguments: &[&str]) -> (bool, usize) {
     output(directory, "spin", &["-a", "-o2", "model.pml"]);
     output(directory, "cc", &["-w", "-DNOREDUCE", "-o", "pan", "pan.c"]);
     let report = output(directory, directory.join("pan"), &[arguments, &["-n", "-w16"]].concat());
-    let stored = report.lines().find(|line| line.contains("states, stored")).and_then(|line| line.split_whitespace().next());
+    let stored =
+        report.lines().find(|line| line.contains("states, stored")).and_then(|line| line.split_whitespace().next());
     (report.contains("errors: 0"), stored.expect(&report).parse().unwrap())
 }
 
@@ -45,7 +46,10 @@ fn spin_agrees_in_verdicts_and_state_counts() {
             let is_deadlock = matches!(claim, Claim::DeadlockFree);
             let (holds, stored) = spin(&model, if is_deadlock { &["-c0"] } else { &["-a"] });
             assert_eq!(holds, matches!(outcome.verdict, Verdict::Proved(_)), "seed {seed}:\n{model}");
-            assert!(!is_deadlock || Some(stored - 1) == ours.reachable_states(), "seed {seed}: {stored} states\n{model}");
+            assert!(
+                !is_deadlock || Some(stored - 1) == ours.reachable_states(),
+                "seed {seed}: {stored} states\n{model}"
+            );
         }
     }
 }

@@ -7,7 +7,7 @@ use sal_ir::{Terms, Var, VarKind, Verdict};
 
 use crate::{Engine, problem, run};
 
-const ENGINES: [Engine; 3] = [sal_finite::run_bdd, sal_finite::run_explicit, sal_finite::run_bmc];
+const ENGINES: [Engine; 4] = [sal_finite::run, sal_finite::run_bdd, sal_finite::run_explicit, sal_finite::run_bmc];
 
 fn reason(verdict: &Verdict) -> Option<Reason> {
     if let Verdict::Unknown(unknown) = verdict { Some(unknown.reason) } else { None }
@@ -16,7 +16,8 @@ fn reason(verdict: &Verdict) -> Option<Reason> {
 /// Squaring has no small diagram, and this counter has a long way to go.
 fn squares() -> (System, Claim) {
     let terms = Terms::new();
-    let [count, square] = ["count", "square"].map(|name| terms.declare(Var::range(name, 0, (1 << 28) - 1, VarKind::State)));
+    let [count, square] =
+        ["count", "square"].map(|name| terms.declare(Var::range(name, 0, (1 << 28) - 1, VarKind::State)));
     let product = terms.int_div(terms.mul(terms.var(count), terms.var(count)), terms.num(1 << 28));
     let updates = vec![(count, terms.add(terms.var(count), terms.num(1))), (square, product)];
     let commands = vec![Command { updates, ..Command::default() }];
@@ -30,7 +31,8 @@ fn squares() -> (System, Claim) {
 fn the_memory_limit_ends_in_unknown() {
     let (system, claim) = squares();
     for engine in ENGINES {
-        let found = run(engine, &system, std::slice::from_ref(&claim), &Options { memory_megabytes: 1, ..Options::default() });
+        let found =
+            run(engine, &system, std::slice::from_ref(&claim), &Options { memory_megabytes: 1, ..Options::default() });
         assert_eq!(reason(&found.outcomes[0].verdict), Some(Reason::Memory));
     }
 }
@@ -41,8 +43,11 @@ fn the_deadline_ends_in_unknown() {
     let problem = problem(&system, &[claim]);
     for engine in ENGINES {
         let limit = Duration::from_millis(200);
-        let events = Control::new(limit, |_| {}).collect(limit, |control| engine(&problem, &Options::default(), control));
-        assert!(matches!(events.last(), Some(Event::Verdict { outcome, .. }) if reason(&outcome.verdict) == Some(Reason::Timeout)));
+        let events =
+            Control::new(limit, |_| {}).collect(limit, |control| engine(&problem, &Options::default(), control));
+        assert!(
+            matches!(events.last(), Some(Event::Verdict { outcome, .. }) if reason(&outcome.verdict) == Some(Reason::Timeout))
+        );
     }
 }
 
@@ -66,12 +71,14 @@ fn a_deadlock_comes_with_the_reason_for_each_command() {
         let updates = vec![(level, terms.add(terms.var(level), terms.num(change)))];
         Command { label: Some(label.into()), guard, updates, ..Command::default() }
     };
-    let commands = vec![command("fill", terms.bool(true), 1), command("drain", terms.eq(terms.var(level), terms.num(1)), -1)];
+    let commands =
+        vec![command("fill", terms.bool(true), 1), command("drain", terms.eq(terms.var(level), terms.num(1)), -1)];
     let process = Process::Base(Base { name: "tank".into(), controlled: vec![level], commands, ..Base::default() });
     let system = System { vars: vec![level], ..System::new(terms.clone(), process) };
     for engine in ENGINES {
         let found = run(engine, &system, &[Claim::DeadlockFree], &Options::default());
-        let blocked: Vec<&str> = found.findings(FindingKind::BlockedGuard).iter().map(|it| it.message.as_str()).collect();
+        let blocked: Vec<&str> =
+            found.findings(FindingKind::BlockedGuard).iter().map(|it| it.message.as_str()).collect();
         assert_eq!(
             blocked,
             [

@@ -62,10 +62,12 @@ fn explicit_search_agrees_in_verdicts_trace_lengths_and_state_counts() {
         let mut generator = Generator::new(seed);
         let system = generator.system(Composition::Any);
         let mut claims = claims(&mut generator, &system, true);
-        let is_safety = |claim: &Claim| matches!(claim, Claim::DeadlockFree) || claim.invariant(&system.terms).is_some();
+        let is_safety =
+            |claim: &Claim| matches!(claim, Claim::DeadlockFree) || claim.invariant(&system.terms).is_some();
         claims.retain(is_safety);
         claims.extend([Claim::Formula(generator.predicate(&system)), Claim::Formula(Term::TRUE)]);
-        let (oracle, found) = (Oracle::new(&system), run(sal_finite::run_explicit, &system, &claims, &with_reduction(false)));
+        let (oracle, found) =
+            (Oracle::new(&system), run(sal_finite::run_explicit, &system, &claims, &with_reduction(false)));
         assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
         for (claim, outcome) in claims.iter().zip(&found.outcomes) {
             match &outcome.verdict {

@@ -25,7 +25,8 @@ pub fn processes(seed: u64) -> (System, System) {
     }
     let mut system = System::new(terms.clone(), Process::interleave(parts));
     system.vars = counters.iter().map(|&(pc, _)| pc).chain([global, inner]).collect();
-    system.init = counters.iter().map(|&(pc, _)| terms.le(terms.var(pc), terms.num(i32::from(rng.u8(..8) == 0)))).collect();
+    system.init =
+        counters.iter().map(|&(pc, _)| terms.le(terms.var(pc), terms.num(i32::from(rng.u8(..8) == 0)))).collect();
     system.init.push(terms.not(terms.var(global)));
     let visible = vec![global, system.vars[rng.usize(..5)]];
     (system.clone(), System { vars: visible, ..system })
@@ -123,6 +124,9 @@ fn a_handshake_is_safe_for_the_composition_that_hides_it() {
         let system = System { vars: vec![request, other], ..System::new(terms.clone(), Process::interleave(parts)) };
         let claim = Claim::Formula(terms.temporal(Temporal::G, &[terms.le(terms.var(other), terms.num(2))]));
         let watched = Claim::Formula(terms.temporal(Temporal::F, &[terms.eq(terms.var(other), terms.num(1))]));
-        assert_eq!(run(sal_finite::run_bdd, &system, &[claim, watched], &with_reduction(true)).outcomes[1].engine, engine);
+        assert_eq!(
+            run(sal_finite::run_bdd, &system, &[claim, watched], &with_reduction(true)).outcomes[1].engine,
+            engine
+        );
     }
 }
