@@ -17,6 +17,7 @@ mod sat;
 mod tableau;
 mod task;
 
+pub use bdd::{Deadlocks, count_deadlocks};
 pub use export::{Smv, export_promela, export_smv};
 use sal_ir::{Control, Options, Problem, System};
 

@@ -18,6 +18,7 @@ pub mod settings;
 mod shard;
 mod simulation;
 mod source;
+mod subject;
 mod trace;
 mod verifier;
 pub mod worker;
@@ -32,5 +33,6 @@ pub use report::{
 pub use shard::Shard;
 pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;
+pub use subject::{Deadlocks, Subject, assertions_of};
 pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, approximate};
 pub use verifier::{Canceller, Config, Run, Verifier};

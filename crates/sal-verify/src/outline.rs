@@ -1,7 +1,7 @@
 //! A file's assertions, each with the settings that hold for it.
 
 use rustc_hash::FxHashSet;
-use sal_sema::{DeclId, DeclKind};
+use sal_sema::{DeclId, DeclKind, ProofScript};
 use sal_syntax::ast::{self, AstNode};
 use sal_syntax::{SyntaxNode, TextSize};
 
@@ -77,14 +77,17 @@ impl Outline {
             let layer = overrides.over(&own.over(&above_header).over(&in_project.over(&project)));
             let module = declaration.module().map(|module| spell(module.syntax())).unwrap_or_default();
             let declaration = db.decl_at(file, token.range().start());
+            // Of several scripts for one assertion, the last is most likely the one that worked.
+            let is_own = |script: &&ProofScript| script.is_induction && script.goal.decl == Some(declaration);
+            let script = db.proof_scripts(file).iter().rfind(is_own);
             assertions.push(Assertion {
                 name: name.clone(),
                 location,
                 declaration,
                 module,
                 layer,
-                script_lemmas: Vec::new(),
-                depth_hint: None,
+                script_lemmas: script.iter().flat_map(|it| &it.lemmas).map(|it| it.name.to_string()).collect(),
+                depth_hint: script.and_then(|script| script.depth),
             });
         }
         let header = source.location(header);

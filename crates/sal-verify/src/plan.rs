@@ -218,7 +218,7 @@ impl Plan {
     }
 
     /// The first goal must have a result.
-    fn add_job(&mut self, lowered: &Lowered, goals: Vec<(Goal, Option<usize>)>, settings: &Settings) {
+    pub(crate) fn add_job(&mut self, lowered: &Lowered, goals: Vec<(Goal, Option<usize>)>, settings: &Settings) {
         let results: Vec<_> =
             goals.iter().map(|(_, result)| result.map(|index| (index, self.results[index].clone()))).collect();
         let Some((_, first)) = &results[0] else { unreachable!("targets come first") };

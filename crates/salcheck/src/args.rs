@@ -53,7 +53,7 @@ pub enum Command {
     /// Behave as one of SAL's tools
     #[command(disable_help_flag = true)]
     Legacy {
-        /// The tool, such as sal-smc, and its arguments
+        /// The tool, such as sal-smc, and its arguments; or --link FOLDER, to create links under the tools' names
         #[arg(value_name = "TOOL ARG", trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },

@@ -31,9 +31,7 @@ pub fn find_models(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagnostic>) {
             match entry {
                 Ok(entry) if is_model(entry.path()) && !entry.path().is_dir() => models.push(entry.into_path()),
                 Ok(_) => {}
-                Err(cause) => {
-                    errors.push(error("unreadable", path, format!("cannot search this folder: {cause}")))
-                }
+                Err(cause) => errors.push(error("unreadable", path, format!("cannot search this folder: {cause}"))),
             }
         }
         if (models.len(), errors.len()) == before {

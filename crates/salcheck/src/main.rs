@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod exit;
 mod files;
+mod legacy;
 mod output;
 mod selection;
 mod session;
@@ -37,6 +38,10 @@ fn main() {
 }
 
 fn run(mut words: Vec<OsString>) -> i32 {
+    if let Some(tool) = words.first().and_then(|program| legacy::tool_called(program)) {
+        words[0] = tool;
+        return legacy::run(&words);
+    }
     if words.get(1).is_some_and(|word| word == "abstract") {
         words = words.into_iter().map(args::respell_abstractor_option).collect();
     }
@@ -52,7 +57,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Merge(args) => commands::merge(&args),
         Command::Completions { shell } => commands::completions(shell),
         Command::Man { output } => commands::man(output.as_deref()),
-        Command::Legacy { words: _ } => Err(std::io::Error::other("this build has no legacy tools")),
+        Command::Legacy { words } => return legacy::run(&words),
         Command::Lsp { .. } => Err(std::io::Error::other("this build has no language server")),
     };
     outcome.unwrap_or_else(|error| {

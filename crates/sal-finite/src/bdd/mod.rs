@@ -1,5 +1,6 @@
 //! Symbolic model checking with binary decision diagrams.
 
+mod census;
 mod ctl;
 mod cycles;
 mod engine;
@@ -13,6 +14,7 @@ mod saturation;
 mod search;
 mod space;
 
+pub use census::{Deadlocks, count_deadlocks};
 pub use engine::run;
 
 /// Why an operation was abandoned.

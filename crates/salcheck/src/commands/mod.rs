@@ -9,5 +9,5 @@ mod verify;
 pub use fmt::fmt;
 pub use manual::{completions, man};
 pub use merge::merge;
-pub use one_file::{abstraction, export, simulate};
+pub use one_file::{abstraction, abstraction_of, export, simulate};
 pub use verify::{check, deadlock, lint};

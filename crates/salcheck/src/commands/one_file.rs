@@ -107,11 +107,14 @@ pub fn export(args: &Export) -> io::Result<Exit> {
     }
 }
 
+pub fn abstraction_of(path: &Path, settings: Settings) -> Result<String, Vec<Diagnostic>> {
+    with_file(path, settings, |_db, _file, _request| {
+        Err(Box::new(files::error("unsupported", path, "this build cannot abstract flows")))
+    })
+}
+
 pub fn abstraction(args: &Abstract) -> io::Result<Exit> {
-    let text = with_file(&args.file, args.model.settings(), |_db, _file, _request| {
-        Err::<String, _>(Box::new(files::error("unsupported", &args.file, "this build cannot abstract flows")))
-    });
-    match text {
+    match abstraction_of(&args.file, args.model.settings()) {
         Ok(text) => deliver(&text, args.output.as_deref(), &args.file),
         Err(errors) => Ok(refuse(&errors)),
     }

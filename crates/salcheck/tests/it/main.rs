@@ -7,6 +7,7 @@ mod check;
 mod examples;
 mod files;
 mod formats;
+mod legacy;
 mod settings;
 mod shards;
 mod support;

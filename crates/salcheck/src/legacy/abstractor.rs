@@ -1,0 +1,56 @@
+//! hsal2hasal: writes the abstraction of `model.hsal` to `model.sal`.
+
+use std::fs;
+use std::path::Path;
+
+use sal_verify::settings::{Settings, parse_positive};
+
+use super::invocation::say;
+use super::{FAILURE, layout, version};
+use crate::{commands, files};
+
+const HELP: &str = "Usage: hsal2hasal [OPTION]... FILE.hsal
+
+Writes the relational abstraction to FILE.sal. An earlier FILE.sal that differs is kept as FILE.sal~.
+
+  -c    --copyguard       read the unprimed conjuncts of a flow's guard as its mode invariant
+  -n    --nonlinear       allow nonlinear relations
+  -t    --time T          let every flow last exactly T
+  -mdt  --mindwelltime T  assume that every flow lasts at least T
+  -ta   --timeaware ARGS  relate the variables of a flow through its duration
+  -o    --opt             assume that damped oscillations have died out
+";
+
+pub fn run(words: &[String]) -> Result<i32, String> {
+    let (mut settings, mut operands) = (Settings::default(), Vec::new());
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        let mut value = || words.next().ok_or_else(|| format!("`{word}` needs a value"));
+        let invalid = |expected| format!("invalid value for `{word}`: {expected}");
+        match word {
+            "-c" | "--copyguard" => settings.copyguard = Some(true),
+            "-n" | "--nonlinear" => settings.nonlinear = Some(true),
+            "-o" | "--opt" => settings.opt = Some(true),
+            "-t" | "--time" | "--timed" => settings.timed = Some(parse_positive(value()?).map_err(invalid)?),
+            "-mdt" | "--mindwelltime" => settings.min_dwell = Some(parse_positive(value()?).map_err(invalid)?),
+            // The value names SRI's clock and precision, which are chosen automatically here.
+            "-ta" | "--timeaware" => settings.time_aware = value().map(|_| Some(true))?,
+            "-h" | "-?" | "--help" => return say(HELP).map(|()| FAILURE),
+            "-V" | "--version" => return say(&version()).map(|()| 0),
+            _ if word.starts_with('-') => return Err(format!("unknown option `{word}`; try `hsal2hasal --help`")),
+            _ => operands.push(Path::new(word)),
+        }
+    }
+    let is_hybrid = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hsal"));
+    let model = match operands[..] {
+        [model] if is_hybrid(model) => model,
+        _ => return Err("expected one .hsal file".to_owned()),
+    };
+    let text = commands::abstraction_of(model, settings).map_err(|errors| layout::message(&errors[0]))?;
+    let output = model.with_extension("sal");
+    if let Some(earlier) = fs::read(&output).ok().filter(|earlier| earlier != text.as_bytes()) {
+        files::replace(&model.with_extension("sal~"), &earlier).map_err(|error| error.to_string())?;
+    }
+    files::replace(&output, text.as_bytes()).map_err(|error| error.to_string())?;
+    say(&format!("Created file {} containing the abstract model\n", output.display())).map(|()| 0)
+}

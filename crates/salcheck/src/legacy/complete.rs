@@ -1,0 +1,98 @@
+//! sal-smc, sal-wmc and sal-deadlock-checker, which search until they know.
+
+use sal_verify::{Subject, Trace};
+
+use super::invocation::{Invocation, Verdict, no_verdict, say, warn};
+use super::{layout, target};
+
+/// The engines whose counterexample to an invariant is a shortest one.
+const FIND_SHORTEST: [&str; 4] = ["bmc", "kind", "bdd", "explicit"];
+
+impl Invocation {
+    pub fn check_ltl(&self) -> Result<(), String> {
+        if let (None, [context]) = (&self.options.qualified, &self.options.operands[..]) {
+            return self.check_context(context);
+        }
+        match self.counterexample(&target::assertion(&self.db, &self.options)?)? {
+            None => say("proved.\n"),
+            Some(trace) => self.say_counterexample(&trace),
+        }
+    }
+
+    pub fn check_ctl(&self) -> Result<(), String> {
+        let Some(trace) = self.counterexample(&target::assertion(&self.db, &self.options)?)? else {
+            return say("The formula is VALID. \nVALID.\n");
+        };
+        say("The formula is INVALID\nINVALID.\n")?;
+        if self.options.hide_counterexamples { Ok(()) } else { self.say_counterexample(&trace) }
+    }
+
+    fn check_context(&self, context: &str) -> Result<(), String> {
+        let (db, options) = (&self.db, &self.options);
+        let file = target::plain_context(db, context, "--assertion")?;
+        let (mut summary, mut undecided) = (String::from("\nSummary:\n"), Vec::new());
+        for (name, location) in sal_verify::assertions_of(db, file) {
+            let subject = match Subject::assertion(db, file, None, &name, &[], &options.limits) {
+                Ok(subject) if options.only_invariants && !subject.is_invariant() => continue,
+                Ok(subject) => subject,
+                Err(refusal) => {
+                    warn(&format!("skipping `{name}`: {}", layout::message(&refusal)));
+                    continue;
+                }
+            };
+            let title = format!("'{name}' located at {}", layout::place(&location));
+            match self.counterexample(&subject) {
+                Ok(None) => summary += &format!("The assertion {title} is valid.\n"),
+                Ok(Some(trace)) => {
+                    if !options.hide_counterexamples {
+                        say(&format!("\nCounterexample for {title}:\n{}", options.style.trace(&trace)))?;
+                    }
+                    summary += &format!("The assertion {title} is invalid.\n");
+                }
+                Err(cause) => undecided.push(format!("`{name}`: {cause}")),
+            }
+        }
+        say(&summary)?;
+        undecided.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// For an invariant, a shortest one.
+    fn counterexample(&self, subject: &Subject) -> Result<Option<Box<Trace>>, String> {
+        let report = subject.decide(&self.verifier);
+        let is_shortest = report.results[0].engine.as_deref().is_some_and(|engine| FIND_SHORTEST.contains(&engine));
+        match self.verdict(report)? {
+            Verdict::Holds => Ok(None),
+            Verdict::NothingFound => Err(no_verdict("the search ended early".to_owned())),
+            Verdict::Fails(trace) if subject.is_invariant() && !is_shortest && trace.states.len() > 1 => {
+                match self.verdict(subject.search(&self.verifier, trace.states.len() as u32 - 2)) {
+                    Ok(Verdict::Fails(shorter)) => Ok(Some(shorter)),
+                    _ => Ok(Some(trace)),
+                }
+            }
+            Verdict::Fails(trace) => Ok(Some(trace)),
+        }
+    }
+
+    pub fn check_deadlock(&self) -> Result<(), String> {
+        let subject = target::module(&self.db, &self.options)?;
+        if subject.run_of(0, false).map_err(no_verdict)?.is_none() {
+            return Err("the module has no initial state".to_owned());
+        }
+        if self.counterexample(&subject)?.is_none() {
+            return say("ok (module does NOT contain deadlock states).\n");
+        }
+        let deadlocks = subject.deadlocks(self.options.max_deadlocks).map_err(|cause| {
+            format!("the module can deadlock, but the states cannot be counted: {cause}; `salcheck deadlock` shows one")
+        })?;
+        let (count, shown) = (deadlocks.count, deadlocks.examples.len());
+        let mut text = format!("Total number of deadlock states: {count}\nDeadlock states:\n");
+        for (index, trace) in deadlocks.examples.iter().enumerate() {
+            let variables = self.options.style.variables(trace, &trace.states[0], None);
+            text += &format!("State {}\n{variables}{}\n", index + 1, "-".repeat(29));
+        }
+        if count != shown.to_string() {
+            text += &format!("Only {shown} of {count} states were displayed.\n");
+        }
+        say(&text)
+    }
+}
