@@ -1,5 +1,7 @@
 //! Tests that span several modules.
 
+mod trajectories;
+
 use proptest::test_runner::{Config, RngSeed};
 
 pub fn seeded(cases: u32) -> Config {
