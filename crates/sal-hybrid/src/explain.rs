@@ -39,18 +39,31 @@ pub struct Relation {
     pub why: String,
 }
 
-/// A flow command as assignments of plain SAL.
+impl Relation {
+    /// The title as the start of a sentence.
+    pub fn heading(&self) -> String {
+        let (first, rest) = self.title.split_at(self.title.len().min(1));
+        first.to_uppercase() + rest
+    }
+}
+
+/// A flow command as a relation of plain SAL.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Replacement {
-    /// Its relations call the next value of the last of `flowing` by the name `last_value`. Their duration, if they
-    /// still have one, is to be quantified.
+    /// The duration of its relations, if they still have one, is to be quantified.
     pub facts: FlowFacts,
-    pub flowing: Vec<String>,
-    pub last_value: String,
-    /// Conjuncts that `--copyguard` adds to the guard.
-    pub copied_guard: Option<String>,
     /// Inputs that flow at the same time in another module, so that nothing may take them for constants.
     pub shared: Vec<String>,
+}
+
+/// The names at the place where a [`Replacement`] will stand.
+pub struct Scope<'a> {
+    /// A relation that needs a variable without a name is left out.
+    pub name: &'a dyn Fn(VarId) -> Option<String>,
+    /// Whether the model has declared this name.
+    pub is_taken: &'a dyn Fn(&str) -> bool,
+    /// Stands for the next value of the last flowing variable.
+    pub last_value: &'a str,
 }
 
 /// The facts of the flow command `fired`, with variables called as `name` says.
@@ -65,17 +78,16 @@ pub fn explain(
     let duration = terms.declare(Var::new("t", Sort::REAL, VarKind::Bound));
     let facts = Relations::new(terms, &mode, terms.var(duration)).initial(options);
     let names = Namer::new(system, name, &|_| false);
-    Ok(describe(terms, &mode, &facts, duration, &|var, step| names.text(var, step)))
+    let notation = Notation { terms, name: &|var, step| names.text(var, step), has_extrema: true };
+    Ok(describe(&mode, &facts, duration, &notation))
 }
 
-/// The relations of the flow command `fired`, in a form that needs no new state variable. `is_taken` tells which
-/// names would hide one of the model's.
+/// The relations of the flow command `fired`, in a form that needs no new state variable.
 pub fn replacement(
     system: &System,
     fired: Fired,
     options: &HybridOptions,
-    name: &dyn Fn(VarId) -> String,
-    is_taken: &dyn Fn(&str) -> bool,
+    scope: &Scope,
 ) -> Result<Replacement, String> {
     let (terms, flows) = (&system.terms, Flows::new(system, options));
     let mode = flows.mode(vec![fired])?;
@@ -95,23 +107,25 @@ pub fn replacement(
         facts = independent
             .map_or_else(Vec::new, |mode| Relations::new(terms, &mode, terms.var(duration)).initial(options));
     }
-    let facts = without_duration(terms, &mode.dynamics, facts, duration, options);
-
-    let names = Namer::new(system, name, is_taken);
-    let last = mode.dynamics.flowing[mode.dynamics.size() - 1];
-    let last_value = names.fresh(&format!("{}_new", name(last)));
-    let text = |var, step| if (var, step) == (last, 1) { last_value.clone() } else { names.text(var, step) };
     let command = &bases[fired.base].commands[fired.command];
     let written = terms.conjuncts(command.guard);
     let mut copies = terms.conjuncts(flows.guard(bases[fired.base], command));
     copies.retain(|copy| !written.contains(copy));
-    let notation = Notation { terms, name: &|var, step| names.text(var, step) };
+    let why = "With `--copyguard`, what the guard asks of the start holds at the end too.";
+    facts.push(Fact::new("copied guard", why, flows.expand(terms.and(copies))));
+    let mut facts = without_duration(terms, &mode.dynamics, facts, duration, options);
+    let is_named = |&var: &VarId| var == duration || (scope.name)(var).is_some();
+    facts.retain(|fact| terms.free_vars([fact.formula(terms)]).iter().all(is_named));
+
+    let name = |var| (scope.name)(var).unwrap_or_else(|| terms.info(var).name.to_string());
+    let is_taken = |name: &str| name == scope.last_value || (scope.is_taken)(name);
+    let names = Namer::new(system, &name, &is_taken);
+    let last = mode.dynamics.flowing[mode.dynamics.size() - 1];
+    let text = |var, step| if (var, step) == (last, 1) { scope.last_value.to_owned() } else { names.text(var, step) };
+    let notation = Notation { terms, name: &text, has_extrema: !is_taken("min") && !is_taken("max") };
     Ok(Replacement {
-        facts: describe(terms, &mode, &facts, duration, &text),
-        flowing: mode.dynamics.flowing.iter().map(|&var| name(var)).collect(),
-        copied_guard: (!copies.is_empty()).then(|| notation.formula(terms.and(copies), " ")),
+        facts: describe(&mode, &facts, duration, &notation),
         shared: shared.into_iter().map(name).collect(),
-        last_value,
     })
 }
 
@@ -157,14 +171,8 @@ fn without_duration(
     facts
 }
 
-fn describe(
-    terms: &Terms,
-    mode: &Mode,
-    facts: &[Fact],
-    duration: VarId,
-    name: &dyn Fn(VarId, u32) -> String,
-) -> FlowFacts {
-    let (dynamics, notation) = (&mode.dynamics, Notation { terms, name });
+fn describe(mode: &Mode, facts: &[Fact], duration: VarId, notation: &Notation) -> FlowFacts {
+    let (dynamics, terms, name) = (&mode.dynamics, notation.terms, notation.name);
     let equation = |(&var, rate): (&VarId, &Vec<Rational>)| {
         format!("d{}/dt = {}", name(var, 0), notation.value(dynamics.term(terms, rate, 0)))
     };
@@ -229,7 +237,11 @@ impl<'a> Namer<'a> {
         match (info.kind, step) {
             (VarKind::Bound, _) => self.fresh(&info.name),
             (_, 0) => (self.name)(var),
-            _ => format!("{}'", (self.name)(var)),
+            _ => {
+                let mut name = (self.name)(var);
+                name.insert(name.find(['[', '.', '(']).unwrap_or(name.len()), '\'');
+                name
+            }
         }
     }
 }

@@ -20,5 +20,5 @@ mod smt;
 #[cfg(test)]
 mod tests;
 
-pub use explain::{FlowFacts, Relation, Replacement, explain, replacement};
+pub use explain::{FlowFacts, Relation, Replacement, Scope, explain, replacement};
 pub use search::run;

@@ -1,6 +1,6 @@
 //! Relations as SAL text, with decimals, `max` and `min`, and positive terms on both sides of a comparison.
 
-use sal_ir::{Linear, Op, Rational, Term, Terms, VarId};
+use sal_ir::{Linear, Op, Rational, Term, Terms, Var, VarId, VarKind};
 
 use crate::math::number::{abs, is_negative, literal};
 use crate::relations::Fact;
@@ -9,6 +9,8 @@ pub struct Notation<'a> {
     pub terms: &'a Terms,
     /// The text of a variable at a step.
     pub name: &'a dyn Fn(VarId, u32) -> String,
+    /// Whether `min` and `max` have their usual meaning.
+    pub has_extrema: bool,
 }
 
 impl Notation<'_> {
@@ -97,8 +99,15 @@ impl Notation<'_> {
             |term| if terms.args(term).is_empty() { self.value(term) } else { format!("({})", self.value(term)) };
         match (terms.op(term), terms.args(term)) {
             (Op::Mul, &[left, right]) => format!("{} * {}", grouped(left), grouped(right)),
-            (Op::Ite, &[_, a, b]) if terms.min(a, b) == term => format!("min({}, {})", self.value(a), self.value(b)),
-            (Op::Ite, &[_, a, b]) if terms.max(b, a) == term => format!("max({}, {})", self.value(b), self.value(a)),
+            (Op::Ite, &[_, a, b]) if self.has_extrema && terms.min(a, b) == term => {
+                format!("min({}, {})", self.value(a), self.value(b))
+            }
+            (Op::Ite, &[_, a, b]) if self.has_extrema && terms.max(b, a) == term => {
+                format!("max({}, {})", self.value(b), self.value(a))
+            }
+            (Op::Ite, &[condition, a, b]) => {
+                format!("IF {} THEN {} ELSE {} ENDIF", self.formula(condition, " "), self.value(a), self.value(b))
+            }
             _ => self.other(term),
         }
     }
@@ -106,7 +115,14 @@ impl Notation<'_> {
     fn other(&self, term: Term) -> String {
         match self.terms.as_var(term) {
             Some((var, step)) => (self.name)(var, step),
-            None => format!("({})", self.terms.show_with(term, &|var| Some((self.name)(var, 0)))),
+            None => {
+                // The general printer would put its own primes on the names.
+                let named = |var, step| {
+                    let name = Var::new((self.name)(var, step), self.terms.info(var).sort, VarKind::Rigid);
+                    Some(self.terms.var(self.terms.declare(name)))
+                };
+                format!("({})", self.terms.show(self.terms.substitute(term, named)))
+            }
         }
     }
 }

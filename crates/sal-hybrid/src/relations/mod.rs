@@ -26,7 +26,7 @@ pub struct Fact {
 }
 
 impl Fact {
-    fn new(title: impl Into<String>, why: impl Into<String>, body: Term) -> Fact {
+    pub fn new(title: impl Into<String>, why: impl Into<String>, body: Term) -> Fact {
         Fact { title: title.into(), why: why.into(), abbreviations: Vec::new(), body }
     }
 
