@@ -1,0 +1,100 @@
+/** The data of the server's own messages, as docs/editors.md describes them. */
+
+export type Status = "queued" | "running" | "proved" | "refuted" | "conditional" | "unknown" | "error" | "stale";
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Assertion {
+  name: string;
+  range: { start: Position; end: Position };
+  status: Status;
+  detail: string;
+  lemmas: string[];
+  hasTrace: boolean;
+  expectRefuted: boolean;
+}
+
+export interface VerificationStatus {
+  uri: string;
+  version: number;
+  assertions: Assertion[];
+}
+
+/** Lines and columns start at 1, and columns count code points. */
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+  end_line: number;
+  end_column: number;
+}
+
+export interface Command extends Location {
+  label: string | null;
+  module: string;
+  indices?: string;
+  else?: boolean;
+}
+
+export interface Flow {
+  duration: string;
+  approximate: boolean;
+  variables: string[];
+  samples: { time: number; values: number[] }[];
+}
+
+export interface State {
+  values: Record<string, string>;
+  commands: Command[];
+  flow?: Flow;
+}
+
+export type TraceKind = "counterexample" | "induction" | "abstract" | "local" | "example" | "simulation";
+
+export interface Trace {
+  kind: TraceKind;
+  loop_to: number | null;
+  loop_commands?: Command[];
+  constants?: Record<string, string>;
+  inputs?: string[];
+  locals?: string[];
+  states: State[];
+}
+
+export interface Obligation {
+  component: string;
+  claim: string;
+  assumptions: string[];
+  proved: boolean;
+  seconds: number;
+  also_covers: string[];
+}
+
+/** A simulation has only `assertion` and `trace`. */
+export interface Result {
+  assertion: string;
+  file?: string;
+  module?: string;
+  instance?: string | null;
+  status?: Status;
+  engine?: string | null;
+  seconds?: number;
+  cached?: boolean;
+  depth?: number | null;
+  lemmas?: string[];
+  assumed?: string[];
+  invariant?: string[];
+  detail?: string | null;
+  trace?: Trace | null;
+  witness?: Trace | null;
+  blocked?: (Location & { message: string })[];
+  obligations?: Obligation[];
+}
+
+export interface VersionedResult {
+  version: number;
+  result: Result;
+}

@@ -1,0 +1,69 @@
+/** Feeds the proof view with an assertion's result and the statuses around it. */
+
+import * as vscode from "vscode";
+import type { FromProof, ToProof } from "../shared/messages";
+import type { VersionedResult } from "../shared/protocol";
+import { isBusy } from "../shared/status";
+import { nameRange, reveal } from "./documents";
+import { Panel } from "./panel";
+import type { Server } from "./server";
+import type { Statuses } from "./statuses";
+import type { Subject } from "./subjects";
+
+export class ProofPanel {
+  private readonly panel: Panel<ToProof, FromProof>;
+  private subject: Subject | undefined;
+  private updates = 0;
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly server: Server,
+    private readonly statuses: Statuses,
+  ) {
+    this.panel = new Panel(context, "proof", {
+      ready: () => this.update(),
+      message: (message) => this.receive(message),
+      closed: () => (this.subject = undefined),
+    });
+    context.subscriptions.push(statuses.onChange((document) => document === this.subject?.document && this.update()));
+  }
+
+  async show(subject: Subject): Promise<void> {
+    this.subject = subject;
+    this.panel.show();
+    await this.update();
+  }
+
+  private async update(): Promise<void> {
+    if (!this.subject) {
+      return;
+    }
+    const { document, name } = this.subject;
+    const update = ++this.updates;
+    this.panel.setTitle(`Proof: ${name}`);
+    const assertion = this.statuses.named(document, name);
+    const settled = assertion && assertion.status !== "stale" && !isBusy(assertion);
+    const answer = settled
+      ? await this.server.request<VersionedResult | null>("sal/result", { uri: document.uri.toString(), name })
+      : null;
+    if (update === this.updates) {
+      const result = answer?.version === document.version ? answer.result : undefined;
+      this.panel.post({ name, assertions: this.statuses.of(document), result });
+    }
+  }
+
+  private async receive({ type, name }: FromProof): Promise<void> {
+    const document = this.subject?.document;
+    const assertion = document && this.statuses.named(document, name);
+    if (!assertion) {
+      return;
+    }
+    if (type === "select") {
+      await this.show({ document, name });
+    } else if (type === "reveal") {
+      await reveal(document, nameRange(assertion));
+    } else {
+      await vscode.commands.executeCommand("salcheck.showTrace", document.uri, name);
+    }
+  }
+}

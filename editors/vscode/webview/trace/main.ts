@@ -1,0 +1,171 @@
+/** The trace view: its heading, toolbar and account of the chosen step, around the table and the plots. */
+
+import type { FromTrace, Ready, ToTrace } from "../../shared/messages";
+import type { Result, State, Trace } from "../../shared/protocol";
+import { abbreviated, commandTitle, kinds, stepsOf, variablesOf } from "../../shared/trace";
+import { button, html, setChildren } from "../dom";
+import { Plots } from "./plots";
+import { Table } from "./table";
+import "../common.css";
+import "./style.css";
+
+interface View {
+  result: Result;
+  trace: Trace;
+  steps: State[];
+  step: number;
+  table: Table;
+  plots: Plots;
+}
+
+const host = acquireVsCodeApi();
+const send = (message: FromTrace | Ready): void => host.postMessage(message);
+const opened = new Map<string, boolean>();
+let view: View | undefined;
+
+const heading = html("header");
+const notice = html("p", { class: "notice", id: "outdated", role: "status" });
+const filter = html("input", {
+  type: "search",
+  placeholder: "Filter variables ( / )",
+  "aria-label": "Filter variables",
+});
+const changingOnly = html("input", { type: "checkbox" });
+const account = html("div", { class: "bar account", "aria-live": "polite" });
+const content = html("main");
+
+function stepButton(glyph: string, title: string, target: (view: View) => number): HTMLElement {
+  return button({ title, "aria-label": title }, () => view && choose(target(view)), glyph);
+}
+
+const toolbar = html(
+  "div",
+  { class: "bar" },
+  html(
+    "span",
+    { class: "stepper" },
+    stepButton("«", "First step (Home)", () => 0),
+    stepButton("‹", "Previous step (Left)", ({ step }) => step - 1),
+    stepButton("›", "Next step (Right)", ({ step }) => step + 1),
+    stepButton("»", "Last step (End)", ({ steps }) => steps.length - 1),
+  ),
+  filter,
+  html("label", {}, changingOnly, "Changing only"),
+  button({ class: "push", title: "Export as JSON" }, () => send({ type: "export", format: "json" }), "JSON"),
+  button({ title: "Export as CSV" }, () => send({ type: "export", format: "csv" }), "CSV"),
+);
+
+function drawHeading(result: Result, trace: Trace): void {
+  const { title, caveat } = kinds[trace.kind];
+  const last = trace.states.length - 1;
+  const length =
+    trace.loop_to === null
+      ? `${last} step${last === 1 ? "" : "s"}`
+      : `steps ${trace.loop_to} to ${last} repeat forever`;
+  const constants = Object.entries(trace.constants ?? {}).map(([name, value]) => `${name} = ${value}`);
+  const name = result.assertion + (result.instance ? `{${result.instance}}` : "");
+  setChildren(heading, [
+    html(
+      "div",
+      { class: "bar" },
+      html("span", { class: `kind ${trace.kind}` }, title),
+      html("h1", {}, name),
+      html("span", { class: "dim" }, length),
+    ),
+    caveat && html("p", { class: trace.kind === "simulation" ? "dim" : "notice" }, caveat),
+    constants.length > 0 &&
+      html("p", {}, html("span", { class: "dim" }, "With "), html("code", {}, constants.join(", "))),
+  ]);
+}
+
+function drawAccount({ result, trace, steps, step }: View): void {
+  const { commands = [], flow } = steps[step] ?? {};
+  const blocked = step === steps.length - 1 ? (result.blocked ?? []) : [];
+  const start = trace.kind === "induction" ? "any state, perhaps unreachable" : "an initial state";
+  setChildren(account, [
+    html("b", {}, step < trace.states.length ? `Step ${step}` : `Back to step ${trace.loop_to}`),
+    step === 0 && html("span", { class: "dim" }, start),
+    ...commands.map((command, index) =>
+      button(
+        { class: "link mono", title: "Go to this command" },
+        () => send({ type: "reveal", command: index }),
+        commandTitle(command),
+      ),
+    ),
+    flow &&
+      html(
+        "span",
+        { class: "dim" },
+        `flows for ${abbreviated(flow.duration)}${flow.approximate ? " (values are approximate)" : ""}`,
+      ),
+    blocked.length > 0 &&
+      html(
+        "ul",
+        {},
+        ...blocked.map(({ line, message }) =>
+          html("li", {}, html("span", { class: "dim" }, `line ${line}: `), message),
+        ),
+      ),
+  ]);
+}
+
+function drawStep(shown: View): void {
+  drawAccount(shown);
+  shown.table.setStep(shown.step);
+  shown.plots.setStep(shown.step);
+}
+
+function choose(step: number): void {
+  if (view) {
+    view.step = Math.max(0, Math.min(view.steps.length - 1, step));
+    drawStep(view);
+    send({ type: "step", step: view.step });
+  }
+}
+
+function applyFilter(): void {
+  view?.table.setFilter({ text: filter.value.trim(), changingOnly: changingOnly.checked });
+}
+
+function show(result: Result, trace: Trace, step: number): void {
+  const steps = stepsOf(trace);
+  const plots = new Plots(steps, variablesOf(trace), choose, view?.plots);
+  const table = new Table(trace, opened, { step: choose, plot: (leaf) => plots.toggle(leaf) });
+  view = { result, trace, steps, step, table, plots };
+  drawHeading(result, trace);
+  content.replaceChildren(table.element, plots.element);
+  applyFilter();
+  drawStep(view);
+  // A trace that is renewed while the user types must not take the focus from the editor.
+  if (document.hasFocus()) {
+    focusTable();
+  }
+}
+
+function focusTable(): void {
+  if (document.activeElement === document.body) {
+    view?.table.element.focus();
+  }
+}
+
+filter.addEventListener("input", applyFilter);
+changingOnly.addEventListener("change", applyFilter);
+window.addEventListener("focus", focusTable);
+document.addEventListener("keydown", (event) => {
+  if (event.target === filter && (event.key === "Enter" || event.key === "ArrowDown")) {
+    view?.table.element.focus();
+  } else if (event.target !== filter && event.key === "/" && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    filter.focus();
+  }
+});
+window.addEventListener("message", ({ data }: MessageEvent<ToTrace>) => {
+  if (data.type === "trace") {
+    show(data.result, data.trace, data.step);
+  } else {
+    notice.textContent = data.notice;
+    document.body.classList.toggle("outdated", data.notice !== "");
+  }
+});
+document.body.append(heading, notice, toolbar, account, content);
+send({ type: "ready" });
