@@ -5,6 +5,7 @@ import { Abstractions } from "./abstraction";
 import { ActiveModel } from "./activeModel";
 import { nameRange, reveal } from "./documents";
 import { showGutterIcons } from "./gutter";
+import { reportingErrors } from "./notifications";
 import { ProofPanel } from "./proofPanel";
 import { Server } from "./server";
 import { showStatusBar } from "./statusBar";
@@ -56,7 +57,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showLog: () => server.log.show(),
   };
   for (const [name, handler] of Object.entries(commands)) {
-    context.subscriptions.push(vscode.commands.registerCommand(`salcheck.${name}`, handler));
+    context.subscriptions.push(vscode.commands.registerCommand(`salcheck.${name}`, reportingErrors(handler)));
   }
   running = server;
   void server.restart();

@@ -67,7 +67,7 @@ export class Subjects {
     if (typeof given === "string") {
       return { document, name: given };
     }
-    const modules = (await symbolsOf(document)).filter(({ kind }) => kind === vscode.SymbolKind.Module);
+    const modules = (await symbolsOf(document)).filter(({ kind }) => kind === vscode.SymbolKind.Class);
     const name =
       nameAtCursor(document, modules) ??
       (await vscode.window.showQuickPick(

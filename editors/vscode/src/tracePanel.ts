@@ -1,6 +1,7 @@
 /** Feeds the trace view, keeps it in step with the model, and acts on what is chosen in it. */
 
 import { homedir } from "node:os";
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { toCsv } from "../shared/csv";
 import type { FromTrace, ToTrace } from "../shared/messages";
@@ -8,6 +9,7 @@ import type { Result, State, Trace, VersionedResult } from "../shared/protocol";
 import { describe } from "../shared/status";
 import { kinds, stepsOf } from "../shared/trace";
 import { rangeOf, reveal } from "./documents";
+import { reportingErrors, withoutLinks } from "./notifications";
 import { Panel } from "./panel";
 import type { Server } from "./server";
 import type { Statuses } from "./statuses";
@@ -31,20 +33,20 @@ const CHANGED = "The model has changed since this trace was made.";
 
 /** Opens the files that the trace points into. One that cannot be opened is only left unmarked. */
 async function documentsOf(model: vscode.TextDocument, result: Result, steps: State[]): Promise<Shown["documents"]> {
-  const documents = new Map([[result.file ?? model.uri.fsPath, model]]);
+  const documents = new Map<string, vscode.TextDocument>();
   const files = new Set(
     [...steps.flatMap((state) => state.commands), ...(result.blocked ?? [])].map(({ file }) => file),
   );
-  const others = [...files].filter((file) => !documents.has(file));
-  await Promise.allSettled(
-    others.map(async (file) => documents.set(file, await vscode.workspace.openTextDocument(file))),
-  );
+  const open = (file: string): Thenable<vscode.TextDocument> =>
+    model.isUntitled && basename(file).startsWith("<untitled")
+      ? Promise.resolve(model)
+      : vscode.workspace.openTextDocument(file);
+  await Promise.allSettled([...files].map(async (file) => documents.set(file, await open(file))));
   return documents;
 }
 
-/** Notifications turn `[a](b)` into a link, and the detail may quote the model. */
 function detailOf(answer: VersionedResult | null): string {
-  return answer?.result.detail ? ` ${answer.result.detail.replaceAll("](", "] (")}` : "";
+  return answer?.result.detail ? ` ${withoutLinks(answer.result.detail)}` : "";
 }
 
 export class TracePanel {
@@ -69,7 +71,10 @@ export class TracePanel {
     context.subscriptions.push(
       statuses.onChange((document) => document === this.shown?.subject.document && this.follow(this.shown)),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length > 0 && [...(this.shown?.documents.values() ?? [])].includes(document)) {
+        if (
+          contentChanges.length > 0 &&
+          [this.shown?.subject.document, ...(this.shown?.documents.values() ?? [])].includes(document)
+        ) {
           this.setNotice(this.shown?.notice || CHANGED);
         }
       }),
@@ -213,9 +218,7 @@ export class TracePanel {
       const document = command && shown.documents.get(command.file);
       await (document && reveal(document, rangeOf(command, document)));
     } else {
-      await this.save(shown, message.format).catch((error: unknown) =>
-        vscode.window.showErrorMessage(`The trace was not saved: ${String(error)}`),
-      );
+      await reportingErrors(() => this.save(shown, message.format))();
     }
   }
 
