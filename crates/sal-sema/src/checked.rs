@@ -190,4 +190,8 @@ impl Checked {
     pub fn uses(&self) -> &[DeclId] {
         &self.uses
     }
+
+    pub fn has_error(&self) -> bool {
+        self.has_error
+    }
 }

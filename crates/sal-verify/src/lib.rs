@@ -5,6 +5,7 @@
 //! [`sal_syntax::STACK_SIZE`].
 
 mod answer;
+mod basis;
 mod cache;
 mod export;
 mod frontend;
@@ -19,10 +20,12 @@ mod shard;
 mod simulation;
 mod source;
 mod subject;
+mod survey;
 mod trace;
 mod verifier;
 pub mod worker;
 
+pub use basis::Basis;
 pub use export::{ExportFormat, Exported, export};
 pub use frontend::{file_settings, front_end_diagnostics, settings_diagnostics};
 pub use plan::{Plan, Request, plan, plan_deadlock};
@@ -34,5 +37,6 @@ pub use shard::Shard;
 pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;
 pub use subject::{Deadlocks, Subject, assertions_of};
+pub use survey::{Declared, Group, Survey, survey};
 pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, approximate};
 pub use verifier::{Canceller, Config, Run, Verifier};

@@ -58,7 +58,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Completions { shell } => commands::completions(shell),
         Command::Man { output } => commands::man(output.as_deref()),
         Command::Legacy { words } => return legacy::run(&words),
-        Command::Lsp { .. } => Err(std::io::Error::other("this build has no language server")),
+        Command::Lsp { .. } => sal_lsp::serve().map(|never| match never {}),
     };
     outcome.unwrap_or_else(|error| {
         output::complain(&format!("error: {}\n", output::printable(&error.to_string())));

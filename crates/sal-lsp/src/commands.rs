@@ -1,0 +1,144 @@
+//! `workspace/executeCommand`, and the requests beyond the standard ones.
+
+use sal_verify::{AssertionResult, Report, Request, Severity, Status, Update};
+use serde_json::Value;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::{ExecuteCommandParams, Location, MessageType, Url};
+
+use crate::diagnostics;
+use crate::proofs::diagnostics::steps;
+use crate::proofs::sources::Sources;
+use crate::protocol::{AbstractionParams, ModuleParams, ResultParams, VersionedResult, VersionedText};
+use crate::server::Server;
+use crate::state::refusal;
+
+pub const VERIFY: &str = "sal.verify";
+pub const CANCEL: &str = "sal.cancel";
+pub const TRY_LONGER: &str = "sal.tryLonger";
+pub const DEADLOCK: &str = "sal.deadlock";
+pub const NAMES: [&str; 4] = [VERIFY, CANCEL, TRY_LONGER, DEADLOCK];
+
+const DEFAULT_STEPS: usize = 10;
+const MAX_STEPS: usize = 100_000;
+
+/// A search for deadlocks, with places in the texts that it started from.
+struct Search {
+    revision: u64,
+    version: i32,
+    sources: Sources,
+    result: AssertionResult,
+}
+
+impl Server {
+    pub async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
+        let argument = |at: usize| params.arguments.get(at).and_then(Value::as_str);
+        let uri = argument(0).and_then(|uri| Url::parse(uri).ok());
+        let uri = uri.ok_or_else(|| Error::invalid_params("the first argument must be the document's URI"))?;
+        let name = argument(1);
+        if let (DEADLOCK, Some(module)) = (&*params.command, name) {
+            return self.show_deadlock(&uri, module).await;
+        }
+        let outcome = self.shared.with_analysis(&uri, |analysis| {
+            let proofs = &mut analysis.proofs;
+            match (&*params.command, name) {
+                (_, Some(name)) if proofs.find(name).is_none() => {
+                    return Err(refusal(format!("there is no assertion `{name}`")));
+                }
+                (VERIFY, _) => proofs.verify(name),
+                (CANCEL, _) => proofs.cancel(name),
+                (TRY_LONGER, Some(name)) => proofs.try_longer(name),
+                (other, _) => return Err(Error::invalid_params(format!("`{other}` is unknown, or needs a name"))),
+            }
+            analysis.has_news = true;
+            analysis.tell(&self.shared.outbox);
+            Ok(())
+        });
+        outcome.await?
+    }
+
+    pub async fn result(&self, params: ResultParams) -> Result<Option<VersionedResult>> {
+        let result = self.shared.with_analysis(&params.uri, |analysis| {
+            let (unit, claim) = analysis.proofs.find(&params.name)?;
+            let result = analysis.sources.export(claim.telling_result()?, |place| unit.relocate(claim, place));
+            Some(VersionedResult { version: analysis.document.version, result })
+        });
+        result.await
+    }
+
+    pub async fn simulate(&self, params: ModuleParams) -> Result<VersionedResult> {
+        let module = params.module.clone();
+        let planned = self.shared.read(&params.uri, move |view, document| {
+            let plan = sal_verify::plan_simulation(&view.db, document.file, &module, &Request::default());
+            (document.version, Sources::new(view, view.db.files_used_by(document.file)), plan)
+        });
+        let (version, sources, plan) = planned.await?;
+        let (plan, verifier) = (plan.map_err(|fault| refusal(fault.message))?, self.shared.foreground.clone());
+        let steps = params.steps.unwrap_or(DEFAULT_STEPS).min(MAX_STEPS);
+        let run = tokio::task::spawn_blocking(move || verifier.simulate(plan, steps, params.seed.unwrap_or(0)));
+        let trace = run.await.map_err(|_| Error::internal_error())?.map_err(|fault| refusal(fault.message))?;
+        let (assertion, module) = (params.module.clone(), params.module);
+        let status = Status::Unknown;
+        let result = AssertionResult { assertion, module, status, trace: Some(trace), ..AssertionResult::default() };
+        Ok(VersionedResult { version, result: sources.export(&result, |place| Some(place.range)) })
+    }
+
+    pub async fn deadlock(&self, params: ModuleParams) -> Result<VersionedResult> {
+        let Search { version, sources, result, .. } = self.search(&params.uri, &params.module).await?;
+        Ok(VersionedResult { version, result: sources.export(&result, |place| Some(place.range)) })
+    }
+
+    pub async fn abstraction(&self, params: AbstractionParams) -> Result<VersionedText> {
+        Err(refusal(format!("{}: this build cannot abstract flows", params.uri)))
+    }
+
+    /// Cancelling the request ends the search.
+    async fn search(&self, uri: &Url, module: &str) -> Result<Search> {
+        let (revision, editors) = {
+            let state = self.shared.lock();
+            (state.revision, state.settings.timeout())
+        };
+        let modules = [module.to_owned()];
+        let planned = self.shared.read(uri, move |view, document| {
+            let (db, file, mut request) = (&view.db, document.file, Request::default());
+            request.settings.timeout = sal_verify::file_settings(db, file, &request).timeout.or(editors);
+            let plan = sal_verify::plan_deadlock(db, file, &modules, &request);
+            (document.version, Sources::new(view, db.files_used_by(file)), plan)
+        });
+        let (version, sources, plan) = planned.await?;
+        let mut report = Report { results: plan.results.clone(), ..Report::default() };
+        let (sender, mut updates) = tokio::sync::mpsc::unbounded_channel();
+        let _run = self.shared.foreground.start(plan, move |update| drop(sender.send(update)));
+        while let Some(update) = updates.recv().await.filter(|update| !matches!(update, Update::Finished)) {
+            report.apply(&update);
+        }
+        let result = crate::proofs::most_telling(&report.results).ok_or_else(Error::internal_error)?.clone();
+        Ok(Search { revision, version, sources, result })
+    }
+
+    /// Reports in a message. A deadlock also becomes a diagnostic with its steps, until the next edit.
+    async fn show_deadlock(&self, uri: &Url, module: &str) -> Result<()> {
+        let Search { revision, sources, result, .. } = self.search(uri, module).await?;
+        let (kind, verdict) = match result.status {
+            Status::Proved => (MessageType::INFO, "cannot deadlock: proved"),
+            Status::Refuted => (MessageType::WARNING, "can deadlock: found"),
+            _ => (MessageType::INFO, "was not shown free of deadlocks:"),
+        };
+        let message = format!("`{}` {verdict} {}", result.title(), result.explanation());
+        let locate = |place: &sal_verify::Location| sources.location(&place.file, place.range);
+        if let (Some(trace), Some(subject @ Location { range, .. })) = (&result.trace, locate(&result.location)) {
+            let mut notes = steps(trace, &subject, locate);
+            notes.extend(result.blocked.iter().filter_map(|it| Some((locate(&it.location)?, it.message.clone()))));
+            let diagnostic = diagnostics::new(Severity::Warning, "deadlock", range, message.clone(), notes);
+            let shown = self.shared.with_analysis(uri, |analysis| {
+                if analysis.revision == revision {
+                    analysis.diagnostics.retain(|known| (known.range, &known.code) != (range, &diagnostic.code));
+                    analysis.diagnostics.push(diagnostic);
+                    analysis.has_news = true;
+                }
+            });
+            shown.await?;
+        }
+        self.client.show_message(kind, message).await;
+        Ok(())
+    }
+}

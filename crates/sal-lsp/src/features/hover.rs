@@ -1,0 +1,71 @@
+//! Hovers as Markdown, in which the user's text stays text.
+
+use sal_sema::DeclKind;
+use sal_syntax::{TextRange, TextSize};
+use tower_lsp::lsp_types::{self as lsp, HoverContents, MarkupContent, MarkupKind, Range};
+
+use crate::documents::Document;
+use crate::view::View;
+
+#[derive(Default)]
+pub struct Markdown {
+    blocks: Vec<String>,
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        escaped.extend("\\`*_[]<>#|~&$".contains(letter).then_some('\\'));
+        escaped.push(letter);
+    }
+    let line = |line: &str| if line.starts_with(['=', '-', '+']) { format!("\\{line}") } else { line.to_owned() };
+    escaped.lines().map(str::trim).map(line).collect::<Vec<_>>().join("\n")
+}
+
+impl Markdown {
+    pub fn code(&mut self, source: &str) {
+        let longest = source.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat((longest + 1).max(3));
+        self.blocks.push(format!("{fence}sal\n{source}\n{fence}"));
+    }
+
+    pub fn text(&mut self, text: &str) {
+        self.blocks.push(escape(text));
+    }
+
+    pub fn list(&mut self, items: &[String]) {
+        self.blocks.push(items.iter().map(|item| format!("- {}", escape(item))).collect::<Vec<_>>().join("\n"));
+    }
+
+    pub fn rule(&mut self) {
+        self.blocks.push("---".to_owned());
+    }
+}
+
+pub struct Hover {
+    pub markdown: Markdown,
+    range: Range,
+    /// The name in the declaration of the assertion that is hovered over, if it is in this document.
+    pub assertion: Option<TextRange>,
+}
+
+impl From<Hover> for lsp::Hover {
+    fn from(hover: Hover) -> lsp::Hover {
+        let content = MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown.blocks.join("\n\n") };
+        lsp::Hover { contents: HoverContents::Markup(content), range: Some(hover.range) }
+    }
+}
+
+pub fn hover(view: &View, document: &Document, offset: TextSize) -> Option<Hover> {
+    let (db, file) = (&view.db, document.file);
+    let hover = sal_ide::hover(db, file, offset)?;
+    let mut markdown = Markdown::default();
+    markdown.code(&hover.code);
+    hover.notes.iter().for_each(|note| markdown.text(note));
+    let mut declarations = sal_ide::definition(db, file, offset).into_iter().filter(|it| it.file == file);
+    let assertion = declarations.next().map(|it| it.range).filter(|name| {
+        let decl = db.decl_at(file, name.start());
+        db.kind_of(decl) == DeclKind::Assertion && db.name_range(decl) == *name
+    });
+    Some(Hover { markdown, range: document.lines.range(hover.range), assertion })
+}

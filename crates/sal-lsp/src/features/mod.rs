@@ -1,0 +1,8 @@
+//! The answers of `sal-ide`, in the protocol's terms.
+
+pub mod completion;
+pub mod editing;
+pub mod hover;
+pub mod navigation;
+pub mod structure;
+pub mod tokens;

@@ -1,0 +1,107 @@
+//! Statuses as a notification, as code lenses and as inlay hints.
+
+use sal_verify::{Expectation, Status};
+use serde_json::json;
+use tower_lsp::lsp_types::{CodeLens, Command, InlayHint, InlayHintTooltip, Range};
+
+use super::Claim;
+use crate::analysis::Analysis;
+use crate::commands;
+use crate::protocol::AssertionStatus;
+
+/// Lenses and hints do not wrap.
+const MAX_TITLE: usize = 100;
+
+fn in_order(analysis: &Analysis) -> Vec<&Claim> {
+    let mut claims: Vec<&Claim> = analysis.proofs.claims().map(|(_, claim)| claim).collect();
+    claims.sort_by_key(|claim| claim.declared.range.start());
+    claims
+}
+
+pub fn statuses(analysis: &Analysis) -> Vec<AssertionStatus> {
+    let status = |claim: &Claim| AssertionStatus {
+        name: claim.declared.name.clone(),
+        range: analysis.document.lines.range(claim.declared.name_range),
+        status: claim.status_name().to_owned(),
+        detail: claim.detail(),
+        lemmas: claim.telling_result().map(|result| result.lemmas.clone()).unwrap_or_default(),
+        has_trace: claim.has_trace(),
+        expect_refuted: claim.declared.expected == Expectation::Refuted,
+    };
+    in_order(analysis).into_iter().map(status).collect()
+}
+
+/// The status in a word or two. Only a proof that was hoped for gets a tick.
+fn badge(claim: &Claim) -> String {
+    match (claim.status(), claim.declared.expected) {
+        (Some(Status::Proved), Expectation::Proved) => "✓ proved".to_owned(),
+        (Some(Status::Proved), Expectation::Refuted) => "✗ unexpectedly proved".to_owned(),
+        (Some(Status::Refuted), Expectation::Proved) => "✗ refuted".to_owned(),
+        (Some(Status::Refuted), Expectation::Refuted) => "refuted as expected".to_owned(),
+        _ => claim.status_name().to_owned(),
+    }
+}
+
+pub fn headline(claim: &Claim) -> String {
+    let detail = claim.detail();
+    let separator = if detail.starts_with("by ") || detail.starts_with("in ") { " " } else { " · " };
+    if detail.is_empty() { badge(claim) } else { format!("{}{separator}{detail}", badge(claim)) }
+}
+
+fn shortened(title: String) -> String {
+    if title.chars().count() > MAX_TITLE { format!("{title:.MAX_TITLE$}…") } else { title }
+}
+
+pub fn lenses(analysis: &Analysis, is_rich: bool) -> Vec<CodeLens> {
+    let (document, mut lenses) = (&analysis.document, Vec::new());
+    let mut add = |(name, range): (&String, _), title: &str, command: &str| {
+        let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![json!(document.uri), json!(name)]));
+        lenses.push(CodeLens { range: document.lines.range(range), command: Some(command), data: None });
+    };
+    for claim in in_order(analysis) {
+        let (subject, status) = ((&claim.declared.name, claim.declared.name_range), claim.status());
+        let on_click = match status {
+            Some(Status::Refuted) if is_rich => "salcheck.showTrace",
+            Some(Status::Proved | Status::Conditional) if is_rich => "salcheck.showProof",
+            _ => commands::VERIFY,
+        };
+        add(subject, &shortened(headline(claim)), on_click);
+        if is_rich && claim.has_trace() {
+            add(subject, "Show trace", "salcheck.showTrace");
+        }
+        if claim.is_open() {
+            add(subject, "Cancel", commands::CANCEL);
+        } else if claim.telling_result().is_some_and(|result| result.reason == Some(sal_ir::Reason::Timeout)) {
+            add(subject, "Try longer", commands::TRY_LONGER);
+        } else if claim.is_stale() || matches!(claim.stage, super::Stage::Cancelled) {
+            add(subject, "Verify", commands::VERIFY);
+        }
+    }
+    for (name, range) in &analysis.modules {
+        if is_rich {
+            add((name, *range), "Simulate", "salcheck.simulate");
+        }
+        add((name, *range), "Check for deadlock", if is_rich { "salcheck.checkDeadlock" } else { commands::DEADLOCK });
+    }
+    lenses
+}
+
+pub fn hints(analysis: &Analysis, range: Range) -> Vec<InlayHint> {
+    let lines = &analysis.document.lines;
+    let shown = lines.offsets(range);
+    let claims = in_order(analysis).into_iter().filter(|claim| shown.contains_inclusive(claim.declared.range.end()));
+    let hints = claims.map(|claim| InlayHint {
+        position: lines.position(claim.declared.range.end()),
+        label: match claim.telling_result().filter(|it| it.status == Status::Running).and_then(|it| it.safe_to) {
+            Some(depth) => format!("running, depth {depth}").into(),
+            None => badge(claim).into(),
+        },
+        kind: None,
+        text_edits: None,
+        tooltip: Some(InlayHintTooltip::String(headline(claim))),
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    });
+    hints.collect()
+}

@@ -1,0 +1,240 @@
+//! The standard messages. Handlers interleave at every `.await`, so each applies its change before the first.
+
+use std::sync::Arc;
+
+use sal_syntax::TextSize;
+use serde_json::Value;
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer};
+
+use crate::capabilities::{self, Abilities};
+use crate::documents::{Document, path_of};
+use crate::features::{completion, editing, hover, navigation, structure, tokens};
+use crate::outbox::Message;
+use crate::proofs::{annotations, explanation};
+use crate::settings::{Settings, VerifyOn};
+use crate::state::{Shared, refusal};
+use crate::view::View;
+
+pub struct Server {
+    pub client: Client,
+    pub shared: Arc<Shared>,
+}
+
+impl Server {
+    async fn at<T: Send + 'static>(
+        &self,
+        place: TextDocumentPositionParams,
+        query: impl Fn(&View, &Document, TextSize) -> T + Send + Sync + 'static,
+    ) -> Result<T> {
+        let query =
+            move |view: &View, document: &Document| query(view, document, document.lines.offset(place.position));
+        self.shared.read(&place.text_document.uri, query).await
+    }
+
+    async fn configure(&self, value: &Value) {
+        match Settings::read(value) {
+            Ok(settings) => self.shared.lock().settings = settings,
+            Err(_) if value.is_null() => {}
+            Err(complaint) => self.client.show_message(MessageType::WARNING, complaint).await,
+        }
+    }
+
+    /// Verifies what edits have left stale, in every document, since one may use another.
+    async fn catch_up(&self) {
+        let uris: Vec<Url> = self.shared.lock().documents.iter().map(|document| document.uri.clone()).collect();
+        for uri in uris {
+            let caught_up = self.shared.with_analysis(&uri, |analysis| {
+                analysis.proofs.verify_stale();
+                analysis.has_news = true;
+            });
+            // It may have been closed meanwhile.
+            let _ = caught_up.await;
+        }
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        {
+            let mut state = self.shared.lock();
+            state.abilities = Abilities::of(&params);
+            state.folders = match &params.workspace_folders {
+                Some(folders) => folders.iter().filter_map(|folder| path_of(&folder.uri)).collect(),
+                None => params.root_uri.iter().filter_map(path_of).collect(),
+            };
+        }
+        self.configure(&params.initialization_options.unwrap_or_default()).await;
+        let info = ServerInfo { name: "salcheck".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        Ok(InitializeResult { capabilities: capabilities::offered(), server_info: Some(info) })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        let (client, abilities) = (self.client.clone(), self.shared.lock().abilities);
+        self.shared.outbox.serve(&client, abilities);
+        if abilities.watches_files {
+            tokio::spawn(async move { client.register_capability(vec![capabilities::file_watchers()]).await });
+        }
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.shared.change(|state| {
+            state.documents = Default::default();
+            state.analyses.clear();
+        });
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.shared.change(|state| {
+            // Not every client watches files, and none watches them all.
+            state.db.reload_all();
+            state.analyses.remove(&params.text_document.uri);
+            let folder = state.folders.first().cloned().unwrap_or_default();
+            state.documents.open(&mut state.db, params.text_document, &folder);
+        });
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
+        self.shared.change(|state| state.documents.change(&mut state.db, &uri, version, params.content_changes));
+    }
+
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+        self.shared.change(|state| _ = state.db.reload_all());
+        if self.shared.lock().settings.verify_on == VerifyOn::Save {
+            self.catch_up().await;
+        }
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        let uri = params.text_document.uri;
+        self.shared.change(|state| {
+            state.documents.close(&mut state.db, &uri);
+            state.analyses.remove(&uri);
+            self.shared.outbox.post(Message::Diagnostics(PublishDiagnosticsParams::new(uri, Vec::new(), None)));
+        });
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        // An event may name a folder, or reach a file through a link.
+        self.shared.change(|state| _ = state.db.reload_all());
+        if self.shared.lock().settings.verify_on == VerifyOn::Save {
+            self.catch_up().await;
+        }
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let (folders, event) = (&mut self.shared.lock().folders, params.event);
+        folders.retain(|folder| !event.removed.iter().any(|removed| path_of(&removed.uri).as_ref() == Some(folder)));
+        folders.extend(event.added.iter().filter_map(|added| path_of(&added.uri)));
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.configure(&params.settings).await;
+        if self.shared.lock().settings.verify_on == VerifyOn::Change {
+            self.catch_up().await;
+        }
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        self.execute(params).await.map(|()| None)
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let uri = params.text_document_position_params.text_document.uri.clone();
+        let query = |view: &View, it: &Document, offset| Some((it.version, hover::hover(view, it, offset)?));
+        let Some((version, mut hover)) = self.at(params.text_document_position_params, query).await? else {
+            return Ok(None);
+        };
+        if let Some(name) = hover.assertion {
+            let explained = self.shared.with_analysis(&uri, |analysis| {
+                let claim = analysis.proofs.claims().find(|(_, claim)| claim.declared.name_range == name);
+                if let Some((_, claim)) = claim.filter(|_| analysis.document.version == version) {
+                    explanation::explain(claim, &mut hover.markdown);
+                }
+            });
+            explained.await?;
+        }
+        Ok(Some(hover.into()))
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let snippets = self.shared.lock().abilities.snippets;
+        let query = move |view: &View, it: &Document, offset| completion::completions(view, it, offset, snippets);
+        Ok(Some(self.at(params.text_document_position, query).await?.into()))
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.at(params.text_document_position_params, completion::signature_help).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.at(params.text_document_position_params, navigation::definition).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let with_declarations = params.context.include_declaration;
+        let query = move |view: &View, it: &Document, at| navigation::references(view, it, at, with_declarations);
+        self.at(params.text_document_position, query).await.map(Some)
+    }
+
+    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+        self.at(params.text_document_position_params, navigation::highlights).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        Ok(Some(self.shared.read(&params.text_document.uri, structure::outline).await?.into()))
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        self.shared.read_workspace(move |view| Some(structure::workspace_symbols(view, &params.query))).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.shared.read(&params.text_document.uri, structure::folds).await.map(Some)
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        let query = move |view: &View, document: &Document| {
+            Some(params.positions.iter().map(|&position| structure::selection(view, document, position)).collect())
+        };
+        self.shared.read(&params.text_document.uri, query).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        Ok(Some(self.shared.read(&params.text_document.uri, tokens::semantic_tokens).await?.into()))
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.at(params, editing::prepare_rename).await?.map(Some).map_err(refusal)
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let query = move |view: &View, it: &Document, offset| editing::rename(view, it, offset, &params.new_name);
+        self.at(params.text_document_position, query).await?.map(Some).map_err(refusal)
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let (uri, range) = (params.text_document.uri.clone(), params.range);
+        let query = move |view: &View, it: &Document| editing::quick_fixes(view, it, &params);
+        let mut actions = self.shared.read(&uri, query).await?;
+        actions.extend(self.shared.with_analysis(&uri, |analysis| explanation::lemma_actions(analysis, range)).await?);
+        Ok(Some(actions.into_iter().map(CodeActionOrCommand::from).collect()))
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.shared.read(&params.text_document.uri, |_, document| editing::format(document)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let is_rich = self.shared.lock().abilities.is_rich;
+        self.shared.with_analysis(&params.text_document.uri, |it| Some(annotations::lenses(it, is_rich))).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.shared.with_analysis(&params.text_document.uri, |it| Some(annotations::hints(it, params.range))).await
+    }
+}

@@ -1,0 +1,153 @@
+//! Everything that changes, behind one lock.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use sal_sema::Database;
+use sal_verify::{Config, Verifier};
+use tokio::sync::Notify;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::Url;
+
+use crate::analysis::Analysis;
+use crate::capabilities::Abilities;
+use crate::documents::{Document, Documents};
+use crate::outbox::Outbox;
+use crate::settings::Settings;
+use crate::view::{Interruption, View};
+
+const REQUEST_FAILED: i64 = -32803;
+
+pub struct State {
+    pub db: Database,
+    pub documents: Documents,
+    pub folders: Vec<PathBuf>,
+    pub settings: Settings,
+    pub abilities: Abilities,
+    /// Counts the changes to any file. Only an analysis of this revision may be shown.
+    pub revision: u64,
+    pub changed_at: Instant,
+    pub analyses: FxHashMap<Url, Analysis>,
+}
+
+impl State {
+    pub fn view(&self) -> View {
+        View::new(self.db.snapshot(), self.documents.clone(), self.folders.clone())
+    }
+
+    pub fn is_analysed(&self, uri: &Url) -> bool {
+        self.analyses.get(uri).is_some_and(|analysis| analysis.revision == self.revision)
+    }
+}
+
+pub struct Shared {
+    state: Mutex<State>,
+    /// Wakes the analyst and the planner.
+    pub stirred: Condvar,
+    /// Wakes requests that wait for an analysis.
+    pub analysed: Notify,
+    pub outbox: Outbox,
+    /// For what the user is working on. It has its own workers, so that it never queues behind the rest.
+    pub foreground: Verifier,
+    pub background: Verifier,
+}
+
+pub fn refusal(message: impl Into<String>) -> Error {
+    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message: message.into().into(), data: None }
+}
+
+fn not_open(uri: &Url) -> Error {
+    refusal(format!("{uri} is not open"))
+}
+
+impl Shared {
+    pub fn new(outbox: Outbox) -> Arc<Shared> {
+        let state = State {
+            db: Database::new(),
+            documents: Documents::default(),
+            folders: Vec::new(),
+            settings: Settings::default(),
+            abilities: Abilities::default(),
+            revision: 0,
+            changed_at: Instant::now(),
+            analyses: FxHashMap::default(),
+        };
+        Arc::new(Shared {
+            state: Mutex::new(state),
+            stirred: Condvar::new(),
+            analysed: Notify::new(),
+            outbox,
+            foreground: Verifier::new(Config::default()),
+            background: Verifier::new(Config::default()),
+        })
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn wait<'a>(&self, state: MutexGuard<'a, State>, at_most: Duration) -> MutexGuard<'a, State> {
+        self.stirred.wait_timeout(state, at_most).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    /// Changes files. Nothing that was found before is shown again until it has been checked against the change.
+    pub fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.lock();
+        change(&mut state);
+        state.revision += 1;
+        state.changed_at = Instant::now();
+        self.stirred.notify_all();
+        self.analysed.notify_waiters();
+    }
+
+    /// Answers from a snapshot, on another thread. It starts over if a file changes meanwhile.
+    pub async fn read_workspace<T: Send + 'static>(
+        &self,
+        query: impl Fn(&View) -> T + Send + Sync + 'static,
+    ) -> Result<T> {
+        let query = Arc::new(query);
+        loop {
+            let (view, query) = (self.lock().view(), query.clone());
+            match tokio::task::spawn_blocking(move || view.read(&*query)).await.map_err(|_| Error::internal_error())? {
+                Ok(answer) => return Ok(answer),
+                Err(Interruption::Edited) => {}
+                Err(Interruption::Panicked(cause)) => {
+                    return Err(Error { message: cause.into(), ..Error::internal_error() });
+                }
+            }
+        }
+    }
+
+    /// Likewise for the document as it is now. It fails if an edit of that document overtakes it.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        query: impl Fn(&View, &Document) -> T + Send + Sync + 'static,
+    ) -> Result<T> {
+        let asked = self.lock().documents.get(uri).cloned().ok_or_else(|| not_open(uri))?;
+        let answer = self.read_workspace(move |view| {
+            let document = view.documents.get(&asked.uri).filter(|now| Arc::ptr_eq(&now.lines, &asked.lines));
+            document.map(|document| query(view, document))
+        });
+        answer.await?.ok_or_else(Error::content_modified)
+    }
+
+    /// Waits until the analysis of the document is current.
+    pub async fn with_analysis<T>(&self, uri: &Url, action: impl FnOnce(&mut Analysis) -> T) -> Result<T> {
+        loop {
+            let analysed = self.analysed.notified();
+            {
+                let mut state = self.lock();
+                let revision = state.revision;
+                state.documents.get(uri).ok_or_else(|| not_open(uri))?;
+                if let Some(analysis) = state.analyses.get_mut(uri).filter(|it| it.revision == revision) {
+                    self.stirred.notify_all();
+                    return Ok(action(analysis));
+                }
+            }
+            analysed.await;
+        }
+    }
+}
