@@ -1,1 +1,55 @@
 //! Instantiates contexts and flattens modules into transition systems.
+//!
+//! It is a partial evaluator: whatever constants settle is computed, and the rest becomes terms. Call it on a thread
+//! with [`sal_syntax::STACK_SIZE`].
+
+mod assertion;
+mod assign;
+mod base;
+mod builtin;
+mod env;
+mod expr;
+mod function;
+mod leaves;
+mod lowerer;
+mod shape;
+mod source_map;
+mod types;
+mod value;
+mod wire;
+
+pub use assertion::{lower_assertions, lower_module};
+use sal_ir::Problem;
+use sal_sema::{DeclId, Span};
+pub use source_map::SourceMap;
+
+#[derive(Debug, Default)]
+pub struct Lowering {
+    /// One for each module that the assertions are about.
+    pub problems: Vec<Lowered>,
+    pub refused: Vec<(DeclId, Refusal)>,
+}
+
+#[derive(Debug)]
+pub struct Lowered {
+    /// Every goal is a target.
+    pub problem: Problem,
+    /// The declaration behind each goal.
+    pub assertions: Vec<DeclId>,
+    pub source_map: SourceMap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    pub message: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalKind {
+    /// It uses a declaration that has an error, or the instance is wrong.
+    Error,
+    NeedsInstance,
+    Unsupported,
+}

@@ -59,6 +59,11 @@ impl Value {
         self.0.as_ref().filter(|it| it.terms.is_empty()).map(|it| &it.constant)
     }
 
+    /// The number, given that of each parameter by its owner and index.
+    pub fn evaluate(&self, parameter: impl Fn(DeclId, u32) -> Option<RBig>) -> Option<RBig> {
+        self.replace(|atom| parameter(atom.owner, atom.index).map(Value::from)).as_number().cloned()
+    }
+
     pub(crate) fn is_symbolic(&self) -> bool {
         self.0.as_ref().is_some_and(|it| !it.terms.is_empty())
     }

@@ -57,5 +57,12 @@ fn translate(problem: &Problem, format: ExportFormat) -> Result<Exported, String
     if problem.system.generic.is_some() {
         return Err("its context needs an instance".to_owned());
     }
-    Err(format!("this build cannot write {format:?}"))
+    let plain = |text| Exported { text, variable_order: None };
+    match format {
+        ExportFormat::Smv => {
+            sal_finite::export_smv(problem).map(|smv| Exported { text: smv.model, variable_order: Some(smv.order) })
+        }
+        ExportFormat::Promela => sal_finite::export_promela(problem).map(plain),
+        ExportFormat::Chc => Err("this build cannot write Horn clauses".into()),
+    }
 }

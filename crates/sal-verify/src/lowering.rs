@@ -1,8 +1,10 @@
 //! What this crate asks of `sal-lower`, and why it may be refused.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use sal_ir::{Goal, Reason, System};
+use sal_lower::{Lowering, RefusalKind};
 use sal_sema::DeclId;
 
 use crate::frontend::Sources;
@@ -22,7 +24,7 @@ pub(crate) struct Refusal {
     /// With a reason the result is `unknown`, and without one `error`.
     pub reason: Option<Reason>,
     pub detail: String,
-    /// An error that the front end has not reported.
+    /// What the front end has not reported.
     pub diagnostic: Option<Box<Diagnostic>>,
 }
 
@@ -34,7 +36,8 @@ impl Refusal {
     /// For commands that have no result to carry it.
     pub fn into_error(self, location: Location) -> Box<Diagnostic> {
         let code = self.reason.map_or("not-checked", Reason::name);
-        self.diagnostic.unwrap_or_else(|| Box::new(Diagnostic::new(Severity::Error, code, location, self.detail)))
+        let location = self.diagnostic.map_or(location, |diagnostic| diagnostic.location);
+        Box::new(Diagnostic::new(Severity::Error, code, location, self.detail))
     }
 }
 
@@ -50,13 +53,50 @@ pub(crate) fn broken(sources: &Sources, declaration: DeclId) -> Option<Refusal> 
 
 /// The module that `assertions` are all about, and a goal for each.
 pub(crate) fn assertions(
-    _sources: &Sources,
-    _instance: Option<&str>,
-    _assertions: &[&Assertion],
+    sources: &Sources,
+    instance: Option<&str>,
+    assertions: &[&Assertion],
 ) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
-    Err(Refusal { reason: Some(Reason::Unsupported), ..Refusal::because("this build cannot flatten modules") })
+    let started = Instant::now();
+    let declarations: Vec<DeclId> = assertions.iter().map(|assertion| assertion.declaration).collect();
+    let Lowering { problems, refused } = sal_lower::lower_assertions(sources.db, sources.file, instance, &declarations);
+    let refusal = |declaration: DeclId| match refused.iter().find(|(refused, _)| *refused == declaration) {
+        Some((_, refusal)) => convert(sources, refusal),
+        None => Refusal {
+            reason: Some(Reason::Unsupported),
+            ..Refusal::because("its module is spelt like that of an earlier assertion, but is another")
+        },
+    };
+    let lowered = problems.into_iter().next().ok_or_else(|| refusal(declarations[0]))?;
+    let goal = |&declaration: &DeclId| {
+        let position = lowered.assertions.iter().position(|&lowered| lowered == declaration);
+        position.map(|position| lowered.problem.goals[position].clone()).ok_or_else(|| refusal(declaration))
+    };
+    let goals = declarations.iter().map(goal).collect();
+    Ok((with_places(sources, lowered, started), goals))
 }
 
-pub(crate) fn module(_sources: &Sources, _instance: Option<&str>, _expression: &str) -> Result<Lowered, Refusal> {
-    Err(Refusal { reason: Some(Reason::Unsupported), ..Refusal::because("this build cannot flatten modules") })
+pub(crate) fn module(sources: &Sources, instance: Option<&str>, expression: &str) -> Result<Lowered, Refusal> {
+    let started = Instant::now();
+    let lowered = sal_lower::lower_module(sources.db, sources.file, instance, expression);
+    lowered.map(|lowered| with_places(sources, lowered, started)).map_err(|refusal| convert(sources, &refusal))
+}
+
+fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
+    let places = lowered.source_map.spans().iter().map(|span| (sources.get(span.file), span.range));
+    let places = Arc::new(Places(places.collect()));
+    Lowered { system: lowered.problem.system, places, seconds: started.elapsed().as_secs_f64() }
+}
+
+fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {
+    let because = Refusal::because(&refusal.message);
+    match refusal.kind {
+        RefusalKind::Error => because,
+        RefusalKind::NeedsInstance => Refusal { reason: Some(Reason::NeedsInstance), ..because },
+        RefusalKind::Unsupported => {
+            let location = sources.location(refusal.span.file, refusal.span.range);
+            let diagnostic = Diagnostic::new(Severity::Warning, "unsupported", location, &refusal.message);
+            Refusal { reason: Some(Reason::Unsupported), diagnostic: Some(Box::new(diagnostic)), ..because }
+        }
+    }
 }

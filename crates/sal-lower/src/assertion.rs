@@ -1,0 +1,259 @@
+//! Turns assertions and modules into problems.
+
+use std::rc::Rc;
+
+use sal_ir::{Claim, Generic, Goal, Problem, Role, System, Term};
+use sal_sema::hir::{self, BinaryOp, ContextParam, Decl, Expr, ExprId, ModuleId, Node};
+use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
+
+use crate::env::{Actual, Env, InstanceId, Scope};
+use crate::lowerer::{Lowerer, Result};
+use crate::{Lowered, Lowering, Refusal, RefusalKind};
+
+/// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
+/// a context gives a generic system if it can.
+pub fn lower_assertions(db: &Database, file: File, instance: Option<&str>, assertions: &[DeclId]) -> Lowering {
+    let mut lowering = Lowering::default();
+    let mut groups: Vec<(ModuleKey, Vec<DeclId>)> = Vec::new();
+    for &decl in assertions {
+        match (sound(db, decl), &db.body(decl).decl) {
+            (Err(refusal), _) => lowering.refused.push((decl, *refusal)),
+            (Ok(()), Decl::Assertion { module, .. }) => {
+                let key = module_key(db, decl, *module);
+                match groups.iter_mut().find(|(known, _)| *known == key) {
+                    Some((_, group)) => group.push(decl),
+                    None => groups.push((key, vec![decl])),
+                }
+            }
+            _ => {}
+        }
+    }
+    for (_, group) in groups {
+        let mut lowerer = Lowerer::new(db, file);
+        match lowerer.problem(file, instance, &group, &mut lowering.refused) {
+            Ok(lowered) => lowering.problems.extend((!lowered.assertions.is_empty()).then_some(lowered)),
+            Err(refusal) => lowering.refused.extend(group.iter().map(|&decl| (decl, lowerer.explain(file, &refusal)))),
+        }
+    }
+    lowering
+}
+
+/// Lowers a module of `file`, given by its name or as an expression such as `process[1]`, with the one goal that it
+/// cannot deadlock.
+pub fn lower_module(
+    db: &Database,
+    file: File,
+    instance: Option<&str>,
+    module: &str,
+) -> std::result::Result<Lowered, Refusal> {
+    let mut lowerer = Lowerer::new(db, file);
+    lowerer.module_problem(file, instance, module).map_err(|refusal| *refusal)
+}
+
+fn refusal(db: &Database, kind: RefusalKind, decl: DeclId, message: String) -> Box<Refusal> {
+    Box::new(Refusal { kind, message, span: Span { file: db.file_of(decl), range: db.name_range(decl) } })
+}
+
+fn sound(db: &Database, decl: DeclId) -> Result<()> {
+    let Some(broken) = db.broken_dependency(decl) else { return Ok(()) };
+    let message = if broken == decl {
+        "it has an error".into()
+    } else {
+        format!("it uses `{}`, which has an error", db.name_of(broken))
+    };
+    Err(refusal(db, RefusalKind::Error, broken, message))
+}
+
+fn needs_instance(db: &Database, file: File) -> Box<Refusal> {
+    let message = "the context has parameters: give them with `--instance` or a `% salcheck: instance` directive";
+    refusal(db, RefusalKind::NeedsInstance, db.header(file), message.into())
+}
+
+/// The words of a module expression, and the declarations that they mean.
+type ModuleKey = (Vec<String>, Vec<(Symbol, Option<DeclId>)>);
+
+fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
+    let (ranges, checked) = (db.ranges(decl), db.checked(decl));
+    let range = ranges.of(module);
+    let symbol = |(name, _)| match checked.res(name) {
+        Res::Symbol(symbol, sal_sema::Instance::Ref(by, _)) if by != decl => Some((symbol, Some(by))),
+        Res::Symbol(symbol, _) => Some((symbol, None)),
+        _ => None,
+    };
+    let names = db.body(decl).names().filter(|&(name, _)| range.contains_range(ranges.of(name)));
+    let lines = db.text(db.file_of(decl))[range].lines().map(|line| line.split('%').next().unwrap_or(line));
+    (lines.flat_map(str::split_whitespace).map(String::from).collect(), names.filter_map(symbol).collect())
+}
+
+impl<'db> Lowerer<'db> {
+    /// What stands in the way of a generic lowering is the missing instance.
+    fn explain(&self, file: File, refusal: &Refusal) -> Refusal {
+        if self.generic_indices.is_some() { *needs_instance(self.db, file) } else { refusal.clone() }
+    }
+
+    fn root_instance(&mut self, file: File, actuals: Option<&str>) -> Result<InstanceId> {
+        let db = self.db;
+        let params = db.context_params(file);
+        if params.is_empty() {
+            return Ok(self.instance(file, Vec::new()));
+        }
+        sound(db, db.header(file))?;
+        if let Some(actuals) = actuals {
+            let (decl, reference) = db
+                .instance(file, actuals)
+                .map_err(|it| refusal(db, RefusalKind::Error, db.header(file), it.message))?;
+            let scratch = self.instance(db.file_of(decl), Vec::new());
+            return self.referenced(&self.env(scratch, decl), reference, file);
+        }
+        self.generic_indices = Some(Vec::new());
+        let instance = self.instance(file, Vec::new());
+        let env = self.env(instance, db.header(file));
+        for param in params {
+            let &ContextParam::Value(binder) = param else { return Err(needs_instance(db, file)) };
+            let ty = self.binder_type(&env, &[binder])?;
+            let value = self.rigid_value(env.body.binder_name(binder), &ty, &env, Node::Binder(binder))?;
+            self.term(&value)?;
+            self.instances[instance].push(Actual::Value(value));
+        }
+        Ok(instance)
+    }
+
+    fn problem(
+        &mut self,
+        file: File,
+        actuals: Option<&str>,
+        group: &[DeclId],
+        refused: &mut Vec<(DeclId, Refusal)>,
+    ) -> Result<Lowered> {
+        let instance = self.root_instance(file, actuals)?;
+        let env = self.env(instance, group[0]);
+        let Decl::Assertion { module, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
+        let shape = self.shape(&env, module)?;
+        let (system, scope) = self.system(&shape, true)?;
+        if self.generic_indices.as_ref().is_some_and(|indices| indices.is_empty() || system.has_flows()) {
+            return Err(needs_instance(self.db, file));
+        }
+        let scope = Rc::new(scope);
+        let (mut goals, mut assertions) = (Vec::new(), Vec::new());
+        for &decl in group {
+            match self.goal(&Env { state: Some(scope.clone()), ..self.env(instance, decl) }, &scope) {
+                Ok(goal) => {
+                    goals.push(goal);
+                    assertions.push(decl);
+                }
+                Err(refusal) => refused.push((decl, self.explain(file, &refusal))),
+            }
+        }
+        Ok(self.finish(system, goals, assertions))
+    }
+
+    fn module_problem(&mut self, file: File, actuals: Option<&str>, text: &str) -> Result<Lowered> {
+        let db = self.db;
+        let fail = |why: String| refusal(db, RefusalKind::Error, db.header(file), why);
+        let is_parametric = !db.context_params(file).is_empty();
+        if is_parametric && actuals.is_none() && !text.contains('!') {
+            return Err(needs_instance(db, file));
+        }
+        let (instance, decl) = match db.member(file, Namespace::Module, text) {
+            Some(symbol) => (self.root_instance(file, actuals)?, symbol.decl),
+            None => {
+                if let Some(error) = sal_syntax::parse_module(text).errors().first() {
+                    return Err(fail(format!("`{text}` is not a module: {error}")));
+                }
+                let context = db.context_name(file).unwrap_or_default();
+                let import = match actuals {
+                    Some(actuals) if is_parametric => format!("IMPORTING {context}{{{actuals}\n}};"),
+                    _ if is_parametric => String::new(),
+                    _ => format!("IMPORTING {context};"),
+                };
+                let scratch =
+                    db.scratch(file, format!("instance: CONTEXT = BEGIN {import} chosen: MODULE = {text}\n; END"));
+                let errors = db.diagnostics(scratch);
+                if let Some(error) = errors.iter().find(|it| it.severity == sal_sema::Severity::Error) {
+                    return Err(fail(format!("`{text}` is not a module: {}", error.message)));
+                }
+                (
+                    self.instance(scratch, Vec::new()),
+                    *db.decls(scratch).last().ok_or_else(|| fail("no such module".into()))?,
+                )
+            }
+        };
+        sound(db, decl)?;
+        let env = self.env(instance, decl);
+        let body = match &env.body.decl {
+            Decl::Module { params, body } if params.is_empty() => *body,
+            _ => return Err(fail(format!("`{text}` has parameters: give them as in `{text}[..]`"))),
+        };
+        let shape = self.shape(&env, body)?;
+        let (system, _) = self.system(&shape, true)?;
+        Ok(self.finish(system, vec![Goal::new(text, Claim::DeadlockFree, Role::Target)], vec![decl]))
+    }
+
+    fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
+        (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
+        system.generic = self.generic_indices.clone().map(|indices| Generic { indices });
+        Lowered { problem: Problem { system, goals }, assertions, source_map: std::mem::take(&mut self.source_map) }
+    }
+
+    fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {
+        self.reset_steps();
+        self.premises.clear();
+        self.hazards.clear();
+        self.place = (env.decl, Node::Decl);
+        let Decl::Assertion { claim, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
+        let mut implications = Vec::new();
+        let claim = match claim {
+            hir::Claim::Property(property) => {
+                push_implications(env, property, &mut implications);
+                self.premises.extend(implications.iter().map(|&(id, _)| ((env.decl, id), Vec::new())));
+                Claim::Formula(self.scalar(env, property)?)
+            }
+            hir::Claim::Implements(module) => {
+                let shape = self.shape(env, module)?;
+                Claim::Implements(self.specification(&shape, scope)?.into())
+            }
+        };
+        let terms = self.terms.clone();
+        match claim {
+            _ if self.generic_indices.is_some() && claim.invariant(&terms).is_none() => {
+                return Err(self.refuse("this assertion"));
+            }
+            Claim::Formula(formula) if terms.has_ltl(formula) && terms.has_ctl(formula) => {
+                return Err(self.refuse("a property that mixes LTL and CTL"));
+            }
+            _ => {}
+        }
+        let mut goal = Goal::new(self.db.name_of(env.decl), claim, Role::Target);
+        for (id, premise) in implications {
+            let instances = self.premises.remove(&(env.decl, id)).unwrap_or_default();
+            let holds = terms.or(instances.iter().copied());
+            let is_bound =
+                |term: Term| terms.as_var(term).is_some_and(|(var, _)| terms.info(var).kind == sal_ir::VarKind::Bound);
+            if !instances.is_empty()
+                && holds != Term::TRUE
+                && !terms.is_temporal(holds)
+                && !terms.post_order([holds]).into_iter().any(is_bound)
+            {
+                goal.premises.push((holds, Some(self.origin(env, premise))));
+            }
+        }
+        Ok(goal)
+    }
+}
+
+/// The implications that a property asserts, with their premises.
+fn push_implications(env: &Env<'_>, id: ExprId, out: &mut Vec<(ExprId, ExprId)>) {
+    let is_always = |callee: ExprId| matches!(&env.body[callee], Expr::Name(path) if matches!(env.checked.res(path.name), Res::Builtin(Builtin::Always | Builtin::AG)));
+    match &env.body[id] {
+        Expr::Call { callee, args } if is_always(*callee) => push_implications(env, args[0], out),
+        Expr::Quantified { is_forall: true, body, .. } | Expr::Let { body, .. } => push_implications(env, *body, out),
+        Expr::Binary { op: BinaryOp::And, lhs, rhs } => {
+            [lhs, rhs].into_iter().for_each(|&it| push_implications(env, it, out))
+        }
+        Expr::Binary { op: BinaryOp::Implies, lhs, rhs } => {
+            out.push((id, *lhs));
+            push_implications(env, *rhs, out);
+        }
+        _ => {}
+    }
+}

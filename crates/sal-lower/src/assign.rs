@@ -1,0 +1,221 @@
+//! Definitions: as formulas on one state, and as the assignments of a step.
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Command, Flow, Sort, Term, Var, VarId, VarKind};
+use sal_sema::Res;
+use sal_sema::hir::{Def, DefId, ExprId, Lhs};
+
+use crate::env::Env;
+use crate::function::Selector;
+use crate::lowerer::{Lowerer, Result};
+use crate::value::Val;
+
+/// A simple definition, with the variables of the enclosing FORALLs bound.
+pub(crate) struct Simple<'db> {
+    pub env: Env<'db>,
+    pub id: DefId,
+    pub lhs: &'db Lhs,
+    pub is_in: bool,
+    pub rhs: ExprId,
+}
+
+/// The left side of a definition: whole variables, and the selectors into them that constants do not settle.
+pub(crate) struct Place<'db> {
+    pub whole: Val<'db>,
+    pub vars: Vec<VarId>,
+    pub rest: Vec<Selector<'db>>,
+}
+
+/// A command whose assignments are being collected.
+#[derive(Clone, Default)]
+pub(crate) struct Assignments {
+    pub command: Command,
+    /// For each variable assigned so far, its index in `command.updates` if it has one, and whether only constant
+    /// indices into it were assigned.
+    assigned: FxHashMap<VarId, (Option<usize>, bool)>,
+}
+
+impl<'db> Lowerer<'db> {
+    /// The simple definitions in `defs`, with each FORALL written out.
+    pub fn simple_definitions(&mut self, env: &Env<'db>, defs: &[DefId]) -> Result<Vec<Simple<'db>>> {
+        let mut simple = Vec::new();
+        for &id in defs {
+            match &env.body[id] {
+                Def::Simple { lhs, is_in, rhs } => {
+                    simple.push(Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs })
+                }
+                Def::Forall { binders, defs } => self.nested(env, id, |this| {
+                    let ty = this.binder_type(env, binders)?;
+                    let domain = this
+                        .table_domain(&ty)?
+                        .ok_or_else(|| this.refuse("a FORALL definition over a type that is not small and finite"))?;
+                    for value in &domain.values {
+                        simple.extend(this.simple_definitions(&env.bind_all(binders, value), defs)?);
+                    }
+                    Ok(())
+                })?,
+            }
+        }
+        Ok(simple)
+    }
+
+    pub fn place(&mut self, simple: &Simple<'db>) -> Result<Place<'db>> {
+        let (env, lhs) = (&simple.env, simple.lhs);
+        let slot = env.slot(env.checked.res(lhs.name)).ok_or_else(|| self.refuse("this left side"))?;
+        let (mut whole, mut rest) = (slot.current.clone(), self.selectors(env, &lhs.steps)?);
+        while let Some(at) = rest.first().and_then(|selector| self.position(&whole, selector)) {
+            whole = whole.items()[at].clone();
+            rest.remove(0);
+        }
+        let vars: Option<Vec<VarId>> = whole.leaves().iter().map(|&leaf| Some(self.terms.as_var(leaf)?.0)).collect();
+        Ok(Place {
+            vars: vars.ok_or_else(|| self.refuse("an assignment to a part that constants do not single out"))?,
+            whole,
+            rest,
+        })
+    }
+
+    /// That `value` is in `set`, and in the type that the set is taken from.
+    fn belongs(&mut self, value: &Val<'db>, set: &Val<'db>) -> Result<Term> {
+        let terms = self.terms.clone();
+        let within = match set {
+            Val::Fun(fun) if let crate::value::Fun::Ite(condition, then, otherwise) = &**fun => {
+                return Ok(terms.ite(*condition, self.belongs(value, then)?, self.belongs(value, otherwise)?));
+            }
+            Val::Table(domain, _) => {
+                terms.or(domain.values.iter().map(|it| self.equal(value, it)).collect::<Result<Vec<_>>>()?)
+            }
+            _ => self.domain_type(set)?.map_or(Ok(Term::TRUE), |ty| self.member(&ty, value))?,
+        };
+        Ok(terms.and([within, self.guarded(within, |this| this.holds_of(set, value))?]))
+    }
+
+    /// The definition as a formula on the current state.
+    pub fn equation(&mut self, simple: &Simple<'db>) -> Result<Term> {
+        self.nested(&simple.env, simple.id, |this| {
+            let (Place { whole, rest, .. }, right) = (this.place(simple)?, this.eval(&simple.env, simple.rhs)?);
+            let left = rest.iter().try_fold(whole, |part, selector| this.select(&part, selector))?;
+            if simple.is_in {
+                return this.belongs(&left, &right);
+            }
+            // Whole arrays are made equal outside their domains too, where nothing reads them.
+            if rest.is_empty() {
+                let values = this.leaves_like(&left, &right)?;
+                return Ok(this
+                    .terms
+                    .and(left.leaves().into_iter().zip(values).map(|(leaf, value)| this.terms.eq(leaf, value))));
+            }
+            this.equal(&left, &right)
+        })
+    }
+
+    /// The formula of INITIALIZATION definitions, where a FORALL may range over any type.
+    pub fn equations(&mut self, env: &Env<'db>, defs: &[DefId]) -> Result<Term> {
+        let mut conjuncts = Vec::new();
+        for &id in defs {
+            conjuncts.push(match &env.body[id] {
+                Def::Simple { lhs, is_in, rhs } => {
+                    self.equation(&Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs })?
+                }
+                Def::Forall { binders, defs } => {
+                    let ty = self.binder_type(env, binders)?;
+                    self.quantify(true, "i", &ty, &mut |this, value| {
+                        this.equations(&env.bind_all(binders, value), defs)
+                    })?
+                }
+            });
+        }
+        Ok(self.terms.and(conjuncts))
+    }
+
+    /// Whether `value` can stand for `var` unchecked. A real may not be an integer.
+    pub fn fits(&self, var: VarId, value: Term) -> bool {
+        self.terms.info(var).sort != Sort::INT || self.terms.sort(value) == Sort::INT
+    }
+
+    pub fn assign_all(&mut self, env: &Env<'db>, defs: &[DefId], into: &mut Assignments) -> Result<()> {
+        let simple = self.simple_definitions(env, defs)?;
+        simple.iter().try_for_each(|simple| self.nested(&simple.env, simple.id, |this| this.assign(simple, into)))
+    }
+
+    fn assign(&mut self, simple: &Simple<'db>, into: &mut Assignments) -> Result<()> {
+        let terms = self.terms.clone();
+        let (Place { whole, vars, rest }, mut right) = (self.place(simple)?, self.eval(&simple.env, simple.rhs)?);
+        if let Res::Derivative(_) = simple.env.checked.res(simple.lhs.name) {
+            let flow = into.command.flow.get_or_insert(Flow { rates: Vec::new(), invariant: Term::TRUE });
+            flow.rates.push((vars[0], self.term(&right)?));
+            return Ok(());
+        }
+        if simple.is_in && rest.is_empty() {
+            let holds = self.belongs(&whole.map(&mut |leaf| terms.shift(leaf, 1)), &right)?;
+            into.require(&terms, holds);
+            vars.into_iter().for_each(|var| into.release(var));
+            return Ok(());
+        }
+        if simple.is_in {
+            let old = rest.iter().try_fold(whole.clone(), |part, selector| self.select(&part, selector))?;
+            let chosen = old.map(&mut |leaf| {
+                let choice = terms.declare(self.choice_like(leaf, &vars));
+                into.command.choices.push(choice);
+                terms.var(choice)
+            });
+            let holds = self.belongs(&chosen, &right)?;
+            into.require(&terms, holds);
+            right = chosen;
+        }
+
+        let is_constant = |selector: &Selector<'db>| !matches!(selector, Selector::Index(it) if !it.leaves().iter().all(|&leaf| terms.is_literal(leaf)));
+        let is_piece = !rest.is_empty() && rest.iter().all(is_constant);
+        // Constant indices into an infinite array build on each other.
+        let so_far = whole.map(&mut |leaf| match terms.as_var(leaf).and_then(|(var, _)| into.assigned.get(&var)) {
+            Some(&(Some(at), true)) if is_piece => into.command.updates[at].1,
+            _ => leaf,
+        });
+        let updated = self.update(&so_far, &rest, &right)?;
+        for ((var, value), before) in vars.into_iter().zip(self.leaves_like(&whole, &updated)?).zip(so_far.leaves()) {
+            match into.assigned.get(&var) {
+                _ if !rest.is_empty() && value == before => {}
+                Some(&(Some(at), true)) if is_piece => into.command.updates[at].1 = value,
+                Some(_) => {
+                    return Err(self.refuse(format_args!("overlapping assignments to `{}`", terms.info(var).name)));
+                }
+                None if self.fits(var, value) => {
+                    into.assigned.insert(var, (Some(into.command.updates.len()), is_piece));
+                    into.command.updates.push((var, value));
+                }
+                None => {
+                    into.release(var);
+                    into.require(&terms, terms.eq(terms.next(var), value));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A choice for one leaf of an element of `vars`, with the widest bounds that any of its sort has.
+    fn choice_like(&self, leaf: Term, vars: &[VarId]) -> Var {
+        let choice = Var::new("choice", self.terms.sort(leaf), VarKind::Choice);
+        let alike = || vars.iter().map(|&var| self.terms.info(var)).filter(|info| info.sort == choice.sort);
+        let lows: Option<Vec<_>> = alike().map(|info| info.low.clone()).collect();
+        let highs: Option<Vec<_>> = alike().map(|info| info.high.clone()).collect();
+        let is_scalar =
+            |&var: &VarId| !matches!(self.terms.sort_kind(self.terms.info(var).sort), sal_ir::SortKind::Array { .. });
+        if !vars.iter().all(is_scalar) {
+            return choice;
+        }
+        Var { low: lows.and_then(|it| it.into_iter().min()), high: highs.and_then(|it| it.into_iter().max()), ..choice }
+    }
+}
+
+impl Assignments {
+    fn require(&mut self, terms: &sal_ir::Terms, holds: Term) {
+        self.command.constraint = terms.and([self.command.constraint, holds]);
+    }
+
+    fn release(&mut self, var: VarId) {
+        self.assigned.entry(var).or_insert_with(|| {
+            self.command.havoc.push(var);
+            (None, false)
+        });
+    }
+}

@@ -1,0 +1,215 @@
+//! What names mean: local binders, state variables, and the declarations of instantiated contexts.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Terms, VarKind};
+use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Node};
+use sal_sema::{Checked, DeclId, File, Instance, Part, Res, Symbol};
+use smol_str::SmolStr;
+
+use crate::lowerer::{Lowerer, Result};
+use crate::value::{Fun, Ty, TyKind, Val};
+
+/// A context with its actuals, as an index into `Lowerer::instances`.
+pub(crate) type InstanceId = usize;
+
+#[derive(Clone)]
+pub(crate) enum Actual<'db> {
+    Type(Ty<'db>),
+    Value(Val<'db>),
+}
+
+/// A state variable, or the part of one that a name was renamed to.
+pub(crate) struct Slot<'db> {
+    pub current: Val<'db>,
+    next: OnceCell<Val<'db>>,
+}
+
+impl<'db> Slot<'db> {
+    pub fn new(current: Val<'db>) -> Rc<Slot<'db>> {
+        Rc::new(Slot { current, next: OnceCell::new() })
+    }
+
+    pub fn next(&self, terms: &Terms) -> Val<'db> {
+        self.next.get_or_init(|| self.current.map(&mut |leaf| terms.shift(leaf, 1))).clone()
+    }
+}
+
+pub(crate) type Scope<'db> = FxHashMap<SmolStr, Rc<Slot<'db>>>;
+
+pub(crate) struct Local<'db> {
+    binder: BinderId,
+    value: Val<'db>,
+    outer: Option<Rc<Local<'db>>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Env<'db> {
+    pub instance: InstanceId,
+    pub decl: DeclId,
+    pub body: &'db Body,
+    pub checked: &'db Checked,
+    pub locals: Option<Rc<Local<'db>>>,
+    pub state: Option<Rc<Scope<'db>>>,
+    /// The variables of the enclosing `WITH`s.
+    pub withs: Option<Rc<Scope<'db>>>,
+}
+
+impl<'db> Env<'db> {
+    pub fn bind(&self, binder: BinderId, value: Val<'db>) -> Env<'db> {
+        Env { locals: Some(Rc::new(Local { binder, value, outer: self.locals.clone() })), ..self.clone() }
+    }
+
+    /// Binds one value to one binder, or the components of a tuple to several.
+    pub fn bind_all(&self, binders: &[BinderId], value: &Val<'db>) -> Env<'db> {
+        match binders {
+            &[only] => self.bind(only, value.clone()),
+            _ => {
+                binders.iter().zip(value.items()).fold(self.clone(), |env, (&binder, it)| env.bind(binder, it.clone()))
+            }
+        }
+    }
+
+    pub fn local(&self, binder: BinderId) -> Option<&Val<'db>> {
+        let mut locals = std::iter::successors(self.locals.as_deref(), |local| local.outer.as_deref());
+        locals.find(|local| local.binder == binder).map(|local| &local.value)
+    }
+
+    pub fn slot(&self, res: Res) -> Option<&Rc<Slot<'db>>> {
+        match res {
+            Res::StateVar(var) | Res::Derivative(var) => self.state.as_ref()?.get(&self.checked.state_var(var).name),
+            Res::WithVar(var) => self.withs.as_ref()?.get(&self.checked.state_var(var).name),
+            _ => None,
+        }
+    }
+}
+
+impl<'db> Lowerer<'db> {
+    pub fn env(&self, instance: InstanceId, decl: DeclId) -> Env<'db> {
+        let (body, checked) = (self.db.body(decl), self.db.checked(decl));
+        Env { instance, decl, body, checked, locals: None, state: None, withs: None }
+    }
+
+    /// Instances with equal actuals are one.
+    pub fn instance(&mut self, file: File, actuals: Vec<Actual<'db>>) -> InstanceId {
+        let mut key = Vec::new();
+        for actual in &actuals {
+            match actual {
+                Actual::Value(value) => value.push_key(&mut key),
+                Actual::Type(ty) => self.push_type_key(ty, &mut key),
+            }
+        }
+        *self.instance_ids.entry((file, key)).or_insert_with(|| {
+            self.instances.push(actuals);
+            self.instances.len() - 1
+        })
+    }
+
+    fn push_type_key(&self, ty: &Ty<'db>, key: &mut Vec<usize>) {
+        match &ty.kind {
+            TyKind::Scalar { sort, low, high } => {
+                let bound = |bound: &Option<sal_ir::IBig>| bound.clone().map_or(0, |it| self.terms.num(it).index());
+                key.extend([0, sort.index(), bound(low), bound(high)]);
+            }
+            TyKind::Product(_, parts) => {
+                key.extend([1, parts.len()]);
+                parts.iter().for_each(|part| self.push_type_key(part, key));
+            }
+            TyKind::Function(domain, element) => {
+                key.push(2);
+                [domain, element].into_iter().for_each(|part| self.push_type_key(part, key));
+            }
+            _ => key.push(Rc::as_ptr(ty) as usize),
+        }
+    }
+
+    /// The instance of the context in `file` that a reference denotes.
+    pub fn referenced(&mut self, env: &Env<'db>, reference: ContextRefId, file: File) -> Result<InstanceId> {
+        let key = (env.instance, env.decl, reference);
+        let is_closed = env.locals.is_none() && env.state.is_none();
+        if let Some(&known) = self.references.get(&key).filter(|_| is_closed) {
+            return Ok(known);
+        }
+        let mut actuals = Vec::new();
+        for (actual, param) in env.body[reference].actuals.iter().zip(self.db.context_params(file)) {
+            actuals.push(match (param, actual.ty, actual.expr) {
+                (ContextParam::Type(_), Some(ty), _) => Actual::Type(self.ty(env, ty)?),
+                (ContextParam::Value(_), _, Some(expr)) => Actual::Value(self.eval(env, expr)?),
+                _ => return Err(self.refuse("this actual of a context")),
+            });
+        }
+        let instance = self.instance(file, actuals);
+        if is_closed {
+            self.references.insert(key, instance);
+        }
+        Ok(instance)
+    }
+
+    /// The environment of the declaration behind `symbol`.
+    pub fn env_of(&mut self, env: &Env<'db>, symbol: Symbol, instance: Instance) -> Result<Env<'db>> {
+        let file = self.db.file_of(symbol.decl);
+        let instance = match instance {
+            Instance::Current => env.instance,
+            Instance::Ref(decl, reference) if decl == env.decl => self.referenced(env, reference, file)?,
+            Instance::Ref(decl, reference) => self.referenced(&self.env(env.instance, decl), reference, file)?,
+        };
+        Ok(self.env(instance, symbol.decl))
+    }
+
+    /// The value of a constant, in the environment of its declaration.
+    pub fn constant(&mut self, env: &Env<'db>, part: Part) -> Result<Val<'db>> {
+        let key = (env.instance, env.decl, part);
+        if let Some(known) = self.constants.get(&key) {
+            return Ok(known.clone());
+        }
+        let value = match &env.body.decl {
+            Decl::Const { params, value: Some(value), .. } if params.is_empty() => self.eval(env, *value)?,
+            Decl::Const { params, value: Some(body), .. } => {
+                Fun::Closure { env: env.clone(), binders: params.clone(), body: *body }.value()
+            }
+            Decl::Const { params, ty, value: None } => {
+                let mut ty = self.ty(env, *ty)?;
+                if !params.is_empty() {
+                    ty = TyKind::Function(self.binder_type(env, params)?, ty).intern();
+                }
+                self.rigid_value(self.db.name_of(env.decl), &ty, env, Node::Decl)?
+            }
+            _ => {
+                let ty = self.declared_type(env)?;
+                match (&ty.kind, part) {
+                    (TyKind::Scalar { sort, .. }, Part::Element(index)) => Val::Term(self.terms.element(*sort, index)),
+                    (&TyKind::Data(data), Part::Constructor(constructor)) => {
+                        let has_fields = !self.datatypes[data].payloads[constructor as usize].1.is_empty();
+                        if has_fields {
+                            Fun::Constructor { data, constructor }.value()
+                        } else {
+                            self.construct(data, constructor, Vec::new())?
+                        }
+                    }
+                    (&TyKind::Data(data), Part::Recognizer(constructor)) => {
+                        Fun::Recognizer { data, constructor }.value()
+                    }
+                    (&TyKind::Data(data), Part::Accessor { constructor, field }) => {
+                        Fun::Accessor { data, constructor, field }.value()
+                    }
+                    _ => return Err(self.refuse("this constant")),
+                }
+            }
+        };
+        self.constants.insert(key, value.clone());
+        Ok(value)
+    }
+
+    /// A new unknown that keeps one value of `ty` for the whole run.
+    pub fn rigid_value(&mut self, name: &str, ty: &Ty<'db>, env: &Env<'db>, node: Node) -> Result<Val<'db>> {
+        let origin = Some(self.origin(env, node));
+        let (value, vars) = self.declare(name, ty, VarKind::Rigid, origin)?;
+        self.rigid.extend(vars);
+        let axioms = self.type_constraints(ty, &value, origin)?;
+        axioms.iter().for_each(|axiom| self.take_for_granted(axiom.holds));
+        self.axioms.extend(axioms);
+        Ok(value)
+    }
+}

@@ -1,0 +1,346 @@
+//! Application, update, choice and comparison of values.
+
+use std::rc::Rc;
+
+use sal_ir::{HazardKind, SortKind, Term};
+
+use crate::lowerer::{Call, Lowerer, Result};
+use crate::value::{Domain, Fun, Ty, TyKind, Val};
+
+/// One selector, with its index evaluated.
+#[derive(Clone)]
+pub(crate) enum Selector<'db> {
+    Index(Val<'db>),
+    Field(smol_str::SmolStr),
+    Component(usize),
+}
+
+impl<'db> Lowerer<'db> {
+    pub fn holds_of(&mut self, predicate: &Val<'db>, argument: &Val<'db>) -> Result<Term> {
+        let result = self.apply(predicate, argument)?;
+        self.term(&result)
+    }
+
+    pub fn apply(&mut self, function: &Val<'db>, argument: &Val<'db>) -> Result<Val<'db>> {
+        let terms = self.terms.clone();
+        let fun = match function {
+            Val::Table(domain, items) => return self.look_up(domain, items, argument),
+            Val::Fun(fun) => fun,
+            _ => return Err(self.refuse("the application of what is not a function")),
+        };
+        Ok(match &**fun {
+            Fun::Closure { env, binders, body } => {
+                let mut key = Vec::new();
+                function.push_key(&mut key);
+                argument.push_key(&mut key);
+                if let Some(call) = self.calls.get(&key) {
+                    self.hazards.extend(call.hazards.iter().cloned());
+                    return Ok(call.result.clone());
+                }
+                let first_hazard = self.hazards.len();
+                let result = self.eval(&env.bind_all(binders, argument), *body)?;
+                self.merge_hazards(first_hazard);
+                let (kept, hazards) = ([function.clone(), argument.clone()], self.hazards[first_hazard..].to_vec());
+                self.calls.insert(key, Call { _function_and_argument: kept, result: result.clone(), hazards });
+                result
+            }
+            Fun::Arrays { domain, element, leaves } => {
+                let (inside, first) = (self.inside(domain, argument)?, self.default(domain)?);
+                let index = self.choose(inside, argument, &first)?;
+                let indices = self.leaves_like(&first, &index)?;
+                let selected =
+                    leaves.iter().map(|&leaf| indices.iter().fold(leaf, |array, &index| terms.select(array, index)));
+                self.assemble(element, &mut selected.into_iter())?
+            }
+            Fun::Ite(condition, then, otherwise) => {
+                let then = self.guarded(*condition, |this| this.apply(then, argument))?;
+                let otherwise = self.guarded(terms.not(*condition), |this| this.apply(otherwise, argument))?;
+                self.choose(*condition, &then, &otherwise)?
+            }
+            Fun::Update { base, index, value } => match self.equal(index, argument)? {
+                Term::TRUE => value.clone(),
+                same => {
+                    let old = self.apply(base, argument)?;
+                    self.choose(same, value, &old)?
+                }
+            },
+            Fun::OneOf(values) => {
+                Val::Term(terms.or(values.iter().map(|it| self.equal(argument, it)).collect::<Result<Vec<_>>>()?))
+            }
+            Fun::Between(low, high) => {
+                let number = self.term(argument)?;
+                Val::Term(terms.and(
+                    low.map(|low| terms.le(low, number)).into_iter().chain(high.map(|high| terms.le(number, high))),
+                ))
+            }
+            Fun::Nonzero => Val::Term(terms.ne(self.term(argument)?, terms.num(0))),
+            Fun::Builtin(builtin) => self.builtin(*builtin, argument)?,
+            Fun::Rotate { size, by } => {
+                let (place, last) = (self.term(argument)?, terms.num(size - 1));
+                let (from, to) = if *by > 0 { (last, terms.num(0)) } else { (terms.num(0), last) };
+                Val::Term(terms.ite(terms.eq(place, from), to, terms.add(place, terms.num(*by))))
+            }
+            &Fun::Constructor { data, constructor } => {
+                let is_single = self.datatypes[data].payloads[constructor as usize].1.len() == 1;
+                self.construct(
+                    data,
+                    constructor,
+                    if is_single { vec![argument.clone()] } else { argument.items().to_vec() },
+                )?
+            }
+            &Fun::Recognizer { data, constructor } => Val::Term(self.recognize(data, constructor, argument)?),
+            &Fun::Accessor { data, constructor, field } => self.access(data, constructor, field as usize, argument)?,
+            Fun::ModulePredicate { shape, is_init } => Val::Term(self.module_predicate(shape, *is_init, argument)?),
+        })
+    }
+
+    /// Joins the hazards from `first` on that have one place, so that shared calls do not multiply them.
+    pub fn merge_hazards(&mut self, first: usize) {
+        for hazard in self.hazards.split_off(first) {
+            match self.hazards[first..]
+                .iter_mut()
+                .find(|known| known.place == hazard.place && known.kind == hazard.kind)
+            {
+                Some(known) => known.condition = self.terms.or([known.condition, hazard.condition]),
+                None => self.hazards.push(hazard),
+            }
+        }
+    }
+
+    /// When `index` lies in `domain`. It records the hazard that it may not.
+    fn inside(&mut self, domain: &Ty<'db>, index: &Val<'db>) -> Result<Term> {
+        let member = self.member(domain, index)?;
+        let inside = self.in_doubt(member);
+        self.hazard(HazardKind::IndexOutOfRange, self.terms.not(inside));
+        Ok(inside)
+    }
+
+    /// For each value of `domain`, when `index` equals it. It records the hazard that none does.
+    fn matches(&mut self, domain: &Domain<'db>, index: &Val<'db>) -> Result<Vec<Term>> {
+        self.spend(domain.values.len())?;
+        let matches = domain.values.iter().map(|value| self.equal(index, value)).collect::<Result<Vec<Term>>>()?;
+        let terms = &self.terms;
+        let inside = match (index, &domain.values[0], &domain.values[matches.len() - 1]) {
+            (&Val::Term(index), &Val::Term(first), &Val::Term(last)) if terms.sort(index).is_numeric() => {
+                let is_interval =
+                    terms.sub(last, first) == terms.num(matches.len() - 1) && terms.sort(index) == sal_ir::Sort::INT;
+                if is_interval {
+                    self.in_doubt(terms.and([terms.le(first, index), terms.le(index, last)]))
+                } else {
+                    terms.or(matches.iter().copied())
+                }
+            }
+            _ => Term::TRUE,
+        };
+        self.hazard(HazardKind::IndexOutOfRange, self.terms.not(inside));
+        Ok(matches)
+    }
+
+    /// Outside the domain a table gives its first element.
+    fn look_up(&mut self, domain: &Domain<'db>, items: &[Val<'db>], index: &Val<'db>) -> Result<Val<'db>> {
+        if let Some(&at) = domain.positions.get(&index.leaves()) {
+            return Ok(items[at].clone());
+        }
+        let matches = self.matches(domain, index)?;
+        (1..items.len()).rev().try_fold(items[0].clone(), |rest, at| self.choose(matches[at], &items[at], &rest))
+    }
+
+    /// The results of `function` over `domain`.
+    pub fn tabulate(&mut self, domain: &Domain<'db>, function: &Val<'db>) -> Result<Rc<[Val<'db>]>> {
+        match function {
+            Val::Table(own, items)
+                if items.len() == domain.values.len() && own.values[0].leaves() == domain.values[0].leaves() =>
+            {
+                Ok(items.clone())
+            }
+            _ => domain.values.iter().map(|index| self.apply(function, index)).collect(),
+        }
+    }
+
+    /// The declared domain of a function that is only a rule, or of large arrays.
+    pub fn domain_type(&mut self, function: &Val<'db>) -> Result<Option<Ty<'db>>> {
+        let Val::Fun(fun) = function else { return Ok(None) };
+        Ok(match &**fun {
+            Fun::Closure { env, binders, .. } => Some(self.binder_type(env, binders)?),
+            Fun::Arrays { domain, .. } => Some(domain.clone()),
+            Fun::Update { base, .. } => self.domain_type(base)?,
+            Fun::Ite(_, then, otherwise) => {
+                self.domain_type(then)?.map_or_else(|| self.domain_type(otherwise), |it| Ok(Some(it)))?
+            }
+            Fun::Between(..) => Some(TyKind::scalar(sal_ir::Sort::INT)),
+            _ => None,
+        })
+    }
+
+    /// The function as a table, if its domain is small.
+    pub fn written_out(&mut self, function: &Val<'db>) -> Result<Val<'db>> {
+        let Some(ty) = self.domain_type(function)? else { return Ok(function.clone()) };
+        let Some(domain) = self.table_domain(&ty)? else { return Ok(function.clone()) };
+        Ok(Val::Table(domain.clone(), self.tabulate(&domain, function)?))
+    }
+
+    pub fn position(&self, product: &Val<'db>, selector: &Selector<'db>) -> Option<usize> {
+        match (product, selector) {
+            (Val::Product(Some(names), _), Selector::Field(name)) => names.binary_search(name).ok(),
+            (Val::Product(_, items), &Selector::Component(at)) => (at < items.len()).then_some(at),
+            (Val::Table(domain, _), Selector::Index(index)) => domain.positions.get(&index.leaves()).copied(),
+            _ => None,
+        }
+    }
+
+    pub fn select(&mut self, base: &Val<'db>, selector: &Selector<'db>) -> Result<Val<'db>> {
+        match (self.position(base, selector), selector) {
+            (Some(at), _) => Ok(base.items()[at].clone()),
+            (None, Selector::Index(index)) => self.apply(base, index),
+            _ => Err(self.refuse("this selector")),
+        }
+    }
+
+    /// `base WITH path := value`. An index outside the domain changes nothing.
+    pub fn update(&mut self, base: &Val<'db>, path: &[Selector<'db>], value: &Val<'db>) -> Result<Val<'db>> {
+        let Some((selector, rest)) = path.split_first() else { return Ok(value.clone()) };
+        let base = self.written_out(base)?;
+        let mut items = base.items().to_vec();
+        self.spend(items.len() / 8)?;
+        match (self.position(&base, selector), &base, selector) {
+            (Some(at), ..) => items[at] = self.update(&items[at], rest, value)?,
+            (None, Val::Table(domain, _), Selector::Index(index)) => {
+                for (item, same) in items.iter_mut().zip(self.matches(domain, index)?) {
+                    let updated = self.guarded(same, |this| this.update(item, rest, value))?;
+                    *item = self.choose(same, &updated, item)?;
+                }
+            }
+            (None, Val::Fun(fun), Selector::Index(index)) => {
+                let old = self.apply(&base, index)?;
+                let value = self.update(&old, rest, value)?;
+                let Fun::Arrays { domain, element, leaves } = &**fun else {
+                    return Ok(Fun::Update { base, index: index.clone(), value }.value());
+                };
+                let leaves = self.store(domain, element, leaves, index, &value)?;
+                return Ok(Fun::Arrays { domain: domain.clone(), element: element.clone(), leaves }.value());
+            }
+            _ => return Err(self.refuse("this update")),
+        }
+        Ok(match base {
+            Val::Table(domain, _) => Val::Table(domain, items.into()),
+            Val::Product(names, _) => Val::Product(names, items.into()),
+            other => other,
+        })
+    }
+
+    /// What an array holds outside its domain is never read, so a store there does no harm.
+    pub fn store(
+        &mut self,
+        domain: &Ty<'db>,
+        element: &Ty<'db>,
+        arrays: &[Term],
+        index: &Val<'db>,
+        value: &Val<'db>,
+    ) -> Result<Vec<Term>> {
+        fn curried(terms: &sal_ir::Terms, array: Term, indices: &[Term], value: Term) -> Term {
+            let Some((&index, rest)) = indices.split_first() else { return value };
+            terms.store(array, index, curried(terms, terms.select(array, index), rest, value))
+        }
+        let (indices, values) = (self.exact_leaves(domain, index)?, self.exact_leaves(element, value)?);
+        Ok(arrays.iter().zip(values).map(|(&array, value)| curried(&self.terms, array, &indices, value)).collect())
+    }
+
+    /// `IF condition THEN then ELSE otherwise ENDIF`.
+    pub fn choose(&mut self, condition: Term, then: &Val<'db>, otherwise: &Val<'db>) -> Result<Val<'db>> {
+        let zip = |this: &mut Self, one: &[Val<'db>], other: &[Val<'db>]| -> Result<Rc<[Val<'db>]>> {
+            this.spend(one.len())?;
+            one.iter().zip(other).map(|(one, other)| this.choose(condition, one, other)).collect()
+        };
+        Ok(match (then, otherwise) {
+            _ if condition == Term::TRUE => then.clone(),
+            _ if condition == Term::FALSE => otherwise.clone(),
+            (Val::Term(then), Val::Term(otherwise)) => Val::Term(self.terms.ite(condition, *then, *otherwise)),
+            (Val::Product(_, one), Val::Product(_, other)) | (Val::Table(_, one), Val::Table(_, other))
+                if Rc::ptr_eq(one, other) =>
+            {
+                then.clone()
+            }
+            (Val::Product(names, one), Val::Product(_, other)) => Val::Product(names.clone(), zip(self, one, other)?),
+            (Val::Table(domain, _), _) | (_, Val::Table(domain, _)) => {
+                let (one, other) = (self.tabulate(domain, then)?, self.tabulate(domain, otherwise)?);
+                Val::Table(domain.clone(), zip(self, &one, &other)?)
+            }
+            _ => Fun::Ite(condition, then.clone(), otherwise.clone()).value(),
+        })
+    }
+
+    /// Structural equality, extensional on functions.
+    pub fn equal(&mut self, left: &Val<'db>, right: &Val<'db>) -> Result<Term> {
+        let terms = self.terms.clone();
+        let all = |this: &mut Self, one: &[Val<'db>], other: &[Val<'db>]| {
+            this.spend(one.len())?;
+            Ok(terms.and(one.iter().zip(other).map(|(one, other)| this.equal(one, other)).collect::<Result<Vec<_>>>()?))
+        };
+        match (left, right) {
+            (Val::Term(left), Val::Term(right)) => Ok(terms.eq(*left, *right)),
+            (Val::Product(_, one), Val::Product(_, other)) => all(self, one, other),
+            (Val::Table(domain, _), _) | (_, Val::Table(domain, _)) => {
+                let (one, other) = (self.tabulate(domain, left)?, self.tabulate(domain, right)?);
+                all(self, &one, &other)
+            }
+            _ => {
+                let domain = self.domain_type(left)?.or(self.domain_type(right)?);
+                let domain = domain.ok_or_else(|| self.refuse("an equation between these functions"))?;
+                // Arrays may differ outside their domains, so only total ones can be compared whole.
+                for template in [left, right] {
+                    if let Val::Fun(fun) = template
+                        && let Fun::Arrays { element, .. } = &**fun
+                        && !self.is_restricted(&domain)?
+                        && self
+                            .layout("", element)?
+                            .iter()
+                            .all(|it| !matches!(terms.sort_kind(it.sort), SortKind::Array { .. }))
+                    {
+                        let (one, other) = (self.leaves_like(template, left)?, self.leaves_like(template, right)?);
+                        return Ok(terms.and(one.into_iter().zip(other).map(|(one, other)| terms.eq(one, other))));
+                    }
+                }
+                self.quantify(true, "i", &domain, &mut |this, index| {
+                    let (one, other) = (this.apply(left, index)?, this.apply(right, index)?);
+                    this.equal(&one, &other)
+                })
+            }
+        }
+    }
+
+    pub fn construct(&mut self, data: usize, constructor: u32, fields: Vec<Val<'db>>) -> Result<Val<'db>> {
+        let sort = self.datatypes[data].sort.ok_or_else(|| self.refuse("a constructor within its own datatype"))?;
+        let (payloads, fields) = (self.datatypes[data].payloads.clone(), Val::tuple(fields));
+        if self.datatypes[data].is_recursive {
+            let leaves = self.exact_leaves(&payloads[constructor as usize].0, &fields)?;
+            return Ok(Val::Term(self.terms.construct(sort, constructor, &leaves)));
+        }
+        let mut items = vec![Val::Term(self.terms.element(sort, constructor))];
+        for (at, (payload, _)) in payloads.iter().enumerate() {
+            items.push(if at == constructor as usize { fields.clone() } else { self.default(payload)? });
+        }
+        Ok(Val::tuple(items))
+    }
+
+    pub fn recognize(&mut self, data: usize, constructor: u32, value: &Val<'db>) -> Result<Term> {
+        let (terms, tag) = (&self.terms, self.term(&value.items()[0])?);
+        Ok(if self.datatypes[data].is_recursive {
+            terms.is(constructor, tag)
+        } else {
+            terms.eq(tag, terms.element(terms.sort(tag), constructor))
+        })
+    }
+
+    /// On another constructor an accessor gives the default of its type.
+    fn access(&mut self, data: usize, constructor: u32, field: usize, value: &Val<'db>) -> Result<Val<'db>> {
+        let (terms, is) = (self.terms.clone(), self.recognize(data, constructor, value)?);
+        self.hazard(HazardKind::WrongConstructor, terms.not(is));
+        let Val::Term(whole) = *value else {
+            return Ok(value.items()[constructor as usize + 1].items()[field].clone());
+        };
+        let payload = self.datatypes[data].payloads[constructor as usize].0.clone();
+        let fields = self.assemble(&payload, &mut (0..).map(|leaf| terms.field(constructor, leaf, whole)))?;
+        let unused = self.default(&payload)?;
+        self.choose(is, &fields.items()[field], &unused.items()[field])
+    }
+}

@@ -1,0 +1,208 @@
+//! The state of one lowering, and its limits.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::{Constraint, HazardKind, Linear, Op, Origin, Rational, Term, Terms, VarId};
+use sal_sema::hir::{ContextRefId, ExprId, Node};
+use sal_sema::{Database, DeclId, File, Part, Span};
+
+use crate::env::{Actual, Env, InstanceId};
+use crate::value::{Datatype, Ty, Val};
+use crate::{Refusal, RefusalKind, SourceMap};
+
+/// Finite types with more values are treated as infinite ones.
+pub(crate) const MAX_DOMAIN: usize = 10_000;
+pub(crate) const MAX_VARIABLES: usize = 500_000;
+pub(crate) const MAX_NUMBER_BITS: usize = 1 << 16;
+const MAX_NESTING: usize = 6_000;
+const MAX_STEPS: u64 = 20_000_000;
+const MAX_TERMS: usize = 3_000_000;
+
+pub(crate) type Result<T> = std::result::Result<T, Box<Refusal>>;
+
+#[derive(Clone)]
+pub(crate) struct Hazard {
+    pub kind: HazardKind,
+    pub place: (DeclId, Node),
+    pub condition: Term,
+}
+
+pub(crate) struct Call<'db> {
+    /// Kept so that the addresses in the key stay theirs.
+    pub _function_and_argument: [Val<'db>; 2],
+    pub result: Val<'db>,
+    pub hazards: Vec<Hazard>,
+}
+
+pub(crate) struct Lowerer<'db> {
+    pub db: &'db Database,
+    pub terms: Terms,
+    pub source_map: SourceMap,
+    pub instances: Vec<Vec<Actual<'db>>>,
+    pub instance_ids: FxHashMap<(File, Vec<usize>), InstanceId>,
+    pub references: FxHashMap<(InstanceId, DeclId, ContextRefId), InstanceId>,
+    pub constants: FxHashMap<(InstanceId, DeclId, Part), Val<'db>>,
+    pub types: FxHashMap<(InstanceId, DeclId), Ty<'db>>,
+    pub datatypes: Vec<Datatype<'db>>,
+    pub calls: FxHashMap<Vec<usize>, Call<'db>>,
+    pub rigid: Vec<VarId>,
+    pub axioms: Vec<Constraint>,
+    /// The indices of the components that stand for all, if the context's parameters are symbolic.
+    pub generic_indices: Option<Vec<VarId>>,
+    /// Partial operations met since these were last collected, each under the guards seen so far.
+    pub hazards: Vec<Hazard>,
+    /// The implications that the current assertion is written as, and their premises.
+    pub premises: FxHashMap<(DeclId, ExprId), Vec<Term>>,
+    /// What is being evaluated.
+    pub place: (DeclId, Node),
+    pub variables: usize,
+    origins: FxHashMap<(DeclId, Node), Origin>,
+    /// For each sum of multiples, a constant that makes it non-negative wherever it is used.
+    granted: FxHashMap<Linear, Rational>,
+    granted_terms: FxHashSet<Term>,
+    nesting: usize,
+    steps: u64,
+}
+
+impl<'db> Lowerer<'db> {
+    pub fn new(db: &'db Database, file: File) -> Lowerer<'db> {
+        Lowerer {
+            db,
+            terms: Terms::new(),
+            source_map: SourceMap::default(),
+            instances: Vec::new(),
+            instance_ids: FxHashMap::default(),
+            references: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            types: FxHashMap::default(),
+            datatypes: Vec::new(),
+            calls: FxHashMap::default(),
+            rigid: Vec::new(),
+            axioms: Vec::new(),
+            generic_indices: None,
+            hazards: Vec::new(),
+            premises: FxHashMap::default(),
+            place: (db.header(file), Node::Decl),
+            variables: 0,
+            origins: FxHashMap::default(),
+            granted: FxHashMap::default(),
+            granted_terms: FxHashSet::default(),
+            nesting: 0,
+            steps: 0,
+        }
+    }
+
+    fn span(&self, (decl, node): (DeclId, Node)) -> Span {
+        let range = if node == Node::Decl { self.db.name_range(decl) } else { self.db.range(decl, node) };
+        Span { file: self.db.file_of(decl), range }
+    }
+
+    pub fn origin(&mut self, env: &Env<'db>, node: impl Into<Node>) -> Origin {
+        self.origin_at((env.decl, node.into()))
+    }
+
+    pub fn origin_at(&mut self, place: (DeclId, Node)) -> Origin {
+        let span = self.span(place);
+        *self.origins.entry(place).or_insert_with(|| self.source_map.push(span))
+    }
+
+    /// Names a construct that cannot be lowered, at the place being evaluated.
+    pub fn refuse(&self, construct: impl std::fmt::Display) -> Box<Refusal> {
+        let message = format!("cannot handle {construct}");
+        Box::new(Refusal { kind: RefusalKind::Unsupported, message, span: self.span(self.place) })
+    }
+
+    /// Runs `body` one level deeper, at a new place, within the limits.
+    pub fn nested<T>(
+        &mut self,
+        env: &Env<'db>,
+        node: impl Into<Node>,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = std::mem::replace(&mut self.place, (env.decl, node.into()));
+        if self.nesting >= MAX_NESTING {
+            return Err(self.refuse(format_args!("a recursion that constants do not stop within {MAX_NESTING} levels")));
+        }
+        self.spend(1)?;
+        self.nesting += 1;
+        let result = body(self);
+        self.nesting -= 1;
+        self.place = outer;
+        result
+    }
+
+    pub fn spend(&mut self, steps: usize) -> Result<()> {
+        const CHECK_EVERY: u64 = 1 << 10;
+        let before = self.steps / CHECK_EVERY;
+        self.steps += steps as u64;
+        if self.steps / CHECK_EVERY != before {
+            // Any query unwinds once the analysis has been cancelled.
+            self.db.body(self.place.0);
+            if self.steps > MAX_STEPS || self.terms.count() > MAX_TERMS {
+                return Err(self.refuse(format_args!("an expansion beyond {MAX_STEPS} steps or {MAX_TERMS} terms")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the next assertion a full allowance.
+    pub fn reset_steps(&mut self) {
+        self.steps = 0;
+    }
+
+    pub fn hazard(&mut self, kind: HazardKind, condition: Term) {
+        if condition != Term::FALSE {
+            self.hazards.push(Hazard { kind, place: self.place, condition });
+        }
+    }
+
+    /// Runs `body`, whose partial operations matter only when `guard` holds.
+    pub fn guarded<T>(&mut self, guard: Term, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let first = self.hazards.len();
+        let result = body(self)?;
+        self.guard_hazards(first, guard);
+        Ok(result)
+    }
+
+    pub fn guard_hazards(&mut self, first: usize, guard: Term) {
+        self.hazards[first..].iter_mut().for_each(|it| it.condition = self.terms.and([guard, it.condition]));
+    }
+
+    /// Records a formula that holds wherever its variables are used.
+    pub fn take_for_granted(&mut self, formula: Term) {
+        for conjunct in self.terms.conjuncts(formula) {
+            self.granted_terms.insert(conjunct);
+            if let (Op::Le, &[low, high]) = (self.terms.op(conjunct), self.terms.args(conjunct)) {
+                let mut slack = Linear::difference(&self.terms, high, low);
+                let constant = std::mem::take(&mut slack.constant);
+                self.granted.insert(slack, constant);
+            }
+        }
+    }
+
+    /// `formula` without the conjuncts that the types of its variables already ensure.
+    pub fn in_doubt(&self, formula: Term) -> Term {
+        let terms = &self.terms;
+        let is_sure = |conjunct: Term| {
+            let (Op::Le, &[low, high]) = (terms.op(conjunct), terms.args(conjunct)) else { return false };
+            let mut slack = Linear::difference(terms, high, low);
+            let constant = std::mem::take(&mut slack.constant);
+            let least = slack.parts.iter().try_fold(constant.clone(), |least, (&part, factor)| {
+                let info = terms.info(terms.as_var(part)?.0);
+                let bound = if *factor > Rational::ZERO { &info.low } else { &info.high };
+                Some(least + factor * bound.as_ref()?)
+            });
+            least.is_some_and(|least| least >= Rational::ZERO)
+                || self.granted.get(&slack).is_some_and(|it| *it <= constant)
+        };
+        terms.and(terms.conjuncts(formula).into_iter().filter(|it| !self.granted_terms.contains(it) && !is_sure(*it)))
+    }
+
+    /// The term of a value that the type checker has found to be a scalar.
+    pub fn term(&self, value: &Val<'db>) -> Result<Term> {
+        if let Val::Term(term) = value {
+            Ok(*term)
+        } else {
+            Err(self.refuse("a structured value in the place of a scalar"))
+        }
+    }
+}

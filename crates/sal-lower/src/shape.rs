@@ -1,0 +1,230 @@
+//! The first pass over a module expression: which variables each part has, and of which types.
+
+use std::rc::Rc;
+
+use sal_ir::Origin;
+use sal_sema::Res;
+use sal_sema::hir::{BaseModule, BinderId, Composition, Decl, Module, ModuleId, Node, Rename, VarClass, VarDecl};
+use smol_str::SmolStr;
+
+use crate::env::Env;
+use crate::lowerer::{Lowerer, Result};
+use crate::types::record_type;
+use crate::value::{Ty, TyKind, Val};
+
+#[derive(Clone)]
+pub(crate) struct Variable<'db> {
+    pub name: SmolStr,
+    pub class: VarClass,
+    pub ty: Ty<'db>,
+    pub origin: Origin,
+}
+
+pub(crate) struct Shape<'db> {
+    pub vars: Vec<Variable<'db>>,
+    pub env: Env<'db>,
+    pub id: ModuleId,
+    pub kind: ShapeKind<'db>,
+}
+
+pub(crate) enum ShapeKind<'db> {
+    Base(&'db BaseModule),
+    /// An instance of a declared module, as the user would write it.
+    Named(String, Rc<Shape<'db>>),
+    Pair(Composition, Rc<[Shape<'db>; 2]>),
+    /// Each instance with its index. If `is_generic`, one instance stands for all.
+    Multi {
+        composition: Composition,
+        instances: Vec<(Val<'db>, Shape<'db>)>,
+        is_generic: bool,
+    },
+    Hide(Rc<Shape<'db>>),
+    Rename(&'db [Rename], Rc<Shape<'db>>),
+    /// The variables that it adds come first.
+    With(usize, Rc<Shape<'db>>),
+}
+
+impl<'db> Shape<'db> {
+    pub fn var(&self, name: &str) -> Option<&Variable<'db>> {
+        self.vars.iter().find(|var| var.name == name)
+    }
+
+    pub fn state_type(&self) -> Ty<'db> {
+        record_type(self.vars.iter().map(|var| (var.name.clone(), var.ty.clone())).collect())
+    }
+}
+
+impl<'db> Lowerer<'db> {
+    pub fn shape(&mut self, env: &Env<'db>, id: ModuleId) -> Result<Shape<'db>> {
+        const COST: usize = 20;
+        self.spend(COST)?;
+        let (vars, kind) = self.nested(env, id, |this| this.shape_here(env, id))?;
+        Ok(Shape { vars, env: env.clone(), id, kind })
+    }
+
+    fn shape_here(&mut self, env: &Env<'db>, id: ModuleId) -> Result<(Vec<Variable<'db>>, ShapeKind<'db>)> {
+        Ok(match &env.body[id] {
+            Module::Base(base) => (self.variables(env, &base.vars)?, ShapeKind::Base(base)),
+            Module::Name { path, args } => {
+                let Res::Symbol(symbol, instance) = env.checked.res(path.name) else {
+                    return Err(self.refuse("this module"));
+                };
+                let mut inner = self.env_of(env, symbol, instance)?;
+                let Decl::Module { params, body } = &inner.body.decl else { return Err(self.refuse("this module")) };
+                let mut shown = Vec::new();
+                for (&param, &arg) in params.iter().zip(args) {
+                    let value = self.eval(env, arg)?;
+                    shown.push(self.show(&value));
+                    inner = inner.bind(param, value);
+                }
+                let name = &env.body[path.name];
+                let name = if shown.is_empty() { name.to_string() } else { format!("{name}[{}]", shown.join(", ")) };
+                let body = self.shape(&inner, *body)?;
+                (body.vars.clone(), ShapeKind::Named(name, body.into()))
+            }
+            &Module::Composed { composition, lhs, rhs } => self.pair(env, composition, lhs, rhs)?,
+            &Module::Observe { observed, observer } => self.pair(env, Composition::Sync, observed, observer)?,
+            &Module::Multi { composition, binder, body } => self.multi(env, composition, binder, body)?,
+            Module::Hide { class, names, body } => {
+                let body = self.shape(env, *body)?;
+                let mut vars = body.vars.clone();
+                vars.iter_mut()
+                    .filter(|var| names.iter().any(|&it| env.body[it] == var.name))
+                    .for_each(|var| var.class = *class);
+                (vars, ShapeKind::Hide(body.into()))
+            }
+            Module::Rename { renames, body } => {
+                let body = self.shape(env, *body)?;
+                let mut vars: Vec<Variable> = Vec::new();
+                for var in &body.vars {
+                    match renames.iter().find(|rename| env.body[rename.source] == var.name) {
+                        None => vars.push(var.clone()),
+                        Some(rename) if matches!(env.checked.res(rename.target.name), Res::WithVar(_)) => {}
+                        Some(rename) => {
+                            let name = env.body[rename.target.name].clone();
+                            connect(&mut vars, Variable { name, ..var.clone() });
+                        }
+                    }
+                }
+                (vars, ShapeKind::Rename(renames, body.into()))
+            }
+            Module::With { vars, body } => {
+                let (mut vars, body) = (self.variables(env, vars)?, self.shape(env, *body)?);
+                let added = vars.len();
+                vars.extend(body.vars.iter().cloned());
+                (vars, ShapeKind::With(added, body.into()))
+            }
+            Module::Missing => return Err(self.refuse("an incomplete module")),
+        })
+    }
+
+    fn variables(&mut self, env: &Env<'db>, decls: &[VarDecl]) -> Result<Vec<Variable<'db>>> {
+        let is_state = |decl: &&VarDecl| !matches!(env.checked.res(env.body[decl.binder].name), Res::Derivative(_));
+        let variable = |&VarDecl { class, binder }: &VarDecl| {
+            let (name, ty) = (env.body.binder_name(binder).clone(), self.binder_type(env, &[binder])?);
+            Ok(Variable { name, class, ty, origin: self.origin(env, binder) })
+        };
+        decls.iter().filter(is_state).map(variable).collect()
+    }
+
+    fn pair(
+        &mut self,
+        env: &Env<'db>,
+        composition: Composition,
+        lhs: ModuleId,
+        rhs: ModuleId,
+    ) -> Result<(Vec<Variable<'db>>, ShapeKind<'db>)> {
+        let sides = [self.shape(env, lhs)?, self.shape(env, rhs)?];
+        let mut vars = sides[0].vars.clone();
+        self.spend(vars.len())?;
+        sides[1].vars.iter().for_each(|var| connect(&mut vars, var.clone()));
+        Ok((vars, ShapeKind::Pair(composition, sides.into())))
+    }
+
+    fn multi(
+        &mut self,
+        env: &Env<'db>,
+        composition: Composition,
+        binder: BinderId,
+        body: ModuleId,
+    ) -> Result<(Vec<Variable<'db>>, ShapeKind<'db>)> {
+        let index_type = self.binder_type(env, &[binder])?;
+        let domain = self.table_domain(&index_type)?;
+        let instances = match &domain {
+            Some(domain) => {
+                let instance =
+                    |index: &Val<'db>| Ok((index.clone(), self.shape(&env.bind(binder, index.clone()), body)?));
+                domain.values.iter().map(instance).collect::<Result<Vec<_>>>()?
+            }
+            None => vec![self.generic_instance(env, binder, &index_type, body)?],
+        };
+        let mut vars = instances[0].1.vars.clone();
+        for (position, var) in vars.iter_mut().enumerate().filter(|(_, var)| var.class == VarClass::Local) {
+            var.ty = match &domain {
+                Some(domain) => {
+                    TyKind::Row(domain.clone(), instances.iter().map(|(_, it)| it.vars[position].ty.clone()).collect())
+                        .intern()
+                }
+                // Without its predicates, which may speak of this one index.
+                None => TyKind::Function(index_type.clone(), unrestricted(&var.ty)).intern(),
+            };
+        }
+        Ok((vars, ShapeKind::Multi { composition, instances, is_generic: domain.is_none() }))
+    }
+
+    fn generic_instance(
+        &mut self,
+        env: &Env<'db>,
+        binder: BinderId,
+        ty: &Ty<'db>,
+        body: ModuleId,
+    ) -> Result<(Val<'db>, Shape<'db>)> {
+        let Some(before) = self.generic_indices.as_ref().map(Vec::len) else {
+            return Err(self.refuse("a multi-composition over a type that is not small and finite"));
+        };
+        let index = self.rigid_value(env.body.binder_name(binder), ty, env, Node::Binder(binder))?;
+        let shape = self.shape(&env.bind(binder, index.clone()), body)?;
+        let var = self.terms.as_var(self.term(&index)?).map(|(var, _)| var);
+        let depends_on_index = |this: &mut Self, shared: &Variable<'db>| {
+            let (any, _) = this.declare("any", &shared.ty, sal_ir::VarKind::Bound, None)?;
+            let member = this.member(&shared.ty, &any)?;
+            Result::Ok(var.is_none_or(|var| this.terms.mentions(member, var)))
+        };
+        for shared in shape.vars.iter().filter(|var| var.class != VarClass::Local) {
+            if depends_on_index(self, shared)? {
+                return Err(self.refuse("a shared variable whose type depends on the index of a multi-composition"));
+            }
+        }
+        match (&mut self.generic_indices, var) {
+            (Some(indices), Some(var)) if indices.len() == before && self.terms.info(var).sort == sal_ir::Sort::INT => {
+                indices.push(var)
+            }
+            _ => return Err(self.refuse("nested multi-compositions of unknown size")),
+        }
+        Ok((index, shape))
+    }
+}
+
+/// Adds a variable of the right side of a composition to those of the left.
+fn connect<'db>(vars: &mut Vec<Variable<'db>>, right: Variable<'db>) {
+    let Some(left) = vars.iter_mut().find(|var| var.name == right.name) else { return vars.push(right) };
+    match (left.class, right.class) {
+        (VarClass::Local, VarClass::Local) => left.ty = TyKind::Product(None, vec![left.ty.clone(), right.ty]).intern(),
+        (_, VarClass::Input) => {}
+        _ => *left = right,
+    }
+}
+
+fn unrestricted<'db>(ty: &Ty<'db>) -> Ty<'db> {
+    match &ty.kind {
+        TyKind::Subtype(base, _) => unrestricted(base),
+        TyKind::Product(names, parts) => {
+            TyKind::Product(names.clone(), parts.iter().map(unrestricted).collect()).intern()
+        }
+        TyKind::Function(domain, element) => TyKind::Function(domain.clone(), unrestricted(element)).intern(),
+        TyKind::Row(domain, elements) => {
+            TyKind::Row(domain.clone(), elements.iter().map(unrestricted).collect()).intern()
+        }
+        _ => ty.clone(),
+    }
+}

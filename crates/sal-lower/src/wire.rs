@@ -1,0 +1,358 @@
+//! The second pass over a module expression: hands each part its variables, and builds the composition tree.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::{Base, Branch, Constraint, ConstraintKind, Origin, Process, Specification, System, Term, VarId, VarKind};
+use sal_sema::Res;
+use sal_sema::hir::{Composition, VarClass};
+
+use crate::env::{Env, Scope, Slot};
+use crate::lowerer::{Lowerer, Result};
+use crate::shape::{Shape, ShapeKind};
+use crate::value::Val;
+
+pub(crate) enum Wired {
+    /// With the variables that stand still whenever it does not move, whoever else claims them.
+    Base(Base, Vec<VarId>),
+    Composed(Composition, Vec<Wired>),
+    /// With further variables that are its to change, though no command does.
+    Owning(Box<Wired>, Vec<VarId>),
+}
+
+/// A system being put together.
+pub(crate) struct Draft {
+    pub system: System,
+    pub definitions: Vec<(VarId, Term, Origin)>,
+    pub bases: usize,
+    /// Whether the source map describes this system.
+    pub is_main: bool,
+}
+
+/// Where a part stands in the whole.
+#[derive(Clone, Default)]
+pub(crate) struct Position<'db> {
+    pub name: String,
+    /// The indices of the enclosing multi-compositions that `name` does not show.
+    pub indices: Vec<String>,
+    pub withs: Option<Rc<Scope<'db>>>,
+}
+
+impl<'db> Lowerer<'db> {
+    /// The module as a system over new variables, which it returns by name.
+    pub fn system(&mut self, shape: &Shape<'db>, is_main: bool) -> Result<(System, Scope<'db>)> {
+        let mut system = System::new(self.terms.clone(), Process::Sync(Vec::new()));
+        let mut scope = Scope::default();
+        for var in &shape.vars {
+            let (value, leaves) = self.nested(&shape.env, shape.id, |this| {
+                this.declare(&var.name, &var.ty, VarKind::State, Some(var.origin))
+            })?;
+            system.constraints.extend(self.type_constraints(&var.ty, &value, Some(var.origin))?);
+            system.inputs.extend(leaves.iter().filter(|_| var.class == VarClass::Input));
+            system.locals.extend(leaves.iter().filter(|_| var.class == VarClass::Local));
+            system.vars.extend(leaves);
+            scope.insert(var.name.clone(), Slot::new(value));
+        }
+        Ok((self.system_over(shape, &scope, system, is_main)?, scope))
+    }
+
+    fn system_over(&mut self, shape: &Shape<'db>, scope: &Scope<'db>, system: System, is_main: bool) -> Result<System> {
+        let mut draft = Draft { system, definitions: Vec::new(), bases: 0, is_main };
+        let wired = self.wire(shape, scope, &Position::default(), &mut draft)?;
+        let Draft { mut system, definitions, .. } = draft;
+        let defined: FxHashSet<VarId> = wired.bases().iter().flat_map(|base| &base.defined).copied().collect();
+        system.process = wired.assemble(&defined).process;
+        order_definitions(&mut system, definitions);
+        Ok(system)
+    }
+
+    /// The right side of IMPLEMENTS, over the variables of the left.
+    pub fn specification(&mut self, shape: &Shape<'db>, scope: &Scope<'db>) -> Result<Specification> {
+        let mut types = Vec::new();
+        for var in &shape.vars {
+            let slot = scope.get(&var.name).ok_or_else(|| self.refuse("a specification with variables of its own"))?;
+            types.push(self.member(&var.ty, &slot.current)?);
+        }
+        let system =
+            self.system_over(shape, scope, System::new(self.terms.clone(), Process::Sync(Vec::new())), false)?;
+        if system.has_flows() || self.generic_indices.is_some() {
+            return Err(self.refuse("a specification with flows, or of unknown size"));
+        }
+        let state = self.terms.and(types.into_iter().chain([system.state_formula()]));
+        Ok(Specification { state, init: system.init_formula(), step: system.closed_step_formula() })
+    }
+
+    /// `INIT_PRED` of a state, or `TRANS_PRED` of a pair of states. Both include the module's definitions.
+    pub fn module_predicate(&mut self, shape: &Shape<'db>, is_init: bool, argument: &Val<'db>) -> Result<Term> {
+        let terms = self.terms.clone();
+        let (system, scope) = self.system(shape, false)?;
+        if system.has_flows() || self.generic_indices.is_some() {
+            return Err(self.refuse("a predicate of a module with flows, or of unknown size"));
+        }
+        let own = crate::expr::record(scope.iter().map(|(name, slot)| (name.clone(), slot.current.clone())).collect());
+        let mut given = FxHashMap::default();
+        for (step, state) in (0..).zip(if is_init { std::slice::from_ref(argument) } else { argument.items() }) {
+            let vars = own.leaves().into_iter().filter_map(|leaf| Some((terms.as_var(leaf)?.0, step)));
+            given.extend(vars.zip(self.leaves_like(&own, state)?));
+        }
+        let state = system.state_formula();
+        let holds = if is_init {
+            system.init_formula()
+        } else {
+            terms.and([system.closed_step_formula(), terms.shift(state, 1)])
+        };
+        Ok(terms.substitute(terms.and([state, holds]), |var, step| given.get(&(var, step)).copied()))
+    }
+
+    fn wire(
+        &mut self,
+        shape: &Shape<'db>,
+        scope: &Scope<'db>,
+        position: &Position<'db>,
+        draft: &mut Draft,
+    ) -> Result<Wired> {
+        self.nested(&shape.env, shape.id, |this| this.wire_here(shape, scope, position, draft))
+    }
+
+    fn wire_here(
+        &mut self,
+        shape: &Shape<'db>,
+        scope: &Scope<'db>,
+        position: &Position<'db>,
+        draft: &mut Draft,
+    ) -> Result<Wired> {
+        let env = Env { withs: position.withs.clone(), ..shape.env.clone() };
+        match &shape.kind {
+            ShapeKind::Base(base) => self.base(shape, base, env, scope.clone(), position, draft),
+            ShapeKind::Named(name, body) => {
+                let mut indices = position.indices.clone();
+                indices.retain(|index| !name.ends_with(&format!("[{index}]")) || !body.is_single());
+                self.wire(body, scope, &Position { name: name.clone(), indices, withs: None }, draft)
+            }
+            ShapeKind::Hide(body) => self.wire(body, scope, position, draft),
+            ShapeKind::Pair(composition, sides) => {
+                let mut parts = Vec::new();
+                for (at, side) in sides.iter().enumerate() {
+                    let is_paired = |name: &str| {
+                        sides.iter().all(|it| it.var(name).is_some_and(|var| var.class == VarClass::Local))
+                    };
+                    let slot = |name: &str| {
+                        if is_paired(name) {
+                            Slot::new(scope[name].current.items()[at].clone())
+                        } else {
+                            scope[name].clone()
+                        }
+                    };
+                    let scope = side.vars.iter().map(|var| (var.name.clone(), slot(&var.name))).collect();
+                    parts.push(self.wire(side, &scope, position, draft)?);
+                }
+                Ok(Wired::compose(*composition, parts))
+            }
+            ShapeKind::Multi { composition, instances, is_generic } => {
+                let mut parts = Vec::new();
+                for (index, instance) in instances {
+                    let mut scope = scope.clone();
+                    for local in instance.vars.iter().filter(|var| var.class == VarClass::Local) {
+                        let element = self.apply(&scope[&local.name].current, index)?;
+                        if *is_generic {
+                            draft.system.constraints.extend(self.type_constraints(
+                                &local.ty,
+                                &element,
+                                Some(local.origin),
+                            )?);
+                        }
+                        scope.insert(local.name.clone(), Slot::new(element));
+                    }
+                    let indices = [&position.indices[..], &[self.show(index)]].concat();
+                    parts.push(self.wire(instance, &scope, &Position { indices, ..position.clone() }, draft)?);
+                }
+                if *is_generic && *composition == Composition::Async {
+                    // The other instances. What this one keeps to itself stands still all the same.
+                    let others = Wired::Owning(Wired::Composed(Composition::Sync, Vec::new()).into(), parts[0].owned());
+                    parts.push(others);
+                }
+                Ok(Wired::compose(*composition, parts))
+            }
+            ShapeKind::Rename(renames, body) => {
+                let mut inner = Scope::default();
+                for var in &body.vars {
+                    let slot = match renames.iter().find(|rename| env.body[rename.source] == var.name) {
+                        None => scope[&var.name].clone(),
+                        Some(rename) => {
+                            let root = match env.checked.res(rename.target.name) {
+                                with @ Res::WithVar(_) => env.slot(with),
+                                _ => scope.get(&env.body[rename.target.name]),
+                            };
+                            let root = root.ok_or_else(|| self.refuse("this target of a RENAME"))?.clone();
+                            let path = self.selectors(&env, &rename.target.steps)?;
+                            let part = path.iter().try_fold(root.current.clone(), |part, it| self.select(&part, it))?;
+                            if var.class != VarClass::Input
+                                && self.generic_indices.is_none()
+                                && !self.hazards.is_empty()
+                            {
+                                return Err(self.refuse("a RENAME to an element that may lie outside its array"));
+                            }
+                            self.collect_hazards(Term::TRUE, false, draft);
+                            if path.is_empty() { root } else { Slot::new(part) }
+                        }
+                    };
+                    inner.insert(var.name.clone(), slot);
+                }
+                self.wire(body, &inner, position, draft)
+            }
+            ShapeKind::With(added, body) => {
+                let added = &shape.vars[..*added];
+                let mut withs = position.withs.as_deref().cloned().unwrap_or_default();
+                withs.extend(added.iter().map(|var| (var.name.clone(), scope[&var.name].clone())));
+                let wired =
+                    self.wire(body, scope, &Position { withs: Some(withs.into()), ..position.clone() }, draft)?;
+                let globals = added
+                    .iter()
+                    .filter(|var| var.class == VarClass::Global)
+                    .flat_map(|var| scope[&var.name].current.leaves());
+                let owned: FxHashSet<VarId> = wired.owned().into_iter().collect();
+                let mut loose: Vec<VarId> = globals.filter_map(|leaf| Some(self.terms.as_var(leaf)?.0)).collect();
+                loose.retain(|var| !owned.contains(var));
+                Ok(if loose.is_empty() { wired } else { Wired::Owning(wired.into(), loose) })
+            }
+        }
+    }
+
+    /// Moves the pending hazards into the system, under `guard`.
+    pub fn collect_hazards(&mut self, guard: Term, initial: bool, draft: &mut Draft) {
+        self.merge_hazards(0);
+        for hazard in std::mem::take(&mut self.hazards) {
+            let (origin, condition) = (Some(self.origin_at(hazard.place)), self.terms.and([guard, hazard.condition]));
+            if condition != Term::FALSE {
+                draft.system.hazards.push(sal_ir::Hazard { kind: hazard.kind, origin, condition, initial });
+            }
+        }
+    }
+}
+
+impl Shape<'_> {
+    /// Whether it has just one base module.
+    fn is_single(&self) -> bool {
+        match &self.kind {
+            ShapeKind::Base(_) => true,
+            ShapeKind::Hide(body) | ShapeKind::Rename(_, body) | ShapeKind::With(_, body) => body.is_single(),
+            _ => false,
+        }
+    }
+}
+
+struct Assembled {
+    process: Process,
+    owned: Vec<VarId>,
+    private: Vec<VarId>,
+}
+
+impl Wired {
+    fn compose(composition: Composition, parts: Vec<Wired>) -> Wired {
+        let flatten = |part: Wired| match part {
+            Wired::Composed(inner, parts) if inner == composition => parts,
+            other => vec![other],
+        };
+        Wired::Composed(composition, parts.into_iter().flat_map(flatten).collect())
+    }
+
+    fn bases(&self) -> Vec<&Base> {
+        match self {
+            Wired::Base(base, _) => vec![base],
+            Wired::Composed(_, parts) => parts.iter().flat_map(Wired::bases).collect(),
+            Wired::Owning(inner, _) => inner.bases(),
+        }
+    }
+
+    fn owned(&self) -> Vec<VarId> {
+        match self {
+            Wired::Base(base, _) => base.controlled.clone(),
+            Wired::Composed(_, parts) => parts.iter().flat_map(Wired::owned).collect(),
+            Wired::Owning(inner, more) => [&inner.owned()[..], more].concat(),
+        }
+    }
+
+    /// A variable that is `defined` anywhere is in no frame.
+    fn assemble(self, defined: &FxHashSet<VarId>) -> Assembled {
+        let union = |lists: &mut dyn Iterator<Item = &Vec<VarId>>| {
+            let mut vars: Vec<VarId> = lists.flatten().copied().collect();
+            vars.sort_unstable();
+            vars.dedup();
+            vars
+        };
+        match self {
+            Wired::Base(base, private) => {
+                Assembled { owned: base.controlled.clone(), private, process: Process::Base(base) }
+            }
+            Wired::Owning(inner, more) => {
+                let mut inner = inner.assemble(defined);
+                inner.owned.extend(more.into_iter().filter(|var| !defined.contains(var)));
+                inner
+            }
+            Wired::Composed(composition, parts) => {
+                let parts: Vec<Assembled> = parts.into_iter().map(|part| part.assemble(defined)).collect();
+                let (owned, private) =
+                    (union(&mut parts.iter().map(|it| &it.owned)), union(&mut parts.iter().map(|it| &it.private)));
+                if composition == Composition::Sync {
+                    return Assembled {
+                        process: Process::Sync(parts.into_iter().map(|it| it.process).collect()),
+                        owned,
+                        private,
+                    };
+                }
+                let mut holders: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
+                for (at, part) in parts.iter().enumerate() {
+                    part.private.iter().for_each(|&var| holders.entry(var).or_default().push(at));
+                }
+                let branch = |(at, Assembled { process, mut owned, .. }): (usize, Assembled)| {
+                    owned.retain(|var| {
+                        holders.get(var).is_none_or(|holders| holders.iter().all(|&holder| holder == at))
+                    });
+                    Branch { process, writes: owned }
+                };
+                let branches = parts.into_iter().enumerate().map(branch).collect();
+                Assembled { process: Process::Async { branches, frame: owned.clone() }, owned, private }
+            }
+        }
+    }
+}
+
+/// Puts each definition after those that it reads. One that cannot be a function of earlier ones is a constraint.
+fn order_definitions(system: &mut System, definitions: Vec<(VarId, Term, Origin)>) {
+    let terms = system.terms.clone();
+    let controlled = system.process.controlled();
+    let mut functional: FxHashMap<VarId, usize> = FxHashMap::default();
+    for (at, &(var, ..)) in
+        definitions.iter().enumerate().filter(|(_, (var, ..))| controlled.binary_search(var).is_err())
+    {
+        functional.entry(var).or_insert(at);
+    }
+    let mut readers = vec![Vec::new(); definitions.len()];
+    let mut waiting_for = vec![0; definitions.len()];
+    for (at, &(_, value, _)) in definitions.iter().enumerate() {
+        for read in terms.free_vars([value]).iter().filter_map(|var| functional.get(var)) {
+            readers[*read].push(at);
+            waiting_for[at] += 1;
+        }
+    }
+    let is_functional = |at: usize| functional.get(&definitions[at].0) == Some(&at);
+    let mut ready: Vec<usize> = (0..definitions.len()).rev().filter(|&at| waiting_for[at] == 0).collect();
+    while let Some(at) = ready.pop() {
+        if is_functional(at) {
+            system.definitions.push((definitions[at].0, definitions[at].1));
+        }
+        for &reader in &readers[at] {
+            waiting_for[reader] -= 1;
+            ready.extend((waiting_for[reader] == 0).then_some(reader));
+        }
+    }
+    for (_, &(var, value, origin)) in
+        definitions.iter().enumerate().filter(|&(at, _)| waiting_for[at] > 0 || !is_functional(at))
+    {
+        system.constraints.push(Constraint {
+            holds: terms.eq(terms.var(var), value),
+            kind: ConstraintKind::Definition,
+            origin: Some(origin),
+        });
+    }
+}
