@@ -29,7 +29,7 @@ struct Team<'a> {
     options: &'a Options,
     /// Knows the settled goals, and stops the members.
     control: Control,
-    /// The control of each member's latest turn.
+    /// The control of each member that is at work.
     turns: Mutex<FxHashMap<Member, Control>>,
 }
 
@@ -106,6 +106,8 @@ impl Team<'_> {
             }
             Member::ReducedBmc => sat::run(self.problem, &options(1, Some(true)), &turn),
         }
+        // The control holds a sender, and the run ends when the last of those is gone.
+        self.turns.lock().unwrap_or_else(PoisonError::into_inner).remove(&member);
         turn.should_stop()
     }
 }
