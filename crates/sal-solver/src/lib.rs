@@ -1,5 +1,6 @@
 //! SMT and SAT solving over our own terms.
 
+mod cases;
 mod context;
 mod model;
 mod sat;

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Assignment, Control, State, System, Term, Terms, Trace, Value, VarId};
+use sal_ir::{Assignment, Control, Op, State, System, Term, Terms, Trace, Value, VarId};
 use z3_sys::{Z3_L_FALSE, Z3_L_TRUE, Z3_ast, Z3_solver};
 
-use crate::context::z3;
+use crate::context::{make, z3};
 use crate::model::Model;
 use crate::translate::Translator;
 use crate::watchdog::watch;
@@ -19,7 +19,7 @@ pub enum Answer {
     Unknown,
 }
 
-/// Variables are unconstrained, whatever their bounds. There is no push and pop: to take a formula back, assume it
+/// The bounds of a variable must be asserted: only those of a few values hold by themselves. There is no push and pop: to take a formula back, assume it
 /// in [`Solver::check`] instead of asserting it.
 pub struct Solver {
     translator: Translator,
@@ -27,6 +27,8 @@ pub struct Solver {
     control: Control,
     model: Option<Model>,
     sides_asserted: usize,
+    /// For each formula that has been assumed, a literal that implies it. Z3 would make a new one at each check.
+    proxies: FxHashMap<Term, Z3_ast>,
     /// The assumptions of the last check.
     assumed: FxHashMap<Z3_ast, Term>,
 }
@@ -43,6 +45,7 @@ impl Solver {
             control: control.clone(),
             model: None,
             sides_asserted: 0,
+            proxies: FxHashMap::default(),
             assumed: FxHashMap::default(),
         }
     }
@@ -61,6 +64,7 @@ impl Solver {
     pub fn reset(&mut self) {
         z3!(self.translator.context, Z3_solver_reset, self.raw);
         self.sides_asserted = 0;
+        self.proxies.clear();
     }
 
     pub fn assert(&mut self, formula: Term) {
@@ -83,18 +87,36 @@ impl Solver {
         if self.control.should_stop() {
             return Answer::Unknown;
         }
-        let formulas: Vec<Z3_ast> = assumptions.iter().map(|&term| self.translator.formula(term, 0)).collect();
+        let formulas: Vec<Z3_ast> = assumptions.iter().map(|&term| self.proxy(term)).collect();
         self.assumed = formulas.iter().copied().zip(assumptions.iter().copied()).collect();
         let (context, sides) = (&self.translator.context, &self.translator.side_conditions);
         for &condition in &sides[std::mem::replace(&mut self.sides_asserted, sides.len())..] {
             z3!(context, Z3_solver_assert, self.raw, condition);
         }
         let check = || z3!(context, Z3_solver_check_assumptions, self.raw, formulas.len() as u32, formulas.as_ptr());
-        match watch(context.raw, self.raw, &self.control, Instant::now() + limit, check) {
+        match watch(context.raw, self.raw, &self.control, Instant::now() + limit.min(self.control.remaining()), check) {
             Z3_L_TRUE => Answer::Sat,
             Z3_L_FALSE => Answer::Unsat,
             _ => Answer::Unknown,
         }
+    }
+
+    fn proxy(&mut self, formula: Term) -> Z3_ast {
+        if let Some(&known) = self.proxies.get(&formula) {
+            return known;
+        }
+        let terms = &self.translator.terms;
+        let atom = if *terms.op(formula) == Op::Not { terms.not(formula) } else { formula };
+        let is_literal = terms.as_var(atom).is_some();
+        let mut literal = self.translator.formula(formula, 0);
+        if !is_literal {
+            let (context, meaning) = (&self.translator.context, literal);
+            literal = context.constant(context.keep_sort(z3!(context, Z3_mk_bool_sort)));
+            let implication = make!(context, Z3_mk_implies, literal, meaning);
+            z3!(context, Z3_solver_assert, self.raw, implication);
+        }
+        self.proxies.insert(formula, literal);
+        literal
     }
 
     /// After [`Answer::Unsat`]: assumptions that suffice for it.

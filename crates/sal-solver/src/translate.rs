@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use sal_ir::{Constructor, Op, Rational, Sort, SortKind, Term, Terms, VarId, VarKind};
 use z3_sys::{Z3_ast, Z3_func_decl, Z3_sort};
 
+use crate::cases::Cases;
 use crate::context::{Context, make, z3};
 
 const ONE_HOT_UP_TO: usize = 24;
@@ -29,12 +30,13 @@ pub(crate) struct Translator {
     /// By term, and by the number of steps that it was shifted.
     encoded: FxHashMap<(Term, u32), Encoded>,
     variables: FxHashMap<(VarId, u32), Encoded>,
+    pub cases: Cases,
 }
 
 impl Translator {
     pub fn new(terms: &Terms) -> Translator {
-        let (side_conditions, sorts, encoded, variables) = Default::default();
-        Translator { context: Context::new(), terms: terms.clone(), side_conditions, sorts, encoded, variables }
+        let (side_conditions, sorts, encoded, variables, cases) = Default::default();
+        Translator { context: Context::new(), terms: terms.clone(), side_conditions, sorts, encoded, variables, cases }
     }
 
     pub fn formula(&mut self, term: Term, shift: u32) -> Z3_ast {
@@ -47,7 +49,7 @@ impl Translator {
             return known.clone();
         }
         for term in self.terms.post_order_until([root], |term| self.encoded.contains_key(&(term, shift))) {
-            let encoded = self.node(term, shift);
+            let encoded = self.by_cases(term, shift).map_or_else(|| self.node(term, shift), Encoded::Native);
             self.encoded.insert((term, shift), encoded);
         }
         self.encoded[&(root, shift)].clone()
@@ -96,16 +98,7 @@ impl Translator {
             return known.clone();
         }
         let encoded = match self.one_hot_width(sort).filter(|_| kind != VarKind::Bound) {
-            Some(width) => {
-                let boolean = self.sort(Sort::BOOL);
-                let bits: Rc<[Z3_ast]> = (0..width).map(|_| self.context.constant(boolean)).collect();
-                let negated: Vec<Z3_ast> = bits.iter().map(|&bit| make!(self.context, Z3_mk_not, bit)).collect();
-                self.side_conditions.push(self.context.or(&bits));
-                for (at, &one) in negated.iter().enumerate() {
-                    self.side_conditions.extend(negated[..at].iter().map(|&other| self.context.or(&[one, other])));
-                }
-                Encoded::OneHot(bits)
-            }
+            Some(width) => Encoded::OneHot(self.exactly_one(width)),
             None => {
                 let sort = self.sort(sort);
                 Encoded::Native(self.context.constant(sort))
@@ -113,6 +106,18 @@ impl Translator {
         };
         self.variables.insert((var, step), encoded.clone());
         encoded
+    }
+
+    /// New Booleans, of which exactly one holds.
+    pub fn exactly_one(&mut self, width: usize) -> Rc<[Z3_ast]> {
+        let boolean = self.sort(Sort::BOOL);
+        let bits: Rc<[Z3_ast]> = (0..width).map(|_| self.context.constant(boolean)).collect();
+        let negated: Vec<Z3_ast> = bits.iter().map(|&bit| make!(self.context, Z3_mk_not, bit)).collect();
+        self.side_conditions.push(self.context.or(&bits));
+        for (at, &one) in negated.iter().enumerate() {
+            self.side_conditions.extend(negated[..at].iter().map(|&other| self.context.or(&[one, other])));
+        }
+        bits
     }
 
     fn one_hot(&mut self, term: Term, shift: u32) -> Rc<[Z3_ast]> {
@@ -150,7 +155,7 @@ impl Translator {
         }
     }
 
-    fn numeral(&mut self, value: &Rational, sort: Sort) -> Z3_ast {
+    pub fn numeral(&mut self, value: &Rational, sort: Sort) -> Z3_ast {
         let (digits, sort) = (CString::new(value.to_string()).expect("digits"), self.sort(sort));
         make!(self.context, Z3_mk_numeral, digits.as_ptr(), sort)
     }
