@@ -42,7 +42,7 @@ fn solve(problem: &Problem, options: &Options, control: &Control) {
     if problem.system.has_flows() {
         sal_hybrid::run(problem, options, control);
     } else {
-        sal_finite::run_bdd(problem, options, control);
+        sal_engines::run(problem, options, control);
     }
 }
 
@@ -130,9 +130,11 @@ fn carry_out(order: &Order, control: &Control) -> Reply {
             let _ = (problem, options);
             Reply::Inspected
         }
-        Order::Simulate { system, options, steps, seed } => {
-            let _ = (system, options, steps, seed);
-            Reply::Simulated(Err("this build cannot simulate".to_owned()))
+        Order::Simulate { system, .. } if system.has_flows() => {
+            Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))
+        }
+        Order::Simulate { system, steps, seed, .. } => {
+            Reply::Simulated(sal_engines::simulate(system, *steps, *seed, control))
         }
         Order::Stop => unreachable!("handled on receipt"),
     }

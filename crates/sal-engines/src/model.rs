@@ -1,0 +1,82 @@
+//! A system as the three formulas that the SMT engines work on.
+
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Assignment, State, System, Term, Terms, Trace, VarId};
+use sal_solver::Solver;
+
+pub(crate) struct Model<'a> {
+    pub system: &'a System,
+    pub terms: &'a Terms,
+    /// The state variables that the formulas read.
+    pub vars: Vec<VarId>,
+    pub choices: Vec<VarId>,
+    /// Holds of every state.
+    pub state: Term,
+    pub init: Term,
+    pub step: Term,
+    definitions: FxHashMap<VarId, Term>,
+    inlined: Mutex<FxHashMap<Term, Term>>,
+}
+
+impl<'a> Model<'a> {
+    /// With each defined variable replaced by its definition.
+    pub fn new(system: &'a System) -> Model<'a> {
+        Model::with_definitions(system, system.expanded_definitions())
+    }
+
+    /// The system as it is, for checking evidence.
+    pub fn plain(system: &'a System) -> Model<'a> {
+        Model::with_definitions(system, FxHashMap::default())
+    }
+
+    fn with_definitions(system: &'a System, definitions: FxHashMap<VarId, Term>) -> Model<'a> {
+        let model = Model {
+            system,
+            terms: &system.terms,
+            vars: system.vars.iter().copied().filter(|var| !definitions.contains_key(var)).collect(),
+            choices: system.choices(),
+            state: system.state_formula(),
+            init: system.init_formula(),
+            step: system.step_formula(),
+            definitions,
+            inlined: Mutex::default(),
+        };
+        let [state, init, step] = [model.state, model.init, model.step].map(|formula| model.inline(formula));
+        Model { state, init, step, ..model }
+    }
+
+    /// `term` over [`Model::vars`] alone.
+    pub fn inline(&self, term: Term) -> Term {
+        if self.definitions.is_empty() {
+            return term;
+        }
+        let mut memo = self.inlined.lock().unwrap_or_else(PoisonError::into_inner);
+        self.terms.substitute_with(term, &mut memo, |var, step| {
+            self.definitions.get(&var).map(|&value| if step == 0 { value } else { self.terms.shift(value, step) })
+        })
+    }
+
+    /// A step to a state.
+    pub fn transition(&self) -> Term {
+        self.terms.and([self.step, self.terms.shift(self.state, 1)])
+    }
+
+    pub fn rigid_values(&self, solver: &mut Solver) -> Option<Assignment> {
+        solver.assignment(&self.system.rigid, 0)
+    }
+
+    /// The state at `step` of the solver's model, with the choices made there.
+    pub fn values(&self, solver: &mut Solver, step: u32) -> Option<Assignment> {
+        let mut values = solver.assignment(&self.vars, step)?;
+        values.append(&mut solver.assignment(&self.choices, step)?);
+        Some(values)
+    }
+
+    /// The states at `steps` of the solver's model, not yet replayed.
+    pub fn trace(&self, solver: &mut Solver, steps: impl Iterator<Item = u32>) -> Option<Trace> {
+        let states = steps.map(|step| self.values(solver, step).map(State::new)).collect::<Option<_>>()?;
+        Some(Trace { rigid: self.rigid_values(solver)?, states, ..Trace::default() })
+    }
+}

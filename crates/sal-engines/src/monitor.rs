@@ -1,0 +1,49 @@
+//! Adds variables that watch a system.
+
+use sal_ir::{Base, Command, Process, Sort, System, Term, Var, VarId, VarKind};
+
+pub(crate) struct Monitor {
+    system: System,
+    step: Vec<Term>,
+}
+
+impl Monitor {
+    pub fn new(system: &System) -> Monitor {
+        Monitor { system: system.clone(), step: Vec::new() }
+    }
+
+    /// A state variable that is free until it is constrained.
+    pub fn variable(&mut self, like: Var) -> VarId {
+        let var = self.system.terms.declare(Var { kind: VarKind::State, origin: None, ..like });
+        self.system.vars.push(var);
+        var
+    }
+
+    pub fn flag(&mut self) -> VarId {
+        self.variable(Var::new("monitor", Sort::BOOL, VarKind::State))
+    }
+
+    pub fn initially(&mut self, holds: Term) {
+        self.system.init.push(holds);
+    }
+
+    pub fn at_each_step(&mut self, holds: Term) {
+        self.step.push(holds);
+    }
+
+    /// Whether the step that led to the current state satisfied `condition`. It is false in an initial state.
+    pub fn after(&mut self, condition: Term) -> Term {
+        let (flag, terms) = (self.flag(), self.system.terms.clone());
+        self.initially(terms.not(terms.var(flag)));
+        self.at_each_step(terms.eq(terms.next(flag), condition));
+        terms.var(flag)
+    }
+
+    /// The watcher comes last, so that the system's own base modules keep their numbers.
+    pub fn finish(mut self) -> System {
+        let command = Command { constraint: self.system.terms.and(self.step), ..Command::default() };
+        let watcher = Process::Base(Base { commands: vec![command], ..Base::default() });
+        self.system.process = Process::Sync(vec![self.system.process, watcher]);
+        self.system
+    }
+}
