@@ -1,7 +1,7 @@
 //! Lowers one instance of a base module.
 
 use rustc_hash::FxHashSet;
-use sal_ir::{Base, Command, Constraint, ConstraintKind, Term, Var, VarId, VarKind};
+use sal_ir::{Base, Command, Constraint, ConstraintKind, Fired, Term, Var, VarId, VarKind};
 use sal_sema::hir::{self, BaseModule, CommandId, DefId, Section, VarClass};
 
 use crate::assign::Assignments;
@@ -172,6 +172,10 @@ impl<'db> Lowerer<'db> {
             self.spend(all.command.updates.len())?;
             self.collect_hazards(command.guard, false, draft);
             let Command { choices, updates, havoc, constraint, flow, .. } = all.command;
+            if flow.is_some() && draft.is_main {
+                let fired = Fired { base: draft.bases, command: commands.len() };
+                self.source_map.set_arguments(fired, self.arguments(&env));
+            }
             commands.push(Command {
                 choices: [&command.choices[..], &choices].concat(),
                 updates,

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Terms, VarKind};
 use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Node};
 use sal_sema::{Checked, DeclId, File, Instance, Part, Res, Symbol};
@@ -90,6 +90,23 @@ impl<'db> Lowerer<'db> {
     pub fn env(&self, instance: InstanceId, decl: DeclId) -> Env<'db> {
         let (body, checked) = (self.db.body(decl), self.db.checked(decl));
         Env { instance, decl, body, checked, locals: None, state: None, withs: None }
+    }
+
+    /// The binders and context parameters that are not hidden and have a literal value, innermost first.
+    pub fn arguments(&self, env: &Env<'db>) -> Vec<(String, String)> {
+        let locals = std::iter::successors(env.locals.as_deref(), |local| local.outer.as_deref());
+        let locals = locals.map(|local| (env.body.binder_name(local.binder), &local.value));
+        let file = self.db.file_of(env.decl);
+        let header = self.db.body(self.db.header(file));
+        let params = self.db.context_params(file).iter().zip(&self.instances[env.instance]);
+        let params = params.filter_map(|pair| match pair {
+            (&ContextParam::Value(binder), Actual::Value(value)) => Some((header.binder_name(binder), value)),
+            _ => None,
+        });
+        let mut seen = FxHashSet::default();
+        let is_literal = |value: &Val<'db>| matches!(value, &Val::Term(term) if self.terms.is_literal(term));
+        let shown = locals.chain(params).filter(|&(name, value)| seen.insert(name) && is_literal(value));
+        shown.map(|(name, value)| (name.to_string(), self.show(value))).collect()
     }
 
     /// Instances with equal actuals are one.

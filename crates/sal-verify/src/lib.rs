@@ -4,6 +4,7 @@
 //! [`Verifier::start`] runs it in the background, streaming [`Update`]s. Whatever takes a database needs a stack of
 //! [`sal_syntax::STACK_SIZE`].
 
+mod abstraction;
 mod answer;
 mod basis;
 mod cache;
@@ -25,6 +26,7 @@ mod trace;
 mod verifier;
 pub mod worker;
 
+pub use abstraction::{FlowHover, FlowVariant, abstraction, flow_at};
 pub use basis::Basis;
 pub use export::{ExportFormat, Exported, export};
 pub use frontend::{file_settings, front_end_diagnostics, settings_diagnostics};

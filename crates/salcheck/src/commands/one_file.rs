@@ -108,9 +108,7 @@ pub fn export(args: &Export) -> io::Result<Exit> {
 }
 
 pub fn abstraction_of(path: &Path, settings: Settings) -> Result<String, Vec<Diagnostic>> {
-    with_file(path, settings, |_db, _file, _request| {
-        Err(Box::new(files::error("unsupported", path, "this build cannot abstract flows")))
-    })
+    with_file(path, settings, sal_verify::abstraction)
 }
 
 pub fn abstraction(args: &Abstract) -> io::Result<Exit> {

@@ -1,0 +1,95 @@
+//! The set in which the last variable of a flow ends, as commented SAL.
+
+use sal_hybrid::{Replacement, Scope};
+use sal_sema::{Meaning, Visible};
+
+use super::uses::{Use, meaning};
+
+const COMMENT_WIDTH: usize = 100;
+
+/// `{last_new: REAL | ...}`, on several lines that start at the left margin.
+pub(super) fn end_values(last: &str, uses: &[Use], visible: &[Visible]) -> Result<String, String> {
+    let is_taken = |name: &str| meaning(visible, name).is_some_and(|it| !matches!(it, Meaning::Builtin(_)));
+    let value = unused(format!("{last}_new"), visible);
+    // A module that is used in several ways with the same arguments needs the steps of each.
+    let mut cases: Vec<(&str, Vec<String>)> = Vec::new();
+    for it in uses {
+        let scope = Scope { name: &|var| it.name(var, visible), is_taken: &is_taken, last_value: &value };
+        let text = conjunction(&sal_hybrid::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?);
+        match cases.iter_mut().find(|(condition, _)| *condition == it.condition) {
+            Some((_, texts)) if texts.contains(&text) => {}
+            Some((_, texts)) => texts.push(text),
+            None => cases.push((&it.condition, vec![text])),
+        }
+    }
+    let mut merged: Vec<(String, String)> = Vec::new();
+    for (condition, texts) in cases {
+        let text = join(texts, "OR");
+        match merged.iter_mut().find(|(_, known)| *known == text) {
+            Some((conditions, _)) => *conditions += &format!(" OR {condition}"),
+            None => merged.push((condition.to_owned(), text)),
+        }
+    }
+    let implication = |(condition, text): (String, String)| match condition.is_empty() {
+        true => text,
+        false => format!("{condition} => {}", bracket(&text)),
+    };
+    let body = match merged.is_empty() {
+        true => "% No assertion or module of this file fixes the parameters of this flow, or can take it.\nTRUE".into(),
+        false => join(merged.into_iter().map(implication).collect(), "AND"),
+    };
+    Ok(format!("{{{value}: REAL |\n{}\n}}", indent(&body, "  ")))
+}
+
+pub(super) fn unused(mut name: String, visible: &[Visible]) -> String {
+    while meaning(visible, &name).is_some() {
+        name.push('_');
+    }
+    name
+}
+
+fn conjunction(Replacement { facts, shared }: &Replacement) -> String {
+    let mut lines: Vec<String> = facts.equations.iter().map(|equation| format!("% {equation}")).collect();
+    lines.push(comment(&format!("Eigenvalues: {}.", facts.eigenvalues.join(", "))));
+    if !shared.is_empty() {
+        lines
+            .push(comment(&format!("What depends on {} is left free: it flows in another module.", shared.join(", "))));
+    }
+    let relation = |relation: &sal_hybrid::Relation| {
+        let why = comment(&format!("{}. {}", relation.heading(), relation.why));
+        format!("{why}\n({})", relation.formula.replace('\n', "\n "))
+    };
+    let relations = facts.relations.iter().map(relation).collect::<Vec<_>>().join(" AND\n");
+    lines.push(match &facts.duration {
+        _ if relations.is_empty() => "TRUE".to_owned(),
+        Some(duration) => format!("EXISTS ({duration}: REAL):\n{}", indent(&relations, "  ")),
+        None => relations,
+    });
+    lines.join("\n")
+}
+
+fn join(mut operands: Vec<String>, operator: &str) -> String {
+    if operands.len() == 1 {
+        return operands.remove(0);
+    }
+    operands.iter().map(|operand| bracket(operand)).collect::<Vec<_>>().join(&format!(" {operator} "))
+}
+
+fn bracket(text: &str) -> String {
+    format!("(\n{}\n)", indent(text, "  "))
+}
+
+fn indent(text: &str, margin: &str) -> String {
+    format!("{margin}{}", text.replace('\n', &format!("\n{margin}")))
+}
+
+fn comment(text: &str) -> String {
+    let mut lines = vec!["%".to_owned()];
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < COMMENT_WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(format!("% {word}")),
+        }
+    }
+    lines.join("\n")
+}
