@@ -8,6 +8,8 @@ mod examples;
 mod files;
 mod formats;
 mod legacy;
+#[cfg(target_os = "linux")]
+mod limits;
 mod settings;
 mod shards;
 mod support;
