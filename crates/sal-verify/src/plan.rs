@@ -108,6 +108,7 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
             plan.results.push(AssertionResult {
                 location: outline.module_location(module),
                 assertion: module.clone(),
+                deadlock: true,
                 module: module.clone(),
                 instance: instance.map(str::to_owned),
                 ..AssertionResult::default()

@@ -146,6 +146,9 @@ pub struct AssertionResult {
     pub module: String,
     /// The actuals of a parametric context.
     pub instance: Option<String>,
+    /// The claim is that the module cannot deadlock.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deadlock: bool,
     pub status: Status,
     pub expected: Expectation,
     pub engine: Option<String>,

@@ -61,6 +61,7 @@ impl Execution<'_> {
                 assertion: result.assertion.clone(),
                 module: result.module.clone(),
                 instance: result.instance.clone(),
+                deadlock: result.deadlock,
                 expected: result.expected,
                 blocked: std::mem::take(&mut result.blocked),
                 engine: answer.engine.clone().or(result.engine.take()),

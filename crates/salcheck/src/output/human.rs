@@ -3,7 +3,7 @@
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use sal_ir::Obligation;
-use sal_verify::{AssertionResult, Diagnostic, Location, ModuleStatistics, Report, Severity, Status, Trace};
+use sal_verify::{AssertionResult, Diagnostic, Location, ModuleStatistics, Note, Report, Severity, Status, Trace};
 
 use super::{passes, printable, table};
 
@@ -54,7 +54,11 @@ impl Human {
         }
         if self.verbose || !passes(result) {
             details.extend(result.trace.iter().chain(&result.witness).map(|trace| self.trace(trace)));
-            let blocked = result.blocked.iter().map(|note| format!("{}: {}", place(&note.location), note.message));
+            let blocked =
+                result.blocked.iter().map(|Note { location, message }| match location.file == result.location.file {
+                    true => format!("line {}: {message}", location.line),
+                    false => format!("{}: {message}", place(location)),
+                });
             details += &section("No command can fire in the last state", self.shorten(blocked.collect()));
         }
         if self.verbose || self.show_invariant {
@@ -81,8 +85,7 @@ impl Human {
     /// The statistics and the totals.
     pub fn ending(&self, report: &Report, summary: &str) -> String {
         let statistics: String = report.statistics.iter().map(statistics).collect();
-        let gap = if report.results.is_empty() && statistics.is_empty() { "" } else { "\n" };
-        if self.quiet { statistics } else { format!("{statistics}{gap}{BOLD}{summary}{BOLD:#}\n") }
+        if self.quiet { statistics } else { format!("{statistics}\n{BOLD}{summary}{BOLD:#}\n") }
     }
 }
 
@@ -134,6 +137,7 @@ fn headline(result: &AssertionResult) -> String {
     let remarks = if remarks.is_empty() { String::new() } else { format!(" {}", printable(&remarks.join(", "))) };
     let cost = if result.cached { "cached".to_owned() } else { format!("{:.2} s", result.seconds) };
     let (status, title) = (result.status.name(), printable(&result.title()));
+    let title = if result.deadlock { format!("no deadlock in {title}") } else { title };
     let place = printable(&format!("{}:{}", result.location.file.display(), result.location.line));
     format!("{style}{status:<11}{style:#} {BOLD}{title}{BOLD:#}{remarks} {DIM}({place}, {cost}){DIM:#}\n")
 }
@@ -180,7 +184,7 @@ fn statistics(statistics: &ModuleStatistics) -> String {
     rows.extend(statistics.peak_megabytes.map(|peak| vec!["peak memory".to_owned(), format!("{peak} MB")]));
     let instance = statistics.instance.as_ref().map(|actuals| format!("{{{actuals}}}")).unwrap_or_default();
     section(
-        &format!("Statistics of {} in {}{instance}", statistics.module, statistics.file.display()),
+        &format!("Statistics of {}{instance} in {}", statistics.module, statistics.file.display()),
         table::align(&rows),
     )
 }

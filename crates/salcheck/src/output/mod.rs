@@ -13,7 +13,7 @@ mod table;
 use std::io::{self, Write};
 use std::path::Path;
 
-use sal_verify::{AssertionResult, Diagnostic, Expectation, Report, Severity, Status};
+use sal_verify::{AssertionResult, Diagnostic, Expectation, Report, Severity, Status, Trace};
 
 pub use printer::Printer;
 
@@ -99,6 +99,9 @@ fn describe(result: &AssertionResult) -> String {
     match (result.status, result.expected) {
         (Status::Proved, Expectation::Refuted) => format!("`{title}` is proved, but was expected to be refuted"),
         (Status::Error, _) => format!("`{title}` was not checked: {}", result.explanation()),
+        (Status::Refuted, _) if result.deadlock => {
+            format!("`{title}` can deadlock {}", result.trace.as_ref().map(Trace::length_in_words).unwrap_or_default())
+        }
         (Status::Refuted, _) => format!("`{title}` is refuted {}", result.explanation()),
         (status, _) => format!("`{title}` is {} ({})", status.name(), result.explanation()),
     }

@@ -25,6 +25,8 @@ pub struct Printer<'a> {
     /// By part and index. An internal error can change a result that was final.
     printed_results: HashMap<(usize, usize), (Status, usize)>,
     progress: Option<ProgressBar>,
+    /// Nothing has been printed, or an empty line last.
+    after_gap: bool,
 }
 
 type Identity = (Location, String, Option<String>);
@@ -43,6 +45,7 @@ impl<'a> Printer<'a> {
             printed_diagnostics: HashSet::new(),
             printed_results: HashMap::new(),
             progress: None,
+            after_gap: true,
         }
     }
 
@@ -87,9 +90,19 @@ impl<'a> Printer<'a> {
                 }
             }
         }
+        self.print(&text)
+    }
+
+    /// Never prints two empty lines in a row.
+    fn print(&mut self, text: &str) -> io::Result<()> {
+        let text = if self.after_gap { text.trim_start_matches('\n') } else { text };
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.after_gap = text.ends_with("\n\n");
         match &self.progress {
-            Some(bar) if !text.is_empty() => bar.suspend(|| print_styled(&text)),
-            _ => print_styled(&text),
+            Some(bar) => bar.suspend(|| print_styled(text)),
+            None => print_styled(text),
         }
     }
 
@@ -99,7 +112,7 @@ impl<'a> Printer<'a> {
         self.print_news(&parts)?;
         let report = combine(parts);
         match self.options.format {
-            Format::Human => print_styled(&self.human.ending(&report, &summary(&report)))?,
+            Format::Human => self.print(&self.human.ending(&report, &summary(&report)))?,
             Format::Json => print_plain(&json::render(&report, shard))?,
             Format::Sarif => print_plain(&sarif::render(&report))?,
             Format::Junit => print_plain(&junit::render(&report))?,
@@ -136,6 +149,9 @@ fn combine(parts: Vec<Report>) -> Report {
     whole
         .results
         .sort_by_cached_key(|result| (position(&result.location), result.instance.as_deref().map(natural_key)));
+    whole
+        .statistics
+        .sort_by_cached_key(|it| (it.file.clone(), it.module.clone(), it.instance.as_deref().map(natural_key)));
     whole
 }
 

@@ -61,7 +61,7 @@ pub fn trace_lines(trace: &Trace) -> Vec<String> {
     let cells = changes(trace, &names);
     let approximate = trace.states.iter().any(|state| state.flow.as_ref().is_some_and(|flow| flow.approximate));
     let lead = |step: usize| {
-        let marker = if trace.loop_to == Some(step) { "> " } else { "" };
+        let marker = trace.loop_to.map_or("", |start| if start == step { "> " } else { "  " });
         let title = if step == 0 { "(start)".to_owned() } else { step_title(&trace.states[step]) };
         vec![format!("{marker}{step}"), title]
     };

@@ -122,6 +122,9 @@ fn deadlock_reports_the_module_and_the_stuck_state() {
     assert_eq!(sandbox.report(&["deadlock", "counter.sal", "--module", "m"]).verdicts(), "m proved");
     let run = sandbox.report(&["deadlock", "stuck/counter.sal", "--module", "m"]);
     assert_eq!((run.status, &run.result("m")["trace"]["states"][3]["values"]["x"]), (1, &json!("3")));
+    assert!(
+        sandbox.run(&["deadlock", "stuck/counter.sal", "--module", "m"]).stdout.contains("`m` can deadlock in 3 steps")
+    );
     assert_eq!(sandbox.report(&["deadlock", "counter.sal", "--module", "nothing"]).status, 2);
 }
 

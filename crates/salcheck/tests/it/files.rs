@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{COUNTER, RING, Sandbox};
+use crate::support::{COUNTER, RING, Sandbox, TANK};
 
 fn utf_16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
@@ -32,6 +32,16 @@ fn the_way_that_files_were_saved_changes_nothing() {
         let run = sandbox.report(&[way]);
         assert_eq!((run.status, &*run.verdicts(), run.codes().len()), (0, "small{4} refuted", 0), "{way}");
         assert_eq!((&run.result("small")["line"], &run.result("small")["column"]), (&9.into(), &3.into()), "{way}");
+    }
+}
+
+#[test]
+fn the_way_that_a_hybrid_model_was_saved_changes_nothing() {
+    let sandbox = Sandbox::with(&[]);
+    for (way, model) in ways_to_save(&format!("% café\n{TANK}")) {
+        sandbox.write(&format!("{way}/tank.hsal"), model);
+        let run = sandbox.report(&[way, "--no-hollow-checks"]);
+        assert_eq!((run.status, &*run.verdicts(), &run.result("low")["line"]), (0, "low proved", &8.into()), "{way}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! SAL's tools: their verdict lines, trace layout and exit statuses.
 
-use crate::support::{COUNTER, Finished, RING, Sandbox};
+use crate::support::{COUNTER, Finished, RING, Sandbox, TANK};
 
 /// `y` trails `x`, so `trailing` needs depth 2 or the lemma `leading`.
 const CHASE: &str = "chase: CONTEXT = BEGIN
@@ -202,6 +202,19 @@ fn every_error_exits_with_255_and_one_line() {
     });
     insta::assert_snapshot!(transcript.concat());
     assert_eq!((tool(&sandbox, "sal-bmc --help").status, tool(&sandbox, "sal-bmc -V").status), (255, 0));
+}
+
+#[test]
+fn the_abstractor_writes_a_model_for_the_other_tools_and_keeps_the_old_one() {
+    let sandbox = Sandbox::with(&[("tank.hsal", TANK), ("tank.sal", "% edited by hand")]);
+    assert_eq!(tool(&sandbox, "sal-inf-bmc tank.hsal low").status, 255);
+    for _ in ["replaces", "changes nothing"] {
+        assert_eq!(
+            (tool(&sandbox, "hsal2hasal -c tank.hsal").status, &*sandbox.read("tank.sal~")),
+            (0, "% edited by hand")
+        );
+    }
+    assert_eq!(tool(&sandbox, "sal-inf-bmc -i -d 1 tank low").stdout, "proved.\n");
 }
 
 #[test]

@@ -4,7 +4,9 @@ use crate::support::{Finished, Sandbox};
 
 /// `declarations` start on line 2, and the module and the assertion follow on a line each.
 fn model(declarations: &str, variable: &str, property: &str) -> String {
-    format!("big: CONTEXT = BEGIN\n{declarations}\nm: MODULE = BEGIN OUTPUT {variable} END;\np: THEOREM m |- G({property});\nEND")
+    format!(
+        "big: CONTEXT = BEGIN\n{declarations}\nm: MODULE = BEGIN OUTPUT {variable} END;\np: THEOREM m |- G({property});\nEND"
+    )
 }
 
 fn check_capped(sandbox: &Sandbox) -> Finished {
@@ -57,7 +59,8 @@ fn a_type_that_doubles_at_each_level_is_refused() {
 
 #[test]
 fn a_function_that_doubles_at_each_level_is_refused() {
-    let function = "f(n: NATURAL, k: INTEGER): INTEGER = IF n = 0 THEN k ELSE f(n - 1, 2 * k) + f(n - 1, 2 * k + 1) ENDIF;";
+    let function =
+        "f(n: NATURAL, k: INTEGER): INTEGER = IF n = 0 THEN k ELSE f(n - 1, 2 * k) + f(n - 1, 2 * k + 1) ENDIF;";
     assert_refused(&model(function, "x: INTEGER", "x < f(60, 1)"), 2, "expansion");
 }
 
@@ -76,7 +79,8 @@ fn too_many_variables_or_components_are_refused() {
 
 #[test]
 fn a_huge_array_is_not_written_out() {
-    let variable = "x: ARRAY [0..1000000000] OF BOOLEAN INITIALIZATION x = [[i: [0..1000000000]] TRUE] TRANSITION x' = x";
+    let variable =
+        "x: ARRAY [0..1000000000] OF BOOLEAN INITIALIZATION x = [[i: [0..1000000000]] TRUE] TRANSITION x' = x";
     let run = check_capped(&Sandbox::with(&[("big.sal", &model("", variable, "x[7]"))]));
     assert_eq!(run.verdicts(), "p proved");
 }

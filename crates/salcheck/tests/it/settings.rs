@@ -86,6 +86,8 @@ fn a_proof_script_is_a_hint_and_never_a_fact() {
     let scripts = "% sal-inf-bmc -i -d 1 -l lemma_x chain goal\n% sal-inf-bmc -i -d 0 -l wrong chain absurd\nEND\n";
     let sandbox = Sandbox::with(&[("chain.sal", &(CHAIN.trim_end().trim_end_matches("END").to_owned() + scripts))]);
     assert_eq!(sandbox.report(&["chain.sal"]).verdicts(), "goal proved, lemma_x proved, wrong refuted, absurd refuted");
+    let alone = sandbox.report(&["chain.sal", "--assertion", "absurd", "--no-cache"]);
+    assert_eq!((&*alone.verdicts(), &alone.result("absurd")["assumed"]), ("absurd refuted", &serde_json::json!([])));
 }
 
 #[test]

@@ -48,6 +48,17 @@ pub const ENDLESS: &str = "endless: CONTEXT = BEGIN
 END
 ";
 
+/// `x` decays from 1, so `low` holds.
+pub const TANK: &str = "tank: CONTEXT = BEGIN
+  m: MODULE = BEGIN
+    LOCAL x, xdot: REAL
+    INITIALIZATION x = 1
+    TRANSITION [ drain: TRUE --> xdot' = -x ]
+  END;
+  low: THEOREM m |- G(x <= 1);
+END
+";
+
 pub struct Sandbox(TempDir);
 
 pub struct Finished {
