@@ -17,7 +17,7 @@ const MOST_VALUES: usize = 24;
 const MOST_PAIRS: usize = 200;
 
 /// Each value with its condition. Exactly one condition holds.
-type Table = Rc<[(Rational, Z3_ast)]>;
+pub(crate) type Table = Rc<[(Rational, Z3_ast)]>;
 
 #[derive(Default)]
 pub(crate) struct Cases {
@@ -71,7 +71,7 @@ impl Translator {
         None
     }
 
-    fn table(&self, term: Term, shift: u32) -> Option<Table> {
+    pub fn table(&self, term: Term, shift: u32) -> Option<Table> {
         self.cases.tables.get(&(term, shift)).cloned()
     }
 
@@ -84,7 +84,7 @@ impl Translator {
         let key = (var, if kind == VarKind::Rigid { 0 } else { step });
         if !self.cases.variables.contains_key(&key) {
             let values = (0..size).filter_map(|index| terms.domain_value(var, index).as_num().cloned());
-            let table: Table = values.zip(self.exactly_one(size as usize).iter().copied()).collect();
+            let table: Table = values.zip(self.exactly_one(var, key.1, size).iter().copied()).collect();
             let least = self.numeral(&table[0].0, Sort::INT);
             let number = table[1..].iter().fold(least, |rest, (value, condition)| {
                 let value = self.numeral(value, Sort::INT);

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString};
 
+use rustc_hash::FxHashSet;
 use z3_sys::*;
 
 /// Calls a function of Z3's C interface on a [`Context`].
@@ -78,15 +79,58 @@ impl Context {
     }
 
     pub fn and(&self, args: &[Z3_ast]) -> Z3_ast {
-        make!(self, Z3_mk_and, args.len() as u32, args.as_ptr())
+        match args {
+            [] => self.bool(true),
+            &[only] => only,
+            _ => make!(self, Z3_mk_and, args.len() as u32, args.as_ptr()),
+        }
     }
 
     pub fn or(&self, args: &[Z3_ast]) -> Z3_ast {
-        make!(self, Z3_mk_or, args.len() as u32, args.as_ptr())
+        match args {
+            [] => self.bool(false),
+            &[only] => only,
+            _ => make!(self, Z3_mk_or, args.len() as u32, args.as_ptr()),
+        }
     }
 
     pub fn bool(&self, value: bool) -> Z3_ast {
         if value { make!(self, Z3_mk_true) } else { make!(self, Z3_mk_false) }
+    }
+
+    /// The function that an application applies.
+    pub fn function(&self, application: Z3_ast) -> Z3_func_decl {
+        let application = self.expect(z3!(self, Z3_to_app, application));
+        self.expect(z3!(self, Z3_get_app_decl, application))
+    }
+
+    /// `None` for a binder or a bound variable.
+    pub fn operands(&self, ast: Z3_ast) -> Option<Vec<Z3_ast>> {
+        let app = z3!(self, Z3_is_app, ast).then(|| z3!(self, Z3_to_app, ast))??;
+        (0..z3!(self, Z3_get_app_num_args, app)).map(|at| z3!(self, Z3_get_app_arg, app, at)).collect()
+    }
+
+    /// The free constants of `root`, outside the parts that have been `seen`.
+    pub fn constants_in(&self, root: Z3_ast, seen: &mut FxHashSet<Z3_ast>) -> Vec<Z3_ast> {
+        let (mut constants, mut pending) = (Vec::new(), vec![root]);
+        while let Some(ast) = pending.pop() {
+            if !seen.insert(ast) {
+                continue;
+            } else if z3!(self, Z3_get_ast_kind, ast) == AstKind::Quantifier {
+                pending.push(make!(self, Z3_get_quantifier_body, ast));
+            } else if let Some(operands) = self.operands(ast) {
+                let function = self.function(ast);
+                let is_free = z3!(self, Z3_get_decl_kind, function) == DeclKind::Uninterpreted;
+                constants.extend((is_free && operands.is_empty()).then_some(ast));
+                pending.extend(operands.into_iter().rev());
+            }
+        }
+        constants
+    }
+
+    /// In SMT-LIB.
+    pub fn show(&self, ast: Z3_ast) -> String {
+        text(z3!(self, Z3_ast_to_string, ast))
     }
 
     pub fn apply(&self, function: Z3_func_decl, args: &[Z3_ast]) -> Z3_ast {

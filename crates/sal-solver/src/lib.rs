@@ -2,11 +2,16 @@
 
 mod cases;
 mod context;
+mod horn;
 mod model;
+mod outside;
+mod read;
 mod sat;
 mod solver;
 mod translate;
 mod watchdog;
 
+pub use horn::{Horn, HornAnswer};
+pub use outside::try_outside_solver;
 pub use sat::Sat;
 pub use solver::{Answer, Solver, decide_closed};

@@ -8,6 +8,7 @@ use z3_sys::{Z3_L_FALSE, Z3_L_TRUE, Z3_ast, Z3_solver};
 
 use crate::context::{make, z3};
 use crate::model::Model;
+use crate::outside::Outside;
 use crate::translate::Translator;
 use crate::watchdog::watch;
 
@@ -31,6 +32,8 @@ pub struct Solver {
     proxies: FxHashMap<Term, Z3_ast>,
     /// The assumptions of the last check.
     assumed: FxHashMap<Z3_ast, Term>,
+    /// It answers in Z3's place, until it refuses something.
+    outside: Option<Outside>,
 }
 
 impl Solver {
@@ -47,7 +50,15 @@ impl Solver {
             sides_asserted: 0,
             proxies: FxHashMap::default(),
             assumed: FxHashMap::default(),
+            outside: None,
         }
+    }
+
+    /// With the SMT-LIB solver that `command` starts. Z3 takes over if that cannot handle a formula.
+    pub fn outside(command: &str, terms: &Terms, control: &Control) -> Solver {
+        let mut solver = Solver::new(terms, control);
+        solver.outside = Some(Outside::new(command));
+        solver
     }
 
     /// Sets one of Z3's parameters, such as `arith.solver`.
@@ -65,6 +76,7 @@ impl Solver {
         z3!(self.translator.context, Z3_solver_reset, self.raw);
         self.sides_asserted = 0;
         self.proxies.clear();
+        self.outside.iter_mut().for_each(Outside::reset);
     }
 
     pub fn assert(&mut self, formula: Term) {
@@ -74,7 +86,12 @@ impl Solver {
     /// Asserts `formula` shifted by `step`, without building the shifted term.
     pub fn assert_at(&mut self, formula: Term, step: u32) {
         let formula = self.translator.formula(formula, step);
+        self.assert_encoded(formula);
+    }
+
+    fn assert_encoded(&mut self, formula: Z3_ast) {
         z3!(self.translator.context, Z3_solver_assert, self.raw, formula);
+        self.outside.iter_mut().for_each(|outside| outside.assert(&self.translator.context, formula));
     }
 
     /// Whether the assertions and `assumptions`, which may be any formulas, can hold together.
@@ -89,12 +106,17 @@ impl Solver {
         }
         let formulas: Vec<Z3_ast> = assumptions.iter().map(|&term| self.proxy(term)).collect();
         self.assumed = formulas.iter().copied().zip(assumptions.iter().copied()).collect();
-        let (context, sides) = (&self.translator.context, &self.translator.side_conditions);
-        for &condition in &sides[std::mem::replace(&mut self.sides_asserted, sides.len())..] {
-            z3!(context, Z3_solver_assert, self.raw, condition);
+        while let Some(&condition) = self.translator.side_conditions.get(self.sides_asserted) {
+            self.sides_asserted += 1;
+            self.assert_encoded(condition);
+        }
+        let (context, deadline) = (&self.translator.context, Instant::now() + limit.min(self.control.remaining()));
+        match self.outside.as_mut().map(|outside| outside.check(context, &formulas, &self.control, deadline)) {
+            Some(Ok(answer)) => return answer,
+            _ => self.outside = None,
         }
         let check = || z3!(context, Z3_solver_check_assumptions, self.raw, formulas.len() as u32, formulas.as_ptr());
-        match watch(context.raw, self.raw, &self.control, Instant::now() + limit.min(self.control.remaining()), check) {
+        match watch(context.raw, Some(self.raw), &self.control, deadline, check) {
             Z3_L_TRUE => Answer::Sat,
             Z3_L_FALSE => Answer::Unsat,
             _ => Answer::Unknown,
@@ -113,7 +135,7 @@ impl Solver {
             let (context, meaning) = (&self.translator.context, literal);
             literal = context.constant(context.keep_sort(z3!(context, Z3_mk_bool_sort)));
             let implication = make!(context, Z3_mk_implies, literal, meaning);
-            z3!(context, Z3_solver_assert, self.raw, implication);
+            self.assert_encoded(implication);
         }
         self.proxies.insert(formula, literal);
         literal
@@ -121,21 +143,35 @@ impl Solver {
 
     /// After [`Answer::Unsat`]: assumptions that suffice for it.
     pub fn core(&mut self) -> Vec<Term> {
-        let context = &self.translator.context;
-        let core = context.expect(z3!(context, Z3_solver_get_unsat_core, self.raw));
-        z3!(context, Z3_ast_vector_inc_ref, core);
-        let entry = |at: u32| self.assumed.get(&z3!(context, Z3_ast_vector_get, core, at)?).copied();
-        let found: Option<Vec<Term>> = (0..z3!(context, Z3_ast_vector_size, core)).map(entry).collect();
-        z3!(context, Z3_ast_vector_dec_ref, core);
+        let literals = match &mut self.outside {
+            Some(outside) => outside.core(&self.control),
+            None => self.own_core(),
+        };
+        let found = literals.and_then(|literals| literals.iter().map(|it| self.assumed.get(it).copied()).collect());
         found.unwrap_or_else(|| self.assumed.values().copied().collect())
+    }
+
+    fn own_core(&self) -> Option<Vec<Z3_ast>> {
+        let context = &self.translator.context;
+        let core = z3!(context, Z3_solver_get_unsat_core, self.raw)?;
+        z3!(context, Z3_ast_vector_inc_ref, core);
+        let literals =
+            (0..z3!(context, Z3_ast_vector_size, core)).map(|at| z3!(context, Z3_ast_vector_get, core, at)).collect();
+        z3!(context, Z3_ast_vector_dec_ref, core);
+        literals
     }
 
     /// After [`Answer::Sat`], and before any new assertion: the value of `term` shifted by `step`.
     /// An irrational number has none.
     pub fn value_at(&mut self, term: Term, step: u32) -> Option<Value> {
         if self.model.is_none() {
-            let raw = z3!(self.translator.context, Z3_solver_get_model, self.raw)?;
-            z3!(self.translator.context, Z3_model_inc_ref, raw);
+            let context = &self.translator.context;
+            let raw = match &mut self.outside {
+                Some(outside) => outside.model(context, &self.control)?,
+                None => {
+                    z3!(context, Z3_solver_get_model, self.raw).inspect(|&raw| z3!(context, Z3_model_inc_ref, raw))?
+                }
+            };
             self.model = Some(Model { raw, elements: Vec::new() });
         }
         self.model.as_mut()?.value(&mut self.translator, term, step)

@@ -6,7 +6,7 @@
 use std::ffi::CString;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Constructor, Op, Rational, Sort, SortKind, Term, Terms, VarId, VarKind};
 use z3_sys::{Z3_ast, Z3_func_decl, Z3_sort};
 
@@ -31,12 +31,48 @@ pub(crate) struct Translator {
     encoded: FxHashMap<(Term, u32), Encoded>,
     variables: FxHashMap<(VarId, u32), Encoded>,
     pub cases: Cases,
+    /// The names that have been given, if constants are to have readable ones.
+    names: Option<FxHashSet<String>>,
+}
+
+/// That a variable of a few values has the one at `index`.
+fn case(terms: &Terms, var: VarId, index: u64) -> Term {
+    terms.eq(terms.var(var), terms.value(&terms.domain_value(var, index)).expect("a literal"))
 }
 
 impl Translator {
     pub fn new(terms: &Terms) -> Translator {
-        let (side_conditions, sorts, encoded, variables, cases) = Default::default();
-        Translator { context: Context::new(), terms: terms.clone(), side_conditions, sorts, encoded, variables, cases }
+        let (side_conditions, sorts, encoded, variables, cases, names) = Default::default();
+        let (context, terms) = (Context::new(), terms.clone());
+        Translator { context, terms, side_conditions, sorts, encoded, variables, cases, names }
+    }
+
+    pub fn with_names(terms: &Terms) -> Translator {
+        Translator { names: Some(FxHashSet::default()), ..Translator::new(terms) }
+    }
+
+    /// A new constant for `meaning` at `step`. Its name has a mark that SMT-LIB's own names lack.
+    fn constant(&mut self, meaning: impl FnOnce(&Terms) -> Term, step: u32, sort: Sort) -> Z3_ast {
+        let sort = self.sort(sort);
+        let Some(names) = &mut self.names else { return self.context.constant(sort) };
+        let plain = self.terms.show(meaning(&self.terms)).replace(['|', '\\', '\0', ' '], "");
+        let mut name = format!("{plain}@{step}");
+        while !names.insert(name.clone()) {
+            name.push('_');
+        }
+        let name = self.context.symbol(&name);
+        make!(self.context, Z3_mk_const, name, sort)
+    }
+
+    /// The constants that encode `var` at `step`, each with what it stands for.
+    pub fn constants(&mut self, var: VarId, step: u32) -> Vec<(Z3_ast, Term)> {
+        let term = self.terms.var(var);
+        let bits: Vec<Z3_ast> = match (self.encode(term, step), self.table(term, step)) {
+            (Encoded::OneHot(bits), _) => bits.to_vec(),
+            (_, Some(table)) => table.iter().map(|&(_, bit)| bit).collect(),
+            (Encoded::Native(constant), None) => return vec![(constant, term)],
+        };
+        bits.into_iter().zip(0..).map(|(bit, index)| (bit, case(&self.terms, var, index))).collect()
     }
 
     pub fn formula(&mut self, term: Term, shift: u32) -> Z3_ast {
@@ -98,20 +134,17 @@ impl Translator {
             return known.clone();
         }
         let encoded = match self.one_hot_width(sort).filter(|_| kind != VarKind::Bound) {
-            Some(width) => Encoded::OneHot(self.exactly_one(width)),
-            None => {
-                let sort = self.sort(sort);
-                Encoded::Native(self.context.constant(sort))
-            }
+            Some(width) => Encoded::OneHot(self.exactly_one(var, step, width as u64)),
+            None => Encoded::Native(self.constant(|terms| terms.var(var), step, sort)),
         };
         self.variables.insert((var, step), encoded.clone());
         encoded
     }
 
-    /// New Booleans, of which exactly one holds.
-    pub fn exactly_one(&mut self, width: usize) -> Rc<[Z3_ast]> {
-        let boolean = self.sort(Sort::BOOL);
-        let bits: Rc<[Z3_ast]> = (0..width).map(|_| self.context.constant(boolean)).collect();
+    /// A new Boolean for each value of `var`, of which exactly one holds.
+    pub fn exactly_one(&mut self, var: VarId, step: u32, width: u64) -> Rc<[Z3_ast]> {
+        let bits: Rc<[Z3_ast]> =
+            (0..width).map(|at| self.constant(|terms| case(terms, var, at), step, Sort::BOOL)).collect();
         let negated: Vec<Z3_ast> = bits.iter().map(|&bit| make!(self.context, Z3_mk_not, bit)).collect();
         self.side_conditions.push(self.context.or(&bits));
         for (at, &one) in negated.iter().enumerate() {
@@ -276,7 +309,7 @@ impl Translator {
         self.call(z3!(self.context, Z3_get_datatype_sort_constructor_accessor, sort, index, field), &[data])
     }
 
-    fn sort(&mut self, sort: Sort) -> Z3_sort {
+    pub fn sort(&mut self, sort: Sort) -> Z3_sort {
         if let Some(&known) = self.sorts.get(&sort) {
             return known;
         }

@@ -10,12 +10,13 @@ const PERIOD: Duration = Duration::from_millis(3);
 
 struct Call {
     context: Z3_context,
-    solver: Z3_solver,
+    /// Without one the whole context is interrupted, and is of no more use.
+    solver: Option<Z3_solver>,
     control: Control,
     deadline: Instant,
 }
 
-// SAFETY: the watchdog only passes the handles to `Z3_solver_interrupt`, which is meant for another thread, and only
+// SAFETY: the watchdog only passes the handles to Z3's interrupts, which are meant for another thread, and only
 // while their owner is inside `watch`.
 unsafe impl Send for Call {}
 
@@ -27,7 +28,7 @@ fn calls() -> MutexGuard<'static, Vec<Call>> {
 
 pub(crate) fn watch<T>(
     context: Z3_context,
-    solver: Z3_solver,
+    solver: Option<Z3_solver>,
     control: &Control,
     deadline: Instant,
     call: impl FnOnce() -> T,
@@ -36,7 +37,7 @@ pub(crate) fn watch<T>(
     STARTED.call_once(|| drop(std::thread::spawn(patrol)));
     calls().push(Call { context, solver, control: control.clone(), deadline });
     let result = call();
-    calls().retain(|call| call.solver != solver);
+    calls().retain(|call| call.context != context);
     result
 }
 
@@ -49,7 +50,12 @@ fn patrol() {
             last_busy = Instant::now();
             if call.control.should_stop() || last_busy >= call.deadline {
                 // SAFETY: see `Call`.
-                unsafe { z3_sys::Z3_solver_interrupt(call.context, call.solver) };
+                unsafe {
+                    match call.solver {
+                        Some(solver) => z3_sys::Z3_solver_interrupt(call.context, solver),
+                        None => z3_sys::Z3_interrupt(call.context),
+                    }
+                }
             }
         }
     }
