@@ -82,9 +82,8 @@ impl<'a> Board<'a> {
         change(&mut shared)
     }
 
-    /// The solver that the options choose, for engines that need no more of it than SMT-LIB offers.
     pub fn chosen_solver(&self) -> Solver {
-        Solver::new(self.model.terms, self.control)
+        self.model.chosen_solver(self.options, self.control)
     }
 
     fn is_target(&self, goal: usize) -> bool {
@@ -248,6 +247,19 @@ impl<'a> Board<'a> {
             };
             report(self.control, goal, engine, verdict);
         }
+    }
+
+    /// Takes `formulas` as together inductive, given the facts so far, and as true initially. Some may be goals.
+    pub fn establish_among(&self, mut formulas: Vec<Term>, engine: &str, checker: &mut Option<Checker<'a>>) {
+        let goals: Vec<OpenGoal> = self.open_goals().into_iter().filter(|it| formulas.contains(&it.holds)).collect();
+        formulas.retain(|&formula| goals.iter().all(|goal| goal.holds != formula));
+        if !goals.is_empty() || !formulas.is_empty() {
+            self.establish(&goals.iter().map(|goal| goal.index).collect::<Vec<_>>(), &formulas, 1, engine, checker);
+        }
+    }
+
+    pub fn has_assumptions(&self) -> bool {
+        self.problem.goals.iter().any(|goal| goal.role == Role::Assumed)
     }
 
     fn proof(&self, checker: &Checker, facts: &[Fact], root: usize) -> Proof {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::number_traits::{Gcd, UnsignedAbs};
-use sal_ir::{Evaluator, Linear, Op, Rational, Sort, Term, Terms, UBig};
+use sal_ir::{Evaluator, Linear, Op, Rational, Sort, Term, Terms, UBig, VarId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Relation {
@@ -22,6 +22,12 @@ pub(crate) struct Comparison {
 pub(crate) struct Cube {
     pub comparisons: Vec<Comparison>,
     pub others: Vec<Term>,
+}
+
+/// Whether a variable has so few values that they are cases, not quantities.
+pub(crate) fn is_control(terms: &Terms, var: VarId) -> bool {
+    let most = if terms.info(var).sort.is_numeric() { 12 } else { 32 };
+    terms.domain_size(var).is_some_and(|size| size <= most)
 }
 
 pub(crate) fn scaled(sum: &Linear, factor: &Rational) -> Linear {
@@ -141,7 +147,10 @@ impl Cube {
     }
 
     fn add(&mut self, terms: &Terms, atom: Term, truth: bool, values: &mut Evaluator) -> Option<()> {
+        let is_case =
+            |term| terms.is_literal(term) || terms.as_var(term).is_some_and(|(var, _)| is_control(terms, var));
         let literal = match (terms.op(atom), terms.args(atom)) {
+            (Op::Eq, &[left, right]) if !truth && is_case(left) && is_case(right) => terms.not(atom),
             (Op::Eq, &[left, right]) if !truth && terms.sort(left).is_numeric() => {
                 if values.holds(terms.lt(left, right)).ok()? { terms.lt(left, right) } else { terms.lt(right, left) }
             }

@@ -7,7 +7,7 @@ use sal_ir::{Control, Engine, Event, Goal, Options, Problem, Role, Verdict};
 
 use crate::board::Board;
 use crate::race::spawn;
-use crate::{bmc, induction};
+use crate::{bmc, induction, invgen, pdr, simulation, spacer};
 
 /// Without lemmas each target is a problem of its own. It gets this long before the others have had their turn.
 const FIRST_TURN: Duration = Duration::from_secs(1);
@@ -73,18 +73,33 @@ type Member = (Duration, fn(&Board));
 
 /// The engines that the options ask for, cheapest first, each with the time at which it joins.
 fn members(options: &Options) -> Vec<Member> {
-    let now = Duration::ZERO;
+    let after = Duration::from_millis;
+    let search: Member = (after(0), |board| bmc::run(board, &|_| Duration::ZERO));
+    let induct: Member = (after(0), |board| induction::run(board, &|_| Duration::ZERO));
     match options.engine {
-        Engine::Bmc => vec![(now, |board| bmc::run(board, &|_| Duration::ZERO))],
-        Engine::Kind => vec![
-            (now, |board| bmc::run(board, &|_| Duration::ZERO)),
-            (now, |board| induction::run(board, &|_| Duration::ZERO)),
-        ],
+        Engine::Bmc => vec![search],
+        Engine::Kind => vec![search, induct],
+        Engine::Pdr => vec![(after(0), pdr::run)],
+        Engine::Invgen => vec![(after(0), invgen::run), search, induct],
+        // Spacer only says that there is a counterexample.
+        Engine::Spacer => vec![(after(0), spacer::run), search],
+        // A bound asks for the engines that have one.
+        _ if options.depth.is_some() => vec![search, induct],
         _ => vec![
-            (now, |board| bmc::run(board, &|_| Duration::ZERO)),
-            (now, |board| induction::run(board, &|_| Duration::ZERO)),
+            (after(0), |board| bmc::run(board, &yielding(board, 1))),
+            (after(0), |board| induction::run(board, &yielding(board, 1))),
+            (after(60), pdr::run),
+            (after(500), invgen::run),
+            (after(400), |board| simulation::run(board, &yielding(board, 4))),
+            (after(1000), spacer::run),
         ],
     }
+}
+
+/// Where cores are short, an engine that has had its first second rests `ratio` times as long as it works.
+fn yielding(board: &Board, ratio: u32) -> impl Fn(Duration) -> Duration {
+    let (started, is_crowded) = (Instant::now(), board.options.jobs < 6);
+    move |worked| if is_crowded && started.elapsed() > Duration::from_secs(1) { worked * ratio } else { Duration::ZERO }
 }
 
 /// Runs the engines until the board is finished or `is_moot`, and cancels its control.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use sal_ir::{Claim, Control, Event, Options, Problem, Reason, Sort, Term, Unknown, Var, VarKind, Verdict};
-use sal_solver::{Answer, Solver};
+use sal_solver::Answer;
 
 use crate::evidence::{judge, report};
 use crate::model::Model;
@@ -44,7 +44,7 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
         }
     }
     let mut searches: Vec<Search> =
-        products.iter().map(|(goal, product)| Search::new(*goal, product, control)).collect();
+        products.iter().map(|(goal, product)| Search::new(*goal, product, options, control)).collect();
     while let Some(search) = searches.iter_mut().filter(|it| !control.is_settled(it.goal)).min_by_key(|it| it.spent) {
         let beyond = options.depth.is_some_and(|depth| search.states > depth + 1).then_some(Reason::Depth);
         let ending = control.stop_reason().or(beyond).or_else(|| search.deepen(problem, control));
@@ -57,10 +57,10 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
 }
 
 impl<'a> Search<'a> {
-    fn new(goal: usize, product: &'a Product, control: &Control) -> Search<'a> {
+    fn new(goal: usize, product: &'a Product, options: &Options, control: &Control) -> Search<'a> {
         let model = Model::new(&product.system);
         let terms = model.terms;
-        let mut paths = Unrolling::forward(&model, Solver::new(terms, control));
+        let mut paths = Unrolling::forward(&model, model.chosen_solver(options, control));
         let flag = || terms.declare(Var::new("loop", Sort::BOOL, VarKind::Choice));
         let copy = |&var| {
             terms.eq(terms.var(var), terms.var(terms.declare(Var { kind: VarKind::Rigid, ..terms.info(var).clone() })))

@@ -3,8 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Assignment, State, System, Term, Terms, Trace, VarId};
-use sal_solver::Solver;
+use sal_ir::{Assignment, Control, Options, State, System, Term, Terms, Trace, VarId};
+use sal_solver::{Horn, Solver};
 
 pub(crate) struct Model<'a> {
     pub system: &'a System,
@@ -16,6 +16,7 @@ pub(crate) struct Model<'a> {
     pub state: Term,
     pub init: Term,
     pub step: Term,
+    transition: Term,
     definitions: FxHashMap<VarId, Term>,
     inlined: Mutex<FxHashMap<Term, Term>>,
 }
@@ -40,11 +41,13 @@ impl<'a> Model<'a> {
             state: system.state_formula(),
             init: system.init_formula(),
             step: system.step_formula(),
+            transition: Term::TRUE,
             definitions,
             inlined: Mutex::default(),
         };
         let [state, init, step] = [model.state, model.init, model.step].map(|formula| model.inline(formula));
-        Model { state, init, step, ..model }
+        let transition = model.terms.and([step, model.terms.shift(state, 1)]);
+        Model { state, init, step, transition, ..model }
     }
 
     /// `term` over [`Model::vars`] alone.
@@ -60,7 +63,15 @@ impl<'a> Model<'a> {
 
     /// A step to a state.
     pub fn transition(&self) -> Term {
-        self.terms.and([self.step, self.terms.shift(self.state, 1)])
+        self.transition
+    }
+
+    /// The solver that the options choose for bounded search and k-induction.
+    pub fn chosen_solver(&self, options: &Options, control: &Control) -> Solver {
+        match &options.solver {
+            Some(command) => Solver::outside(command, self.terms, control),
+            None => Solver::new(self.terms, control),
+        }
     }
 
     pub fn rigid_values(&self, solver: &mut Solver) -> Option<Assignment> {
@@ -78,5 +89,15 @@ impl<'a> Model<'a> {
     pub fn trace(&self, solver: &mut Solver, steps: impl Iterator<Item = u32>) -> Option<Trace> {
         let states = steps.map(|step| self.values(solver, step).map(State::new)).collect::<Option<_>>()?;
         Some(Trace { rigid: self.rigid_values(solver)?, states, ..Trace::default() })
+    }
+
+    /// The question whether `holds` is an invariant.
+    pub fn horn(&self, holds: Term) -> Horn {
+        Horn {
+            vars: [&self.vars[..], &self.system.rigid].concat(),
+            init: self.terms.and([self.state, self.init]),
+            step: self.terms.and([self.state, self.transition]),
+            bad: self.terms.and([self.state, self.terms.not(holds)]),
+        }
     }
 }

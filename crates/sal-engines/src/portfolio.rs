@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sal_ir::{Claim, Control, Engine, Options, Problem, Proof, Reason, Role, Term, Verdict};
-use sal_solver::{Answer, Solver};
+use sal_solver::{Answer, Solver, try_outside_solver};
 
 use crate::evidence::{judge, report};
 use crate::model::Model;
@@ -18,6 +18,15 @@ const LASSO_HEAD_START: Duration = Duration::from_millis(50);
 
 /// Gives each target of a system without flows one verdict, with the engines that the options ask for.
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
+    if let Some(command) = &options.solver
+        && let Err(why) = try_outside_solver(command, control)
+    {
+        let verdict = Verdict::unknown(Reason::Unsupported, format!("the solver `{command}` does not work: {why}"));
+        for goal in (0..problem.goals.len()).filter(|&goal| problem.goals[goal].role == Role::Target) {
+            report(control, goal, options.engine.name(), Ok(verdict.clone()));
+        }
+        return;
+    }
     let is_finite = sal_finite::is_finite(&problem.system);
     let has_assumptions = problem.goals.iter().any(|goal| goal.role == Role::Assumed);
     let lanes = match options.engine {

@@ -15,27 +15,7 @@ pub(crate) fn project(
     let is_doomed = |term: Term| terms.as_var(term).is_some_and(|(var, step)| doomed(var, step));
     let mut cube = Cube::implying(terms, formula, values)?;
 
-    // What is not a plain summand is replaced by what it equals, or else by its value.
-    let parts = cube.comparisons.iter().flat_map(|it| it.sum.parts.keys().copied());
-    let opaque: Vec<Term> =
-        parts.filter(|&part| terms.as_var(part).is_none()).chain(cube.others.iter().copied()).collect();
-    let stuck: FxHashSet<Term> = terms.post_order(opaque).into_iter().filter(|&term| is_doomed(term)).collect();
-    if !stuck.is_empty() {
-        let mut replacements = FxHashMap::default();
-        for &literal in &cube.others {
-            if let (sal_ir::Op::Eq, &[left, right]) = (terms.op(literal), terms.args(literal)) {
-                for (var, value) in [(left, right), (right, left)] {
-                    if stuck.contains(&var) && !terms.post_order([value]).into_iter().any(is_doomed) {
-                        replacements.entry(var).or_insert(value);
-                    }
-                }
-            }
-        }
-        for var in stuck {
-            if let std::collections::hash_map::Entry::Vacant(entry) = replacements.entry(var) {
-                entry.insert(terms.value(&values.value(var).ok()?)?);
-            }
-        }
+    while let Some(mut replacements) = for_opaque_variables(terms, &cube, values, &is_doomed)? {
         let all = terms.and(cube.comparisons.iter().map(|it| it.to_term(terms)).chain(cube.others));
         cube = Cube::implying(terms, terms.rewrite(all, &mut replacements, |term| term), values)?;
     }
@@ -56,6 +36,38 @@ pub(crate) fn project(
         }
     }
     Some(cube.literals(terms))
+}
+
+/// If some doomed variable is not a plain summand: what such variables equal, or failing that their values.
+fn for_opaque_variables(
+    terms: &Terms,
+    cube: &Cube,
+    values: &mut Evaluator,
+    is_doomed: &dyn Fn(Term) -> bool,
+) -> Option<Option<FxHashMap<Term, Term>>> {
+    let parts = cube.comparisons.iter().flat_map(|it| it.sum.parts.keys().copied());
+    let opaque = parts.filter(|&part| terms.as_var(part).is_none()).chain(cube.others.iter().copied());
+    let stuck: FxHashSet<Term> = terms.post_order(opaque).into_iter().filter(|&term| is_doomed(term)).collect();
+    if stuck.is_empty() {
+        return Some(None);
+    }
+    let mut equations: Vec<(Term, Term)> = Vec::new();
+    for &literal in &cube.others {
+        if let (sal_ir::Op::Eq, &[left, right]) = (terms.op(literal), terms.args(literal)) {
+            equations.extend([(left, right), (right, left)]);
+        }
+    }
+    for Comparison { sum, .. } in cube.comparisons.iter().filter(|it| it.relation == Relation::Equal) {
+        let solved = sum.parts.keys().filter(|var| is_doomed(**var));
+        equations.extend(solved.filter_map(|&var| Some((var, root(terms, sum, var)?.to_term(terms)))));
+    }
+    let is_definition =
+        |&(var, value): &(Term, Term)| is_doomed(var) && !terms.post_order([value]).into_iter().any(is_doomed);
+    let definitions: FxHashMap<Term, Term> = equations.into_iter().filter(is_definition).collect();
+    if !definitions.is_empty() {
+        return Some(Some(definitions));
+    }
+    stuck.into_iter().map(|var| Some((var, terms.value(&values.value(var).ok()?)?))).collect::<Option<_>>().map(Some)
 }
 
 fn substitute(comparisons: &mut [Comparison], var: Term, value: &Linear) {

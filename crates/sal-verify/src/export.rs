@@ -63,6 +63,6 @@ fn translate(problem: &Problem, format: ExportFormat) -> Result<Exported, String
             sal_finite::export_smv(problem).map(|smv| Exported { text: smv.model, variable_order: Some(smv.order) })
         }
         ExportFormat::Promela => sal_finite::export_promela(problem).map(plain),
-        ExportFormat::Chc => Err("this build cannot write Horn clauses".into()),
+        ExportFormat::Chc => sal_engines::export_chc(problem).map(plain),
     }
 }

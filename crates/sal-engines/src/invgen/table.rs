@@ -1,0 +1,133 @@
+//! The strongest invariant of the form "under each premise, these conclusions" that the states seen so far satisfy.
+
+use rustc_hash::FxHashMap;
+use sal_ir::Term;
+
+use super::chains::{Chains, Rung};
+use super::hull::Hull;
+use crate::model::Model;
+use crate::sample::Sample;
+
+/// A bound that has given way in this many rounds is given up.
+const MOST_RETREATS: u8 = 8;
+
+struct Row {
+    premise: Term,
+    inlined: Term,
+    /// The rows with weaker premises. What they conclude is not repeated.
+    parents: Vec<usize>,
+    /// Empty until a state satisfies the premise.
+    rungs: Vec<Rung>,
+    /// The rungs when the formulas were last made.
+    published: Vec<Rung>,
+    retreats: Vec<u8>,
+    conclusions: Option<Vec<Term>>,
+}
+
+pub(super) struct Table<'m, 'a> {
+    model: &'m Model<'a>,
+    chains: Chains<'m, 'a>,
+    hull: Hull,
+    /// The first has the premise `TRUE`.
+    rows: Vec<Row>,
+    places: FxHashMap<Term, usize>,
+}
+
+impl<'m, 'a> Table<'m, 'a> {
+    pub fn new(model: &'m Model<'a>, chains: Chains<'m, 'a>, hull: Hull) -> Table<'m, 'a> {
+        let (rows, places) = Default::default();
+        let mut table = Table { model, chains, hull, rows, places };
+        table.add_premises([Vec::new()]);
+        table
+    }
+
+    pub fn width(&self) -> usize {
+        self.chains.count()
+    }
+
+    /// Whether a state has satisfied `premise`.
+    pub fn has_met(&self, premise: Term) -> bool {
+        self.places.get(&premise).is_some_and(|&row| !self.rows[row].rungs.is_empty())
+    }
+
+    /// Each is a conjunction.
+    pub fn add_premises(&mut self, premises: impl IntoIterator<Item = Vec<Term>>) {
+        for parts in premises {
+            let premise = self.model.terms.and(parts.iter().copied());
+            if premise == Term::FALSE || self.places.contains_key(&premise) {
+                continue;
+            }
+            let parents = parts.iter().chain([&Term::TRUE]).filter_map(|part| self.places.get(part).copied()).collect();
+            self.places.insert(premise, self.rows.len());
+            let (inlined, (rungs, published, retreats, conclusions)) = (self.model.inline(premise), Default::default());
+            self.rows.push(Row { premise, inlined, parents, rungs, published, retreats, conclusions });
+        }
+    }
+
+    /// Forgets every state. What was proved from them is among the facts by now.
+    pub fn restart(&mut self, hull: Hull) {
+        for row in &mut self.rows {
+            (row.rungs, row.published, row.retreats, row.conclusions) = Default::default();
+        }
+        self.hull = hull;
+    }
+
+    /// Weakens the invariant until it holds of `sample`, and says whether that took anything.
+    pub fn include(&mut self, sample: &Sample) -> bool {
+        let mut state = sample.values(self.model.terms);
+        let rungs = self.chains.rungs(&mut state);
+        let mut changed = self.hull.include(&mut state);
+        for row in self.rows.iter_mut().filter(|row| state.holds(row.inlined) != Ok(false)) {
+            if row.rungs.is_empty() || row.rungs.iter().zip(&rungs).any(|(own, new)| own < new) {
+                row.rungs.resize(rungs.len(), 0);
+                row.rungs.iter_mut().zip(&rungs).for_each(|(own, &new)| *own = new.max(*own));
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    /// The invariant, as each premise with its conclusions.
+    pub fn implications(&mut self) -> Vec<(Term, Vec<Term>)> {
+        let mut moved = vec![false; self.rows.len()];
+        for at in 0..self.rows.len() {
+            moved[at] = self.retreat(at);
+            if self.rows[at].conclusions.is_none() || moved[at] || self.rows[at].parents.iter().any(|&it| moved[it]) {
+                self.rows[at].conclusions = Some(self.conclusions(at));
+            }
+        }
+        let own = self.rows.iter().filter_map(|row| Some((row.premise, row.conclusions.clone()?)));
+        own.chain([(Term::TRUE, self.hull.formulas(self.model.terms))]).filter(|it| !it.1.is_empty()).collect()
+    }
+
+    /// Counts the chains of a row that have given way since the last round, and says whether any has.
+    fn retreat(&mut self, row: usize) -> bool {
+        let row = &mut self.rows[row];
+        if row.rungs == row.published {
+            return false;
+        }
+        row.retreats.resize(row.rungs.len(), 0);
+        for chain in
+            (0..row.published.len()).filter(|&chain| row.published[chain] != row.rungs[chain]).collect::<Vec<_>>()
+        {
+            row.retreats[chain] += 1;
+            if row.retreats[chain] >= MOST_RETREATS {
+                row.rungs[chain] = self.chains.length(chain);
+            }
+        }
+        row.published.clone_from(&row.rungs);
+        true
+    }
+
+    fn conclusions(&mut self, row: usize) -> Vec<Term> {
+        let row = &self.rows[row];
+        let parents: Vec<&Vec<Rung>> = row.parents.iter().map(|&parent| &self.rows[parent].rungs).collect();
+        if parents.iter().any(|rungs| rungs.is_empty()) {
+            return Vec::new();
+        } else if row.rungs.is_empty() {
+            return vec![Term::FALSE];
+        }
+        let stronger = (0..row.rungs.len()).filter(|&chain| parents.iter().all(|it| row.rungs[chain] < it[chain]));
+        stronger.filter_map(|chain| self.chains.formula(chain, &row.rungs)).collect()
+    }
+}
