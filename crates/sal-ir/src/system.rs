@@ -41,6 +41,9 @@ pub struct Generic {
     /// For each multi-composition of unknown size, the rigid index of the one component that stands for all.
     /// The index's bounds and the axioms that mention it say just that it lies in the composition's range.
     pub indices: Vec<VarId>,
+    /// The array elements that modules write, each through a variable of its own that a constraint ties to it.
+    /// The system has all the runs of the instances only if no two of them can be the same.
+    pub elements: Vec<Term>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -102,6 +102,7 @@ impl<'db> Lowerer<'db> {
                 let holds = terms.eq(terms.var(proxy), leaf);
                 draft.system.constraints.push(Constraint { holds, kind: ConstraintKind::Encoding, origin: None });
                 draft.system.vars.push(proxy);
+                self.generic_elements.push(leaf);
                 proxy
             });
             vars.push(var);

@@ -48,6 +48,8 @@ pub(crate) struct Lowerer<'db> {
     pub axioms: Vec<Constraint>,
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
+    /// See [`sal_ir::Generic::elements`].
+    pub generic_elements: Vec<Term>,
     /// Partial operations met since these were last collected, each under the guards seen so far.
     pub hazards: Vec<Hazard>,
     /// The implications that the current assertion is written as, and their premises.
@@ -79,6 +81,7 @@ impl<'db> Lowerer<'db> {
             rigid: Vec::new(),
             axioms: Vec::new(),
             generic_indices: None,
+            generic_elements: Vec::new(),
             hazards: Vec::new(),
             premises: FxHashMap::default(),
             place: (db.header(file), Node::Decl),
