@@ -71,7 +71,7 @@ impl System {
         let definitions = self.definitions.iter_mut().map(|(_, value)| value);
         let hazards = self.hazards.iter_mut().map(|hazard| &mut hazard.condition);
         constraints.chain(definitions).chain(&mut self.init).chain(hazards).for_each(|term| *term = map(*term));
-        self.generic.iter_mut().flat_map(|generic| &mut generic.elements).for_each(|term| *term = map(*term));
+        self.generic.iter_mut().flat_map(|generic| &mut generic.elements).for_each(|(_, term)| *term = map(*term));
         for command in self.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
             command.map_terms(&mut map);
         }

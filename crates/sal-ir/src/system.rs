@@ -41,9 +41,11 @@ pub struct Generic {
     /// For each multi-composition of unknown size, the rigid index of the one component that stands for all.
     /// The index's bounds and the axioms that mention it say just that it lies in the composition's range.
     pub indices: Vec<VarId>,
-    /// The array elements that modules write, each through a variable of its own that a constraint ties to it.
+    /// Each array element that a module writes, after the variable that stands for it and that a constraint ties to it.
     /// The system has all the runs of the instances only if no two of them can be the same.
-    pub elements: Vec<Term>,
+    pub elements: Vec<(VarId, Term)>,
+    /// The base modules of those components, as indices into [`Process::bases`].
+    pub bases: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,6 +94,8 @@ pub struct Base {
     pub controlled: Vec<VarId>,
     /// The variables that its DEFINITION sections define.
     pub defined: Vec<VarId>,
+    /// The variables that those sections mention. Only the choice of how to split a system needs them.
+    pub mentioned: Vec<VarId>,
     pub commands: Vec<Command>,
 }
 

@@ -191,8 +191,8 @@ impl<'db> Lowerer<'db> {
 
     fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
-        let elements = std::mem::take(&mut self.generic_elements);
-        system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements });
+        let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
+        system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
         Lowered { problem: Problem { system, goals }, assertions, source_map: std::mem::take(&mut self.source_map) }
     }
 

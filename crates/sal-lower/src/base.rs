@@ -35,7 +35,10 @@ impl<'db> Lowerer<'db> {
             controlled.extend(leaves);
         }
         let env = Env { state: Some(scope.into()), ..env };
+        let before = (draft.definitions.len(), draft.system.constraints.len());
         let defined = self.definitions(&env, &module.definitions, draft)?;
+        let values = draft.definitions[before.0..].iter().map(|&(_, value, _)| value);
+        let mentioned = terms.free_vars(values.chain(draft.system.constraints[before.1..].iter().map(|it| it.holds)));
         let own: FxHashSet<VarId> = controlled.iter().copied().collect();
         let is_defined: FxHashSet<VarId> = defined.iter().copied().collect();
         private.retain(|var| !is_defined.contains(var));
@@ -78,7 +81,7 @@ impl<'db> Lowerer<'db> {
         let name = if position.name.is_empty() { "module" } else { &position.name };
         let name = position.indices.iter().fold(name.to_owned(), |name, index| format!("{name}[{index}]"));
         let origin = Some(self.origin(&env, shape.id));
-        Ok(Wired::Base(Base { name, origin, controlled, defined, commands }, private))
+        Ok(Wired::Base(Base { name, origin, controlled, defined, mentioned, commands }, private))
     }
 
     /// The variables behind a name that the module writes. Where it is an element of an array of unknown size,
@@ -102,7 +105,7 @@ impl<'db> Lowerer<'db> {
                 let holds = terms.eq(terms.var(proxy), leaf);
                 draft.system.constraints.push(Constraint { holds, kind: ConstraintKind::Encoding, origin: None });
                 draft.system.vars.push(proxy);
-                self.generic_elements.push(leaf);
+                self.generic_elements.push((proxy, leaf));
                 proxy
             });
             vars.push(var);

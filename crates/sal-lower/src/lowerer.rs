@@ -49,7 +49,9 @@ pub(crate) struct Lowerer<'db> {
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
     /// See [`sal_ir::Generic::elements`].
-    pub generic_elements: Vec<Term>,
+    pub generic_elements: Vec<(VarId, Term)>,
+    /// See [`sal_ir::Generic::bases`].
+    pub generic_bases: Vec<usize>,
     /// Partial operations met since these were last collected, each under the guards seen so far.
     pub hazards: Vec<Hazard>,
     /// The implications that the current assertion is written as, and their premises.
@@ -82,6 +84,7 @@ impl<'db> Lowerer<'db> {
             axioms: Vec::new(),
             generic_indices: None,
             generic_elements: Vec::new(),
+            generic_bases: Vec::new(),
             hazards: Vec::new(),
             premises: FxHashMap::default(),
             place: (db.header(file), Node::Decl),

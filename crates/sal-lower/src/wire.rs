@@ -149,7 +149,7 @@ impl<'db> Lowerer<'db> {
                 Ok(Wired::compose(*composition, parts))
             }
             ShapeKind::Multi { composition, instances, is_generic } => {
-                let mut parts = Vec::new();
+                let (mut parts, first_base) = (Vec::new(), draft.bases);
                 for (index, instance) in instances {
                     let mut scope = scope.clone();
                     for local in instance.vars.iter().filter(|var| var.class == VarClass::Local) {
@@ -166,6 +166,7 @@ impl<'db> Lowerer<'db> {
                     let indices = [&position.indices[..], &[self.show(index)]].concat();
                     parts.push(self.wire(instance, &scope, &Position { indices, ..position.clone() }, draft)?);
                 }
+                self.generic_bases.extend((first_base..draft.bases).filter(|_| *is_generic));
                 if *is_generic && *composition == Composition::Async {
                     // The other instances. What this one keeps to itself stands still all the same.
                     let others = Wired::Owning(Wired::Composed(Composition::Sync, Vec::new()).into(), parts[0].owned());

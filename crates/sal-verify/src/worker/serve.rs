@@ -42,7 +42,7 @@ fn solve(problem: &Problem, options: &Options, control: &Control) {
     if problem.system.has_flows() {
         sal_hybrid::run(problem, options, control);
     } else {
-        sal_engines::run(problem, options, control);
+        sal_compose::run(problem, options, control);
     }
 }
 

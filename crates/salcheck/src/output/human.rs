@@ -61,7 +61,10 @@ impl Human {
                 });
             details += &section("No command can fire in the last state", self.shorten(blocked.collect()));
         }
-        if self.verbose || self.show_invariant {
+        if !result.obligations.is_empty() {
+            let lines = bounds_lemma(result);
+            details += &section("Inferred, as a lemma", if self.show_invariant { lines } else { self.shorten(lines) });
+        } else if self.verbose || self.show_invariant {
             let conjunct = |(index, text)| format!("{}{text}", if index == 0 { "" } else { "AND " });
             details += &section("Invariant found", invariant_conjuncts(result).enumerate().map(conjunct).collect());
         }
@@ -87,6 +90,17 @@ impl Human {
         let statistics: String = report.statistics.iter().map(statistics).collect();
         if self.quiet { statistics } else { format!("{statistics}\n{BOLD}{summary}{BOLD:#}\n") }
     }
+}
+
+/// What a compositional proof inferred, as a declaration to paste into the model.
+fn bounds_lemma(result: &AssertionResult) -> Vec<String> {
+    let conjunct = |(index, text)| format!("  {}{text}", if index == 0 { "" } else { "AND " });
+    let mut lines: Vec<String> = invariant_conjuncts(result).enumerate().map(conjunct).collect();
+    if let Some(last) = lines.last_mut() {
+        *last += ");";
+        lines.insert(0, format!("{}_bounds: LEMMA {} |- G(", result.assertion, result.module));
+    }
+    lines
 }
 
 /// In brackets where there are several, since a conjunct may bind more loosely than AND.

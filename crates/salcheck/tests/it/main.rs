@@ -4,6 +4,7 @@
 mod bad_days;
 mod cache;
 mod check;
+mod compositional;
 mod examples;
 mod files;
 mod formats;

@@ -1,0 +1,423 @@
+//! The compositional rule.
+//!
+//! Invariants are split into conjuncts, and each is proved on the last component that it mentions, going
+//! downstream. A proof assumes only *facts*: conjuncts whose own proofs are complete. So no assumption can rest on
+//! itself, within a step or across steps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::{Constraint, ConstraintKind, Control, Engine, Obligation, Options, Outcome, Problem, Proof, Reason, Role};
+use sal_ir::{Term, Trace, Unknown, Verdict, Witness, WitnessKind};
+
+use crate::canonical::restore_names;
+use crate::extend::extend;
+use crate::local::LocalSolver;
+use crate::part::{Cutter, Index, Part, state_vars};
+use crate::wiring::Wiring;
+
+pub(crate) const ENGINE: &str = "compositional";
+const FIRST_BUDGET: Duration = Duration::from_secs(1);
+
+/// What one pass along the wiring may use.
+#[derive(Clone, Copy)]
+struct Round {
+    /// How many wires upstream a part reaches.
+    width: usize,
+    infer_bounds: bool,
+    /// For each part.
+    budget: Duration,
+}
+
+struct Fact {
+    holds: Term,
+    /// The facts that its proof assumed.
+    support: Vec<usize>,
+    /// Auxiliary invariants that the engines found for it.
+    auxiliary: Vec<String>,
+    /// The assumed goal that it is a conjunct of.
+    trusted: Option<usize>,
+    /// Its proof, as an index into `Prover::attempts`.
+    attempt: Option<usize>,
+}
+
+/// One claim on one part. Attempts with the same `key` share a proof.
+struct Attempt {
+    key: (usize, usize),
+    /// Otherwise the claim is of inferred bounds.
+    is_for_goal: bool,
+    obligation: Obligation,
+}
+
+/// The last attempt at a goal that failed.
+struct Failure {
+    attempt: usize,
+    /// The component that the claim belongs to.
+    home: usize,
+    /// The last local counterexample and its attempt, which is an earlier one if this one ended undecided.
+    trace: Option<(usize, Trace)>,
+}
+
+impl Failure {
+    fn is_certain(&self) -> bool {
+        self.trace.as_ref().is_some_and(|&(attempt, _)| attempt == self.attempt)
+    }
+}
+
+pub(crate) struct Prover<'a> {
+    problem: &'a Problem,
+    wiring: &'a Wiring<'a>,
+    control: &'a Control,
+    cutter: Cutter<'a>,
+    solver: LocalSolver<'a>,
+    /// The conjuncts of each goal that takes part.
+    conjuncts: BTreeMap<usize, Vec<Term>>,
+    /// Goals that are neither proved nor refuted.
+    open: BTreeSet<usize>,
+    facts: Vec<Fact>,
+    fact_of: FxHashMap<Term, usize>,
+    fact_index: Index,
+    attempts: Vec<Attempt>,
+    failures: FxHashMap<usize, Failure>,
+    /// The lemmas that each concluded goal names.
+    lemmas_of: FxHashMap<usize, Vec<usize>>,
+    /// The most variables that a part may own.
+    largest_part: usize,
+}
+
+impl<'a> Prover<'a> {
+    /// Gives a verdict to each target among `goals`, which are invariants and may all help each other.
+    pub fn run(
+        problem: &'a Problem,
+        goals: &[usize],
+        wiring: &'a Wiring<'a>,
+        options: &'a Options,
+        control: &'a Control,
+    ) {
+        let terms = &problem.system.terms;
+        let split = |&goal: &usize| Some((goal, split(terms, problem.goals[goal].claim.invariant(terms)?)));
+        let mut prover = Prover {
+            problem,
+            wiring,
+            control,
+            cutter: Cutter::new(wiring),
+            solver: LocalSolver::new(terms, options, control),
+            conjuncts: goals.iter().filter_map(split).collect(),
+            open: BTreeSet::new(),
+            facts: Vec::new(),
+            fact_of: FxHashMap::default(),
+            fact_index: Index::default(),
+            attempts: Vec::new(),
+            failures: FxHashMap::default(),
+            lemmas_of: FxHashMap::default(),
+            // Beside the portfolio, a part that is most of the system would only repeat its work.
+            largest_part: wiring.writers.len() / if options.engine == Engine::Compositional { 1 } else { 2 },
+        };
+        for (goal, conjuncts) in prover.conjuncts.clone() {
+            match problem.goals[goal].role {
+                Role::Target | Role::Helper => drop(prover.open.insert(goal)),
+                role => conjuncts.into_iter().for_each(|holds| {
+                    let trusted = (role == Role::Assumed).then_some(goal);
+                    prover.learn(Fact { holds, support: Vec::new(), auxiliary: Vec::new(), trusted, attempt: None });
+                }),
+            }
+        }
+        prover.deepen();
+        prover.give_up();
+    }
+
+    fn open_targets(&self) -> Vec<usize> {
+        let is_wanted = |&goal: &usize| self.problem.goals[goal].role == Role::Target && !self.control.is_settled(goal);
+        self.open.iter().copied().filter(is_wanted).collect()
+    }
+
+    fn deepen(&mut self) {
+        let mut round = Round { width: 0, infer_bounds: false, budget: FIRST_BUDGET };
+        while !self.open_targets().is_empty() && !self.control.should_stop() {
+            let attempts = self.attempts.len();
+            let can_widen = self.sweep(round);
+            self.conclude_proved();
+            let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(Failure::is_certain);
+            let is_hopeless = !can_widen && self.open_targets().iter().all(is_stuck);
+            let is_idle = self.attempts[attempts..].iter().all(|attempt| !attempt.is_for_goal);
+            if round.infer_bounds && (is_hopeless || is_idle) {
+                return;
+            }
+            let width = if round.infer_bounds { (2 * round.width).clamp(1, self.wiring.components.len()) } else { 0 };
+            round = Round {
+                width,
+                infer_bounds: true,
+                budget: round.budget.saturating_mul(if width == 0 { 4 } else { 2 }),
+            };
+        }
+    }
+
+    /// Tries every open conjunct, upstream first. Returns whether a part that failed has more upstream of it.
+    fn sweep(&mut self, round: Round) -> bool {
+        let system = &self.problem.system;
+        let mut homes: BTreeMap<usize, Vec<(usize, Term)>> = BTreeMap::new();
+        let mut target_homes = Vec::new();
+        for &goal in &self.open {
+            for &conjunct in self.conjuncts[&goal].iter().filter(|conjunct| !self.fact_of.contains_key(conjunct)) {
+                let home = self.wiring.home(&state_vars(system, [conjunct]));
+                homes.entry(home).or_default().push((goal, conjunct));
+                target_homes.extend((self.problem.goals[goal].role == Role::Target).then_some(home));
+            }
+        }
+        // A goal that fails on one component has lost this round, and what lies behind would only lack its facts.
+        let mut live = self.open.clone();
+        let mut can_widen = false;
+        let relevant = self.wiring.widen(target_homes, usize::MAX);
+        for component in 0..self.wiring.components.len() {
+            if self.control.should_stop() || !self.open_targets().iter().any(|goal| live.contains(goal)) {
+                break;
+            }
+            let mut work = homes.remove(&component).unwrap_or_default();
+            work.retain(|(goal, _)| live.contains(goal) && !self.control.is_settled(*goal));
+            let infer_bounds = round.infer_bounds && relevant.binary_search(&component).is_ok();
+            if work.is_empty() && !infer_bounds {
+                continue;
+            }
+            let mentioned = state_vars(system, work.iter().map(|&(_, conjunct)| conjunct));
+            let owners = mentioned.iter().filter_map(|&var| self.wiring.owner(var)).filter(|_| round.width > 0);
+            let components = self.wiring.widen(owners.chain([component]), round.width);
+            if self.wiring.size(&components) > self.largest_part {
+                work.iter().for_each(|(goal, _)| _ = live.remove(goal));
+                continue;
+            }
+            for goal in self.prove_on(&components, &work, Round { infer_bounds, ..round }) {
+                live.remove(&goal);
+                can_widen |= round.width == 0 || self.wiring.widen(components.iter().copied(), 1) != components;
+            }
+        }
+        can_widen
+    }
+
+    /// Tries each conjunct of `work` on one part, and returns the goals that failed.
+    fn prove_on(&mut self, components: &[usize], work: &[(usize, Term)], round: Round) -> Vec<usize> {
+        let terms = &self.problem.system.terms;
+        let home = components[components.len() - 1];
+        // One claim for each goal, since the conjuncts on a component often hold only together.
+        let mut claims: Vec<(Option<usize>, Vec<Term>)> = Vec::new();
+        for same_goal in work.chunk_by(|one, other| one.0 == other.0) {
+            claims.push((Some(same_goal[0].0), same_goal.iter().map(|&(_, conjunct)| conjunct).collect()));
+        }
+        let mut part = self.cutter.cut(components, &work.iter().map(|&(_, conjunct)| conjunct).collect::<Vec<_>>());
+        let support = self.fact_index.within(&part.scope);
+        let assume =
+            |&fact: &usize| Constraint { holds: self.facts[fact].holds, kind: ConstraintKind::Type, origin: None };
+        part.system.constraints.extend(support.iter().map(assume));
+        if round.infer_bounds {
+            let mut bounds = self.solver.guess_bounds(&part, round.budget);
+            bounds.retain(|bound| !self.fact_of.contains_key(bound));
+            claims.extend((!bounds.is_empty()).then_some((None, bounds)));
+        }
+        if claims.is_empty() {
+            return Vec::new();
+        }
+
+        let formulas: Vec<Term> = claims.iter().map(|(_, conjuncts)| terms.and(conjuncts.iter().copied())).collect();
+        let answers = self.solver.decide(&part.system, &formulas, round.budget);
+        let first_attempt = self.attempts.len();
+        let together = support.chunk_by(|&one, &other| self.facts[one].attempt == self.facts[other].attempt);
+        let assumed = together.map(|facts| terms.and(facts.iter().map(|&fact| self.facts[fact].holds)));
+        let assumed = assumed.chain(part.input_steps.iter().copied());
+        let assumptions: Vec<String> = assumed.map(|assumption| terms.show(assumption)).collect();
+        for (position, verdict) in answers.verdicts.iter().enumerate() {
+            let obligation = Obligation {
+                component: self.wiring.name(components),
+                claim: terms.show(formulas[position]),
+                assumptions: assumptions.clone(),
+                proved: matches!(verdict, Verdict::Proved(_)),
+                seconds: answers.seconds,
+                also_covers: Vec::new(),
+            };
+            let is_for_goal = claims[position].0.is_some();
+            self.attempts.push(Attempt { key: (answers.number, position), is_for_goal, obligation });
+        }
+        self.learn_proved(&claims, &answers.verdicts, &support, &part, first_attempt);
+
+        let mut failed = Vec::new();
+        for (position, ((goal, _), verdict)) in claims.iter().zip(&answers.verdicts).enumerate() {
+            let (Some(goal), Verdict::Refuted(_) | Verdict::Unknown(_)) = (*goal, verdict) else { continue };
+            let attempt = first_attempt + position;
+            let mut trace = self.failures.remove(&goal).and_then(|earlier| earlier.trace);
+            if let Verdict::Refuted(local) = verdict {
+                let local = answers.translate(local, &part);
+                self.try_to_refute(goal, &local, &part, round.budget);
+                trace = Some((attempt, local));
+            }
+            self.failures.insert(goal, Failure { attempt, home, trace });
+            failed.push(goal);
+        }
+        failed
+    }
+
+    fn learn_proved(
+        &mut self,
+        claims: &[(Option<usize>, Vec<Term>)],
+        verdicts: &[Verdict],
+        support: &[usize],
+        part: &Part,
+        first_attempt: usize,
+    ) {
+        let first_fact = self.facts.len();
+        let proofs = || {
+            verdicts
+                .iter()
+                .enumerate()
+                .filter_map(|(at, it)| if let Verdict::Proved(proof) = it { Some((at, proof)) } else { None })
+        };
+        for (position, proof) in proofs() {
+            for &holds in &claims[position].1 {
+                let auxiliary = proof.invariant.iter().map(|text| restore_names(text, &part.system)).collect();
+                let attempt = Some(first_attempt + position);
+                self.learn(Fact { holds, support: support.to_vec(), auxiliary, trusted: None, attempt });
+            }
+        }
+        for (position, proof) in proofs() {
+            let lemmas = proof.lemmas.iter().flat_map(|&lemma| &claims[lemma].1);
+            let lemmas: Vec<usize> = lemmas.filter_map(|conjunct| self.fact_of.get(conjunct).copied()).collect();
+            let attempt = Some(first_attempt + position);
+            self.facts[first_fact..]
+                .iter_mut()
+                .filter(|it| it.attempt == attempt)
+                .for_each(|it| it.support.extend(&lemmas));
+        }
+    }
+
+    fn learn(&mut self, fact: Fact) {
+        if !self.fact_of.contains_key(&fact.holds) {
+            self.fact_of.insert(fact.holds, self.facts.len());
+            self.fact_index.push(state_vars(&self.problem.system, [fact.holds]));
+            self.facts.push(fact);
+        }
+    }
+
+    fn try_to_refute(&mut self, goal: usize, local: &Trace, part: &Part, budget: Duration) {
+        if self.problem.goals[goal].role != Role::Target {
+            return;
+        }
+        let control = self.control.child(budget, drop);
+        if let Some(trace) = extend(&self.problem.system, &self.problem.goals[goal].claim, local, &part.own, &control) {
+            self.open.remove(&goal);
+            self.control.conclude(goal, Outcome::new(ENGINE, Verdict::Refuted(trace)));
+        }
+    }
+
+    fn is_proved(&self, goal: usize) -> bool {
+        self.conjuncts[&goal].iter().all(|conjunct| self.fact_of.contains_key(conjunct))
+    }
+
+    fn conclude_proved(&mut self) {
+        for goal in self.open.clone().into_iter().filter(|&goal| self.is_proved(goal)).collect::<Vec<_>>() {
+            self.open.remove(&goal);
+            let used = self.facts_behind(goal);
+            let obligations = self.obligations(used.iter().filter_map(|&fact| self.facts[fact].attempt));
+            let proof = self.proof(goal, &used);
+            self.lemmas_of.insert(goal, proof.lemmas.clone());
+            let verdict = Verdict::Proved(proof);
+            self.control.conclude(goal, Outcome { engine: ENGINE.into(), verdict, obligations });
+        }
+    }
+
+    /// The proved conjuncts of `goal` and all that they rest on.
+    fn facts_behind(&self, goal: usize) -> BTreeSet<usize> {
+        let mut used = BTreeSet::new();
+        let mut pending: Vec<usize> =
+            self.conjuncts[&goal].iter().filter_map(|it| self.fact_of.get(it).copied()).collect();
+        while let Some(fact) = pending.pop() {
+            if used.insert(fact) {
+                pending.extend(&self.facts[fact].support);
+            }
+        }
+        used
+    }
+
+    fn proof(&self, goal: usize, used: &BTreeSet<usize>) -> Proof {
+        let mut unexplained: FxHashSet<Term> = used.iter().map(|&fact| self.facts[fact].holds).collect();
+        self.conjuncts[&goal].iter().for_each(|conjunct| _ = unexplained.remove(conjunct));
+        let mut lemmas = Vec::new();
+        for (&other, conjuncts) in self.conjuncts.iter().filter(|&(&other, _)| self.is_proved(other)) {
+            let explains = conjuncts.iter().filter(|conjunct| unexplained.remove(conjunct)).count() > 0;
+            // Two goals can take turns along a chain. The obligations show that; the lemmas stay free of cycles.
+            let is_lemma = explains && self.problem.goals[other].role != Role::Assumed && !self.rests_on(other, goal);
+            lemmas.extend(is_lemma.then_some(other));
+        }
+        let trusted: BTreeSet<usize> = used.iter().filter_map(|&fact| self.facts[fact].trusted).collect();
+        let mut invariant = Vec::new();
+        for fact in used.iter().map(|&fact| &self.facts[fact]) {
+            invariant.extend(unexplained.contains(&fact.holds).then(|| self.problem.system.terms.show(fact.holds)));
+            invariant.extend(fact.auxiliary.iter().cloned());
+        }
+        let mut seen = FxHashSet::default();
+        invariant.retain(|text| seen.insert(text.clone()));
+        let assumed = trusted.into_iter().map(|goal| self.problem.goals[goal].name.clone()).collect();
+        Proof { lemmas, assumed, invariant, ..Proof::default() }
+    }
+
+    fn rests_on(&self, goal: usize, lemma: usize) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![goal]);
+        while let Some(goal) = pending.pop() {
+            pending.extend(self.lemmas_of.get(&goal).into_iter().flatten().filter(|&&next| seen.insert(next)));
+        }
+        seen.contains(&lemma)
+    }
+
+    /// One obligation for each proof, with the other components that it served.
+    fn obligations(&self, attempts: impl Iterator<Item = usize>) -> Vec<Obligation> {
+        let mut obligations: Vec<Obligation> = Vec::new();
+        let mut place: FxHashMap<(usize, usize), usize> = FxHashMap::default();
+        for Attempt { key, obligation, .. } in
+            attempts.collect::<BTreeSet<_>>().into_iter().map(|at| &self.attempts[at])
+        {
+            match place.get(key) {
+                Some(&first) => obligations[first].also_covers.push(obligation.component.clone()),
+                None => {
+                    place.insert(*key, obligations.len());
+                    obligations.push(obligation.clone());
+                }
+            }
+        }
+        obligations
+    }
+
+    fn give_up(&mut self) {
+        let reason = self.control.stop_reason().unwrap_or(Reason::Incomplete);
+        for goal in self.open_targets() {
+            let failure = self.failures.remove(&goal);
+            let proved = self.facts_behind(goal).into_iter().filter_map(|fact| self.facts[fact].attempt);
+            let obligations = self.obligations(proved.chain(failure.as_ref().map(|failure| failure.attempt)));
+            let verdict = failure.map_or(Verdict::unknown(reason, ""), |failure| self.explain(failure, reason));
+            self.control.conclude(goal, Outcome { engine: ENGINE.into(), verdict, obligations });
+        }
+    }
+
+    fn explain(&self, failure: Failure, stopped: Reason) -> Verdict {
+        let part = &self.attempts[failure.attempt].obligation.component;
+        let (reason, mut detail) = if failure.is_certain() {
+            let why = format!("it fails on {part} alone, by a trace that could not be extended to the whole system");
+            (Reason::LocalCounterexample, why)
+        } else {
+            (stopped, format!("no proof was found on {part}"))
+        };
+        let is_most = 2 * self.wiring.components[failure.home].bases.len() > self.wiring.bases.len();
+        if let Some(knot) = self.wiring.knot(failure.home).filter(|_| is_most) {
+            detail += &format!("; that part cannot be split because {knot}");
+        }
+        let witness = failure.trace.map(|(_, trace)| Witness { kind: WitnessKind::Local, trace });
+        Verdict::Unknown(Unknown { reason, detail, safe_to: None, witness })
+    }
+}
+
+/// The conjuncts of an invariant, also under a premise: `p => q AND r` gives `p => q` and `p => r`.
+fn split(terms: &sal_ir::Terms, invariant: Term) -> Vec<Term> {
+    let distribute = |conjunct: Term| {
+        let (wide, narrow): (Vec<Term>, Vec<Term>) =
+            terms.disjuncts(conjunct).into_iter().partition(|&disjunct| terms.conjuncts(disjunct).len() > 1);
+        let [wide] = wide[..] else { return vec![conjunct] };
+        terms.conjuncts(wide).into_iter().map(|case| terms.or(narrow.iter().copied().chain([case]))).collect()
+    };
+    terms.conjuncts(invariant).into_iter().flat_map(distribute).collect()
+}

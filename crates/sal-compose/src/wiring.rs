@@ -1,0 +1,177 @@
+//! Splits a system into components that influence each other in one direction only.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::{Base, System, Term, VarId};
+
+/// Base modules that depend on each other in a cycle, or write the same variable, and so are proved together.
+pub(crate) struct Component {
+    /// Indices into [`sal_ir::Process::bases`].
+    pub bases: Vec<usize>,
+    /// The components whose variables it reads. They all come before it.
+    pub upstream: Vec<usize>,
+}
+
+pub(crate) struct Wiring<'a> {
+    pub system: &'a System,
+    pub bases: Vec<&'a Base>,
+    /// Each after all that it reads.
+    pub components: Vec<Component>,
+    /// The base modules that control or define each variable.
+    pub writers: FxHashMap<VarId, Vec<usize>>,
+    /// The variables that each base module reads.
+    pub reads: Vec<Vec<VarId>>,
+    component_of: Vec<usize>,
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(system: &'a System) -> Wiring<'a> {
+        let bases = system.process.bases();
+        let definitions: FxHashMap<VarId, Term> = system.definitions.iter().copied().collect();
+        let mut writers: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
+        let mut reads = Vec::new();
+        for (index, base) in bases.iter().enumerate() {
+            for var in own_vars(base) {
+                let known = writers.entry(var).or_default();
+                known.extend((known.last() != Some(&index)).then_some(index));
+            }
+            let defining = base.defined.iter().filter_map(|var| definitions.get(var).copied());
+            let mentioned = base.mentioned.iter().map(|&var| system.terms.var(var));
+            let commands = base.commands.iter().flat_map(|command| command.terms());
+            reads.push(system.terms.free_vars(commands.chain(defining).chain(mentioned)));
+        }
+        // Writers of one variable form a ring, which is as good as a clique and keeps the graph linear in size.
+        let mut edges: Vec<Vec<usize>> =
+            reads.iter().map(|vars| vars.iter().filter_map(|var| Some(writers.get(var)?[0])).collect()).collect();
+        for sharing in writers.values() {
+            for (position, &base) in sharing.iter().enumerate() {
+                edges[base].push(sharing[(position + 1) % sharing.len()]);
+            }
+        }
+        let groups = strongly_connected(&edges);
+        let mut component_of = vec![0; bases.len()];
+        for (component, group) in groups.iter().enumerate() {
+            group.iter().for_each(|&base| component_of[base] = component);
+        }
+        let component = |(index, bases): (usize, Vec<usize>)| {
+            let read = bases.iter().flat_map(|&base| &edges[base]).map(|&base| component_of[base]);
+            let mut upstream: Vec<usize> = read.filter(|&other| other != index).collect();
+            upstream.sort_unstable();
+            upstream.dedup();
+            Component { bases, upstream }
+        };
+        let components = groups.into_iter().enumerate().map(component).collect();
+        Wiring { system, bases, components, writers, reads, component_of }
+    }
+
+    pub fn owner(&self, var: VarId) -> Option<usize> {
+        Some(self.component_of[self.writers.get(&var)?[0]])
+    }
+
+    /// The component on which a claim about `vars` is proved: the last one that it mentions.
+    pub fn home(&self, vars: &[VarId]) -> usize {
+        vars.iter().filter_map(|&var| self.owner(var)).max().unwrap_or(0)
+    }
+
+    /// `seeds` and the components up to `width` wires upstream of them, in order.
+    pub fn widen(&self, seeds: impl IntoIterator<Item = usize>, width: usize) -> Vec<usize> {
+        let mut part: FxHashSet<usize> = seeds.into_iter().collect();
+        let mut rim: Vec<usize> = part.iter().copied().collect();
+        for _ in 0..width.min(self.components.len()) {
+            let upstream = rim.iter().flat_map(|&component| &self.components[component].upstream);
+            rim = upstream.copied().filter(|&component| part.insert(component)).collect();
+        }
+        let mut part: Vec<usize> = part.into_iter().collect();
+        part.sort_unstable();
+        part
+    }
+
+    /// How many variables the components of `part` own.
+    pub fn size(&self, part: &[usize]) -> usize {
+        let bases = part.iter().flat_map(|&component| &self.components[component].bases);
+        bases.flat_map(|&base| own_vars(self.bases[base])).collect::<FxHashSet<_>>().len()
+    }
+
+    pub fn name(&self, part: &[usize]) -> String {
+        const SHOWN: usize = 6;
+        let bases = part.iter().flat_map(|&component| &self.components[component].bases);
+        let names: Vec<&str> = bases.map(|&base| self.bases[base].name.as_str()).collect();
+        match names.len().saturating_sub(SHOWN) {
+            0 => names.join(", "),
+            more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+        }
+    }
+
+    /// Why the system is a single component, if it is.
+    pub fn obstacle(&self) -> Option<String> {
+        let knot = || self.components.first().and_then(|_| self.knot(0));
+        (self.components.len() <= 1).then(|| knot().unwrap_or_else(|| "the module is not a composition".into()))
+    }
+
+    /// Why the base modules of a component cannot be taken apart, if it has several.
+    pub fn knot(&self, component: usize) -> Option<String> {
+        const SHOWN: usize = 6;
+        let name = |var: VarId| &self.system.terms.info(var).name;
+        let is_shared = |writers: &[usize]| writers.len() > 1 && self.component_of[writers[0]] == component;
+        let shared = self.writers.iter().filter(|(_, writers)| is_shared(writers)).min_by_key(|(var, _)| **var);
+        if let Some((&var, writers)) = shared {
+            let [first, second] = [0, 1].map(|which| &self.bases[writers[which]].name);
+            return Some(format!("`{}` is written by both {first} and {second}", name(var)));
+        }
+        let link = |(reader, var): (usize, VarId)| format!("{} reads `{}`", self.bases[reader].name, name(var));
+        let mut links: Vec<String> = self.cycle(component).into_iter().map(link).collect();
+        if links.len() > SHOWN {
+            links.splice(SHOWN - 2..links.len() - 1, ["...".to_owned()]);
+        }
+        (!links.is_empty()).then(|| format!("the wiring has a cycle: {}", links.join(", ")))
+    }
+
+    /// Readers and what they read, around a cycle. It prefers the furthest writer, which finds the wire that runs
+    /// against a chain rather than a loop inside one of its links.
+    fn cycle(&self, component: usize) -> Vec<(usize, VarId)> {
+        let mut path: Vec<(usize, VarId)> = Vec::new();
+        let mut reader = self.components[component].bases[0];
+        loop {
+            if let Some(start) = path.iter().position(|&(visited, _)| visited == reader) {
+                return path.split_off(start);
+            }
+            let wires = self.reads[reader].iter().filter_map(|&var| Some((self.writers.get(&var)?[0], var)));
+            let wires = wires.filter(|&(writer, _)| writer != reader && self.component_of[writer] == component);
+            let Some((writer, var)) = wires.max_by_key(|(writer, _)| writer.abs_diff(reader)) else { return path };
+            path.push((reader, var));
+            reader = writer;
+        }
+    }
+}
+
+pub(crate) fn own_vars(base: &Base) -> impl Iterator<Item = VarId> {
+    base.controlled.iter().chain(&base.defined).copied()
+}
+
+/// The strongly connected groups of a graph, each after those that it reaches (Kosaraju's algorithm).
+fn strongly_connected(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut reversed = vec![Vec::new(); edges.len()];
+    for (from, targets) in edges.iter().enumerate() {
+        targets.iter().for_each(|&to| reversed[to].push(from));
+    }
+    let finish_order = |edges: &[Vec<usize>], seen: &mut [bool], root: usize| {
+        let mut finished = Vec::new();
+        let mut pending = vec![(root, false)];
+        while let Some((node, expanded)) = pending.pop() {
+            if expanded {
+                finished.push(node);
+            } else if !std::mem::replace(&mut seen[node], true) {
+                pending.push((node, true));
+                pending.extend(edges[node].iter().map(|&next| (next, false)));
+            }
+        }
+        finished
+    };
+    let mut seen = vec![false; edges.len()];
+    let order: Vec<usize> = (0..edges.len()).rev().flat_map(|root| finish_order(&reversed, &mut seen, root)).collect();
+    seen.fill(false);
+    let mut groups: Vec<Vec<usize>> =
+        order.into_iter().rev().map(|root| finish_order(edges, &mut seen, root)).collect();
+    groups.retain(|group| !group.is_empty());
+    groups.iter_mut().for_each(|group| group.sort_unstable());
+    groups
+}
