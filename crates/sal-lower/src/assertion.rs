@@ -8,6 +8,7 @@ use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
 
 use crate::env::{Actual, Env, InstanceId, Scope};
 use crate::lowerer::{Lowerer, Result};
+use crate::shape::{Shape, ShapeKind};
 use crate::{Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
@@ -185,6 +186,8 @@ impl<'db> Lowerer<'db> {
             _ => return Err(fail(format!("`{text}` has parameters: give them as in `{text}[..]`"))),
         };
         let shape = self.shape(&env, body)?;
+        let vars = shape.vars.clone();
+        let shape = Shape { vars, env, id: body, kind: ShapeKind::Named(text.to_owned(), shape.into()) };
         let (system, _) = self.system(&shape, true)?;
         Ok(self.finish(system, vec![Goal::new(text, Claim::DeadlockFree, Role::Target)], vec![decl]))
     }
