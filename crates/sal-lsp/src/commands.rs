@@ -7,8 +7,9 @@ use tower_lsp::lsp_types::{ExecuteCommandParams, Location, MessageType, Url};
 
 use crate::diagnostics;
 use crate::proofs::diagnostics::steps;
+use crate::proofs::findings;
 use crate::proofs::sources::Sources;
-use crate::protocol::{AbstractionParams, ModuleParams, ResultParams, VersionedResult, VersionedText};
+use crate::protocol::{AbstractionParams, FindingParams, ModuleParams, ResultParams, VersionedResult, VersionedText};
 use crate::server::Server;
 use crate::state::refusal;
 
@@ -65,6 +66,15 @@ impl Server {
         result.await
     }
 
+    pub async fn finding(&self, params: FindingParams) -> Result<Option<VersionedResult>> {
+        let finding = self.shared.with_analysis(&params.uri, |analysis| {
+            let mut traced = findings::shown(analysis).into_iter().filter(|it| it.finding.trace.is_some());
+            let asked = traced.find(|it| it.range.start == params.position && it.finding.code == params.code)?;
+            Some(VersionedResult { version: analysis.document.version, result: asked.export() })
+        });
+        finding.await
+    }
+
     pub async fn simulate(&self, params: ModuleParams) -> Result<VersionedResult> {
         let module = params.module.clone();
         let planned = self.shared.read(&params.uri, move |view, document| {
@@ -88,7 +98,11 @@ impl Server {
     }
 
     pub async fn abstraction(&self, params: AbstractionParams) -> Result<VersionedText> {
-        Err(refusal(format!("{}: this build cannot abstract flows", params.uri)))
+        let abstraction = self.shared.read(&params.uri, |view, document| {
+            let text = sal_verify::abstraction(&view.db, document.file, &Request::default());
+            text.map(|text| VersionedText { version: document.version, text })
+        });
+        abstraction.await?.map_err(|fault| refusal(fault.message))
     }
 
     /// Cancelling the request ends the search.

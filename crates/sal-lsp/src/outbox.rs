@@ -54,7 +54,7 @@ impl Outbox {
     }
 
     pub fn post(&self, message: Message) {
-        if matches!(message, Message::Status(_)) {
+        if matches!(message, Message::Status(_) | Message::Diagnostics(_)) {
             self.redraw.notify_one();
         }
         // The receiver ends only with the process.

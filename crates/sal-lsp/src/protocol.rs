@@ -3,7 +3,7 @@
 use sal_verify::AssertionResult;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::notification::Notification;
-use tower_lsp::lsp_types::{Range, Url};
+use tower_lsp::lsp_types::{Position, Range, Url};
 
 pub enum VerificationStatus {}
 
@@ -35,6 +35,14 @@ pub struct AssertionStatus {
 pub struct ResultParams {
     pub uri: Url,
     pub name: String,
+}
+
+#[derive(Deserialize)]
+pub struct FindingParams {
+    pub uri: Url,
+    pub code: String,
+    /// Where its diagnostic starts.
+    pub position: Position,
 }
 
 #[derive(Deserialize)]

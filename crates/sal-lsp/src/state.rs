@@ -151,3 +151,22 @@ impl Shared {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::server::Server;
+
+    #[tokio::test]
+    async fn a_request_that_panics_fails_alone() {
+        let server = |client: tower_lsp::Client| Server { shared: Shared::new(Outbox::new(client.clone())), client };
+        let (service, _socket) = tower_lsp::LspService::new(server);
+        let shared = &service.inner().shared;
+        let failure = shared.read_workspace::<()>(|_| panic!("out of bounds")).await.unwrap_err();
+        assert_eq!(failure.message, "internal error: out of bounds");
+
+        // This would wait for ever if the snapshot had been left behind.
+        shared.change(|state| _ = state.db.set_text("new.sal".as_ref(), String::new()));
+        assert_eq!(shared.read_workspace(|view| view.db.known_files().len()).await, Ok(1));
+    }
+}

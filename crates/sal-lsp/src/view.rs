@@ -63,7 +63,8 @@ impl View {
 
     /// The open documents, and the models in the workspace's folders that no ignore file lists.
     pub fn workspace(&self) -> Vec<File> {
-        let entries = self.folders.iter().flat_map(ignore::Walk::new).flatten();
+        let entries =
+            self.folders.iter().flat_map(ignore::Walk::new).flatten().inspect(|_| self.db.stop_if_cancelled());
         let models = entries.map(ignore::DirEntry::into_path).filter(|path| {
             let extension = path.extension().unwrap_or_default();
             (extension.eq_ignore_ascii_case("sal") || extension.eq_ignore_ascii_case("hsal")) && path.is_file()

@@ -145,6 +145,11 @@ impl Database {
         self.clone()
     }
 
+    /// Lets [`cancellable`] stop a long computation that asks no queries.
+    pub fn stop_if_cancelled(&self) {
+        salsa::Database::unwind_if_revision_cancelled(self);
+    }
+
     /// Replaces the directories that are searched before (`first`) and after (`last`) a file's own.
     pub fn set_search_path(&mut self, first: &[PathBuf], last: &[PathBuf]) {
         let search_path = self.fixed().0;

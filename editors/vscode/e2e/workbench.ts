@@ -2,7 +2,7 @@
 
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const PATIENCE_MILLISECONDS = 120_000;
+export const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE_SECONDS ?? 120) * 1000;
 const ATTEMPT = { timeout: 10_000 };
 
 /** Repeats an action whose keys or clicks a busy window may lose. */
@@ -114,5 +114,7 @@ export class Workbench {
       await widget.locator("input[type=text]").fill(typed, ATTEMPT);
       await widget.locator(".monaco-list-row").getByText(label, { exact: true }).first().click(ATTEMPT);
     });
+    // Left where it is, the pointer would bring up a tooltip.
+    await this.page.mouse.move(0, 500);
   }
 }

@@ -15,7 +15,7 @@ import type { Subject, Target } from "./subjects";
 import { showTestExplorer } from "./testExplorer";
 import { TracePanel } from "./tracePanel";
 
-type Handler = (target: Target, name: unknown) => unknown;
+type Handler = (target: Target, name: unknown, position: unknown) => unknown;
 
 let running: Server | undefined;
 
@@ -44,6 +44,8 @@ export function activate(context: vscode.ExtensionContext): void {
     cancel: on("assertion", ({ document, name }) => server.execute("cancel", document.uri, name)),
     tryLonger: on("assertion", ({ document, name }) => server.execute("tryLonger", document.uri, name)),
     showTrace: on("assertion", (subject) => traces.showAssertion(subject)),
+    showFinding: async (target, code, position) =>
+      traces.showFinding({ document: await subjects.document(target), name: String(code) }, position),
     showProof: on("assertion", (subject) => proofs.show(subject)),
     simulate: on("module", (subject) => traces.simulate(subject)),
     checkDeadlock: on("module", (subject) => traces.checkDeadlock(subject)),

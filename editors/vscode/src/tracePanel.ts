@@ -1,7 +1,6 @@
 /** Feeds the trace view, keeps it in step with the model, and acts on what is chosen in it. */
 
 import { homedir } from "node:os";
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import { toCsv } from "../shared/csv";
 import type { FromTrace, ToTrace } from "../shared/messages";
@@ -18,7 +17,7 @@ import type { Subject } from "./subjects";
 
 interface Shown {
   subject: Subject;
-  /** An assertion's trace follows its verdict. A simulation or deadlock is made once. */
+  /** An assertion's trace follows its verdict. Any other is made once. */
   follows: boolean;
   result: Result;
   trace: Trace;
@@ -38,9 +37,7 @@ async function documentsOf(model: vscode.TextDocument, result: Result, steps: St
     [...steps.flatMap((state) => state.commands), ...(result.blocked ?? [])].map(({ file }) => file),
   );
   const open = (file: string): Thenable<vscode.TextDocument> =>
-    model.isUntitled && basename(file).startsWith("<untitled")
-      ? Promise.resolve(model)
-      : vscode.workspace.openTextDocument(file);
+    file.startsWith("untitled:") ? Promise.resolve(model) : vscode.workspace.openTextDocument(file);
   await Promise.allSettled([...files].map(async (file) => documents.set(file, await open(file))));
   return documents;
 }
@@ -87,6 +84,15 @@ export class TracePanel {
       void vscode.window.showInformationMessage(
         `${subject.name} has no trace${assertion ? `. It is ${assertion.status}` : ""}.`,
       );
+    }
+  }
+
+  /** The subject's name is the code of the warning that starts at `position`. */
+  async showFinding(subject: Subject, position: unknown): Promise<void> {
+    const parameters = { uri: subject.document.uri.toString(), code: subject.name, position };
+    const answer = await this.server.request<VersionedResult | null>("sal/finding", parameters);
+    if (!(await this.open(subject, answer, false))) {
+      void vscode.window.showInformationMessage("This warning no longer applies.");
     }
   }
 

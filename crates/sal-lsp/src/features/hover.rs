@@ -2,6 +2,7 @@
 
 use sal_sema::DeclKind;
 use sal_syntax::{TextRange, TextSize};
+use sal_verify::Request;
 use tower_lsp::lsp_types::{self as lsp, HoverContents, MarkupContent, MarkupKind, Range};
 
 use crate::documents::Document;
@@ -58,7 +59,13 @@ impl From<Hover> for lsp::Hover {
 
 pub fn hover(view: &View, document: &Document, offset: TextSize) -> Option<Hover> {
     let (db, file) = (&view.db, document.file);
-    let hover = sal_ide::hover(db, file, offset)?;
+    let hover = sal_ide::hover(db, file, offset);
+    if hover.as_ref().is_none_or(|it| db.text(file)[it.range].ends_with("dot"))
+        && let Some(flow) = flow(view, document, offset)
+    {
+        return Some(flow);
+    }
+    let hover = hover?;
     let mut markdown = Markdown::default();
     markdown.code(&hover.code);
     hover.notes.iter().for_each(|note| markdown.text(note));
@@ -68,4 +75,14 @@ pub fn hover(view: &View, document: &Document, offset: TextSize) -> Option<Hover
         db.kind_of(decl) == DeclKind::Assertion && db.name_range(decl) == *name
     });
     Some(Hover { markdown, range: document.lines.range(hover.range), assertion })
+}
+
+fn flow(view: &View, document: &Document, offset: TextSize) -> Option<Hover> {
+    let (db, file) = (&view.db, document.file);
+    let root = db.parse(file).syntax();
+    let token = root.token_at_offset(offset.min(root.text_range().end())).right_biased();
+    let token = token.filter(|token| db.is_hybrid(file) && !token.kind().is_trivia())?;
+    let flow = sal_verify::flow_at(db, file, offset, &Request::default())?;
+    let markdown = Markdown { blocks: vec![flow.markdown] };
+    Some(Hover { markdown, range: document.lines.range(token.text_range()), assertion: None })
 }

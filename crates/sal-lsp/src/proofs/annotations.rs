@@ -4,7 +4,7 @@ use sal_verify::{Expectation, Status};
 use serde_json::json;
 use tower_lsp::lsp_types::{CodeLens, Command, InlayHint, InlayHintTooltip, Range};
 
-use super::Claim;
+use super::{Claim, findings};
 use crate::analysis::Analysis;
 use crate::commands;
 use crate::protocol::AssertionStatus;
@@ -82,6 +82,12 @@ pub fn lenses(analysis: &Analysis, is_rich: bool) -> Vec<CodeLens> {
             add((name, *range), "Simulate", "salcheck.simulate");
         }
         add((name, *range), "Check for deadlock", if is_rich { "salcheck.checkDeadlock" } else { commands::DEADLOCK });
+    }
+    for shown in findings::shown(analysis).into_iter().filter(|shown| is_rich && shown.finding.trace.is_some()) {
+        let arguments = vec![json!(document.uri), json!(shown.finding.code), json!(shown.range.start)];
+        let title = format!("Show the run to this {}", shown.finding.severity.name());
+        let command = Command::new(title, "salcheck.showFinding".to_owned(), Some(arguments));
+        lenses.push(CodeLens { range: shown.range, command: Some(command), data: None });
     }
     lenses
 }

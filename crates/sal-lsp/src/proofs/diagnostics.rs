@@ -4,9 +4,9 @@ use sal_ir::Reason;
 use sal_verify::{AssertionResult, Command, Location, Severity, State, Status, Trace};
 use tower_lsp::lsp_types::{self as lsp, Diagnostic};
 
-use super::{Claim, Unit};
+use super::{Claim, Unit, findings};
 use crate::analysis::Analysis;
-use crate::diagnostics::{new, with_help};
+use crate::diagnostics::new;
 
 /// Longer traces are for `sal/result`.
 const MAX_STEPS: usize = 100;
@@ -18,13 +18,9 @@ pub fn all(analysis: &Analysis) -> Vec<Diagnostic> {
         for claim in &unit.claims {
             all.extend(claim.results().iter().filter_map(|result| of_result(analysis, unit, claim, result)));
         }
-        let mut findings: Vec<_> = unit.findings.iter().map(|finding| of_finding(analysis, unit, finding)).collect();
-        findings.sort_by(|a, b| (a.range.start, &a.message).cmp(&(b.range.start, &b.message)));
-        findings.dedup();
-        // Several modules may run into one fault of a declaration that they share.
-        findings.retain(|finding| !all.contains(finding) && !analysis.diagnostics.contains(finding));
-        all.extend(findings);
     }
+    let findings = findings::shown(analysis).into_iter().map(|finding| finding.diagnostic());
+    all.extend(findings.filter(|finding| !analysis.diagnostics.contains(finding)));
     all
 }
 
@@ -44,23 +40,6 @@ fn of_result(analysis: &Analysis, unit: &Unit, claim: &Claim, result: &Assertion
     let steps = result.trace.as_ref().map(|trace| steps(trace, &name, locate)).unwrap_or_default();
     let message = format!("`{}` {verdict} {}", result.title(), result.explanation());
     Some(new(severity, result.status.name(), name.range, message.trim_end().to_owned(), steps))
-}
-
-/// One that is in another file is shown on the first assertion about its module.
-fn of_finding(analysis: &Analysis, unit: &Unit, (finding, basis): &super::unit::Finding) -> Diagnostic {
-    let locate = |place: &Location| {
-        analysis.sources.location(&place.file, basis.relocate(&unit.basis, &place.file, place.range)?)
-    };
-    let mut notes: Vec<_> =
-        finding.related.iter().filter_map(|note| Some((locate(&note.location)?, note.message.clone()))).collect();
-    let range = match locate(&finding.location) {
-        Some(place) if place.uri == analysis.document.uri => place.range,
-        elsewhere => {
-            notes.extend(elsewhere.map(|place| (place, "it is here".to_owned())));
-            analysis.document.lines.range(unit.claims[0].declared.name_range)
-        }
-    };
-    new(finding.severity, &finding.code, range, with_help(&finding.message, finding.help.as_ref()), notes)
 }
 
 /// A note for each command of each step, with the values that the step changed. A step with none points at `subject`.

@@ -50,7 +50,7 @@ fn obligation(it: &Obligation) -> String {
     };
     let (assuming, likewise) = (listed("assuming", &it.assumptions), listed("and likewise", &it.also_covers));
     let verdict = if it.proved { "proved" } else { "not proved" };
-    format!("{} |- {}{assuming}: {verdict}{likewise}", it.component, it.claim)
+    format!("{} |- {}{assuming}: {verdict} in {:.2} s{likewise}", it.component, it.claim, it.seconds)
 }
 
 /// A line for each conjunct.

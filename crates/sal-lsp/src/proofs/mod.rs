@@ -4,6 +4,7 @@ pub mod annotations;
 mod claim;
 pub mod diagnostics;
 pub mod explanation;
+pub mod findings;
 pub mod planner;
 pub mod sources;
 mod unit;

@@ -6,23 +6,27 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use sal_sema::File;
 use sal_syntax::TextRange;
-use sal_verify::{AssertionResult, Diagnostic, FileText, Location, Source};
+use sal_verify::{AssertionResult, Diagnostic, FileText, Location, Source, Trace};
 use tower_lsp::lsp_types::{self as lsp, Url};
 
 use crate::documents::path_of;
 use crate::lines::Lines;
 use crate::view::View;
 
+fn places_of_trace(trace: &mut Trace) -> impl Iterator<Item = &mut Location> {
+    let commands = trace.states.iter_mut().flat_map(|state| &mut state.commands).chain(&mut trace.loop_commands);
+    commands.map(|command| &mut command.location)
+}
+
 pub fn places_of_result(result: &mut AssertionResult) -> impl Iterator<Item = &mut Location> {
-    let commands = result.trace.iter_mut().chain(&mut result.witness).flat_map(|trace| {
-        trace.states.iter_mut().flat_map(|state| &mut state.commands).chain(&mut trace.loop_commands)
-    });
+    let commands = result.trace.iter_mut().chain(&mut result.witness).flat_map(places_of_trace);
     let notes = result.blocked.iter_mut().map(|note| &mut note.location);
-    commands.map(|command| &mut command.location).chain(notes).chain([&mut result.location])
+    commands.chain(notes).chain([&mut result.location])
 }
 
 pub fn places_of_finding(finding: &mut Diagnostic) -> impl Iterator<Item = &mut Location> {
-    finding.related.iter_mut().map(|note| &mut note.location).chain([&mut finding.location])
+    let notes = finding.related.iter_mut().map(|note| &mut note.location);
+    finding.trace.iter_mut().flat_map(places_of_trace).chain(notes).chain([&mut finding.location])
 }
 
 /// A result outlives many versions of its file, and must not keep them.

@@ -15,7 +15,6 @@ pub struct Unit {
     /// As the text is now.
     pub basis: Arc<Basis>,
     pub claims: Vec<Claim>,
-
     pub findings: Vec<Finding>,
     pub attempts: Vec<Attempt>,
     pub is_urgent: bool,
@@ -66,7 +65,6 @@ impl Unit {
     }
 
     pub fn add_finding(&mut self, mut finding: Diagnostic, basis: &Arc<Basis>) {
-        finding.trace = None;
         places_of_finding(&mut finding).for_each(forget_text);
         if !self.findings.iter().any(|(known, old)| *known == finding && Arc::ptr_eq(old, basis)) {
             self.findings.push((finding, basis.clone()));

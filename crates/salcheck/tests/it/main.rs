@@ -11,6 +11,7 @@ mod formats;
 mod legacy;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lsp;
 mod settings;
 mod shards;
 mod support;

@@ -73,6 +73,7 @@ function drawHeading(result: Result, trace: Trace): void {
       html("span", { class: "dim" }, length),
     ),
     caveat && html("p", { class: trace.kind === "simulation" ? "dim" : "notice" }, caveat),
+    trace.kind === "example" && !!result.detail && html("p", { class: "notice" }, result.detail),
     constants.length > 0 &&
       html("p", {}, html("span", { class: "dim" }, "With "), html("code", {}, constants.join(", "))),
   ]);

@@ -1,0 +1,105 @@
+use serde_json::{Value, json};
+
+use super::{on_demand, whole};
+use crate::support::{COUNTER, Sandbox};
+
+#[test]
+fn exit_ends_the_process_while_its_input_is_open() {
+    let sandbox = Sandbox::with(&[("counter.sal", COUNTER)]);
+    for (shuts_down, status) in [(true, 0), (false, 1)] {
+        let (mut editor, _) = sandbox.editing("counter.sal", json!({}));
+        if shuts_down {
+            editor.request("shutdown", Value::Null);
+        }
+        editor.notify("exit", Value::Null);
+        let _input = editor.server.stdin.take();
+        assert_eq!(editor.server.wait().unwrap().code(), Some(status));
+    }
+}
+
+#[test]
+fn a_bad_request_fails_alone() {
+    let sandbox = Sandbox::with(&[("counter.sal", COUNTER)]);
+    let (mut editor, uri) = sandbox.editing("counter.sal", json!({"verifyOn": "never"}));
+    for (method, params) in [
+        ("textDocument/documentSymbol", whole(&sandbox.uri("closed.sal"))),
+        ("textDocument/codeLens", whole(&sandbox.uri("closed.sal"))),
+        ("textDocument/hover", json!({"position": 3})),
+        ("workspace/executeCommand", json!({"command": "sal.verify", "arguments": [uri, "missing"]})),
+        ("workspace/executeCommand", json!({"command": "sal.tryLonger", "arguments": [uri]})),
+        ("sal/simulate", json!({"uri": uri, "module": "missing"})),
+    ] {
+        let id = editor.ask(method, params);
+        assert!(editor.answer(id)["error"]["message"].is_string(), "{method}");
+    }
+    assert!(editor.hover(&uri, "x <= 3").contains("INTEGER"));
+    assert!(editor.heard.iter().any(|it| it["params"]["message"].to_string().contains("ignores its settings")));
+}
+
+#[test]
+fn closing_a_document_clears_its_diagnostics() {
+    let sandbox = Sandbox::with(&[("other.sal", COUNTER)]);
+    let (mut editor, uri) = sandbox.editing("other.sal", on_demand());
+    assert_eq!(editor.codes(&uri), ["context-name"]);
+    editor.notify("textDocument/didClose", whole(&uri));
+    editor.wait("the end", |editor| editor.heard.iter().any(|it| it["params"]["diagnostics"] == json!([])));
+}
+
+#[cfg(target_os = "linux")]
+mod workers {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::lsp::Editor;
+    use crate::support::ENDLESS;
+
+    /// The state and the parent of a process.
+    fn stat(id: u32) -> Option<(String, u32)> {
+        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        let mut fields = stat.rsplit(") ").next()?.split(' ');
+        Some((fields.next()?.to_owned(), fields.next()?.parse().ok()?))
+    }
+
+    fn workers(editor: &Editor) -> Vec<u32> {
+        let ids =
+            std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        ids.filter(|&id| stat(id).is_some_and(|(_, parent)| parent == editor.server.id())).collect()
+    }
+
+    fn await_end(ids: &[u32]) {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while ids.iter().any(|&id| stat(id).is_some_and(|(state, _)| state != "Z")) {
+            assert!(Instant::now() < deadline, "one of {ids:?} lives on");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// An editor with one worker, which is busy.
+    fn busy(sandbox: &Sandbox) -> (Editor, String, Vec<u32>) {
+        let (mut editor, uri) = sandbox.editing("endless.sal", json!({"verifyOn": "demand", "timeout": 600}));
+        editor.command("sal.verify", json!([uri, "endless"]));
+        editor.wait("progress", |editor| editor.heard.iter().any(|it| it.to_string().contains("up to depth")));
+        let workers = workers(&editor);
+        assert_eq!(workers.len(), 1);
+        (editor, uri, workers)
+    }
+
+    #[test]
+    fn no_worker_outlives_a_killed_server() {
+        let sandbox = Sandbox::with(&[("endless.sal", ENDLESS)]);
+        let (mut editor, _, workers) = busy(&sandbox);
+        editor.server.kill().unwrap();
+        await_end(&workers);
+    }
+
+    #[test]
+    fn an_edit_ends_the_work_that_it_affects() {
+        let sandbox = Sandbox::with(&[("endless.sal", ENDLESS)]);
+        let (mut editor, uri, workers) = busy(&sandbox);
+        editor.replace(&uri, "y = TRUE", "y = FALSE");
+        assert_eq!(editor.first_statuses(&uri), ["running", "stale"]);
+        editor.replace(&uri, "x = 0", "x = 1");
+        assert_eq!(editor.first_statuses(&uri), ["stale", "stale"]);
+        await_end(&workers);
+    }
+}
