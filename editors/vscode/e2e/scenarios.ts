@@ -11,11 +11,12 @@ import type { Workbench } from "./workbench";
 type Scenario = (workbench: Workbench, server: CodeServer) => Promise<void>;
 
 export const trustWorkspace: Scenario = async (workbench) => {
+  await workbench.command("View: Close Primary Side Bar");
   await workbench.open("lock.sal");
   await workbench.status("2 stale");
   await workbench.command("SAL: Verify File");
   await workbench.status("1 refuted as expected, 1 proved");
-  await workbench.command("Workspaces: Manage Workspace Trust");
+  await workbench.page.locator(".statusbar-item").getByText("Restricted Mode").click();
   await workbench.page
     .getByRole("button", { name: /^Trust\b/ })
     .first()
@@ -32,7 +33,6 @@ const breakAndTrace: Scenario = async (workbench, server) => {
   await workbench.replace("NOT held", "jobs > 0");
   await workbench.status("1 refuted, 1 refuted as expected");
   await eventually(async () => assert.deepEqual(await workbench.gutter(), ["refuted", "expected"]));
-  await workbench.command("View: Close Primary Side Bar");
   await workbench.lens("✗ refuted");
   await view.getByRole("heading", { name: "exclusion" }).waitFor();
   await view.locator(".kind").getByText("Counterexample", { exact: true }).waitFor();
@@ -57,9 +57,13 @@ const breakAndTrace: Scenario = async (workbench, server) => {
 
   const exported = async (format: string): Promise<string> => {
     await view.getByRole("button", { name: format.toUpperCase() }).click();
-    await page.locator(".quick-input-list").getByText("lock.sal").waitFor();
-    await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-    return eventually(() => {
+    const accept = page.locator(".quick-input-widget").getByRole("button", { name: "OK" });
+    await accept.waitFor();
+    return eventually(async () => {
+      // The dialog ignores the button while it lists the folder.
+      if (await accept.isVisible()) {
+        await accept.click({ timeout: 2000 });
+      }
       const text = readFileSync(join(server.workspace, `exclusion.${format}`), "utf8");
       assert.ok(text.endsWith("\n"));
       return text;
@@ -84,7 +88,6 @@ const breakAndTrace: Scenario = async (workbench, server) => {
 const hybrid: Scenario = async (workbench) => {
   const { page, view } = workbench;
   await workbench.open("ball.hsal");
-  await workbench.command("View: Close Primary Side Bar");
   await workbench.status("1 refuted, 1 proved");
   await workbench.select("heightdot");
   await workbench.command("Show or Focus Hover");
@@ -145,6 +148,7 @@ const proof: Scenario = async (workbench) => {
   await workbench.screenshots("proof");
   await view.getByRole("button", { name: "✓ x_grows" }).click();
   await view.getByRole("heading", { name: "x_grows" }).waitFor();
+  await workbench.command("View: Close Primary Side Bar");
 };
 
 const simulation: Scenario = async (workbench, server) => {

@@ -2,7 +2,7 @@
 
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
-export const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE_SECONDS ?? 120) * 1000;
+export const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE_SECONDS ?? 60) * 1000;
 const ATTEMPT = { timeout: 10_000 };
 
 /** Repeats an action whose keys or clicks a busy window may lose. */
@@ -61,6 +61,7 @@ export class Workbench {
 
   async lens(title: string): Promise<void> {
     await this.editor.locator(".codelens-decoration a").filter({ hasText: title }).first().click();
+    await this.page.mouse.move(0, 500);
   }
 
   async status(text: string): Promise<void> {
@@ -81,7 +82,7 @@ export class Workbench {
       .evaluateAll((icons) =>
         icons
           .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
-          .flatMap((icon) => /(\w+)\.svg/.exec(getComputedStyle(icon).backgroundImage)?.[1] ?? []),
+          .flatMap((icon) => /(\w+)\.svg/.exec(decodeURIComponent(getComputedStyle(icon).backgroundImage))?.[1] ?? []),
       );
   }
 
@@ -110,7 +111,12 @@ export class Workbench {
   private async pick(typed: string, label: string): Promise<void> {
     const widget = this.page.locator(".quick-input-widget");
     await eventually(async () => {
-      await this.page.keyboard.press("F1");
+      // An open list does not learn of commands that have become available.
+      if (await widget.isVisible()) {
+        await this.page.keyboard.press("Escape");
+      }
+      // Keys are lost while the focus is in a webview that has just been closed.
+      await this.page.locator(".command-center-quick-pick").click(ATTEMPT);
       await widget.locator("input[type=text]").fill(typed, ATTEMPT);
       await widget.locator(".monaco-list-row").getByText(label, { exact: true }).first().click(ATTEMPT);
     });

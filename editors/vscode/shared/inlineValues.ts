@@ -15,6 +15,11 @@ export function mentioned(line: string, leaves: string[]): string[] {
   });
 }
 
+/** A line with no next value, such as most guards, is about the state before the step. */
+export function readsOnly(line: string): boolean {
+  return !/^[^%]*'/.test(line);
+}
+
 /** Such as `x: 0 → 1, y = 2`. Changes come first, since the list may be cut short. */
 export function valuesText(leaves: string[], before: State | undefined, after: State): string {
   const changed: string[] = [];

@@ -1,7 +1,7 @@
 /** Marks the commands of a step in the source, and writes the step's values beside them and the assertion. */
 
 import * as vscode from "vscode";
-import { mentioned, valuesText } from "../shared/inlineValues";
+import { mentioned, readsOnly, valuesText } from "../shared/inlineValues";
 import type { Location, State } from "../shared/protocol";
 import { changesAt } from "../shared/rows";
 import { rangeOf } from "./documents";
@@ -28,19 +28,26 @@ function annotations(step: Step, document: vscode.TextDocument, fired: vscode.Ra
   const { before, after } = step;
   const leaves = Object.keys(after.values);
   const byLine = new Map<number, string[]>();
+  const guards = new Map<number, string>();
   for (const range of fired) {
     for (let line = range.start.line; line <= range.end.line; line++) {
-      byLine.set(line, mentioned(document.lineAt(line).text, leaves));
+      const { text } = document.lineAt(line);
+      if (before && line < range.end.line && readsOnly(text)) {
+        guards.set(line, valuesText(mentioned(text, leaves), undefined, before));
+      } else {
+        byLine.set(line, mentioned(text, leaves));
+      }
     }
   }
-  // A renamed variable goes by another name in the trace, so its change is shown at the head of the step.
+  // A renamed variable goes by another name in the trace, so its change is shown at the end of the first command.
   if (before && fired[0]) {
     const shown = new Set([...byLine.values()].flat());
     byLine
-      .get(fired[0].start.line)
+      .get(fired[0].end.line)
       ?.push(...leaves.filter((leaf) => !shown.has(leaf) && changesAt([leaf], [before, after], 1)));
   }
   const texts = new Map([...byLine].map(([line, names]) => [line, valuesText(names, before, after)]));
+  guards.forEach((text, line) => texts.set(line, text));
   for (const { lineNumber, text } of step.assertion?.document === document
     ? assertionLines(document, step.assertion.line)
     : []) {
@@ -60,7 +67,8 @@ export class StepHighlight {
   });
   private readonly valueStyle = vscode.window.createTextEditorDecorationType({
     after: {
-      color: new vscode.ThemeColor("editorInlayHint.foreground"),
+      color: new vscode.ThemeColor("editor.foreground"),
+      fontStyle: "italic",
       backgroundColor: new vscode.ThemeColor("editor.inlineValuesBackground"),
       margin: "0 0 0 2ch",
     },
