@@ -11,7 +11,7 @@ use crate::race::{Lane, race};
 use crate::{deadlock, invariants, lasso, liveness};
 
 /// How long the finite engines work alone on a finite model.
-const FINITE_HEAD_START: Duration = Duration::from_millis(15);
+const FINITE_HEAD_START: Duration = Duration::from_millis(500);
 
 /// How long the search for lassos works alone on a temporal claim.
 const LASSO_HEAD_START: Duration = Duration::from_millis(50);

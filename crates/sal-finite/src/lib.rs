@@ -46,6 +46,11 @@ pub fn run_explicit(problem: &Problem, options: &Options, control: &Control) {
     explicit::run(problem, options, control);
 }
 
+/// Decides the invariants and deadlock that are inductive within a few steps.
+pub fn run_induction(problem: &Problem, options: &Options, control: &Control) {
+    sat::run_induction(problem, options, control);
+}
+
 /// Looks for counterexamples with a SAT solver, with partial-order reduction when the options demand it.
 pub fn run_bmc(problem: &Problem, options: &Options, control: &Control) {
     sat::run(problem, options, control);

@@ -11,14 +11,15 @@ use sal_ir::{Control, Event, Finding, Options, Outcome, Problem, Reason, Unknown
 use crate::report::Reporter;
 use crate::{bdd, explicit, sat};
 
-const HEAD_START: Duration = Duration::from_millis(100);
-const FIRST_TURN: Duration = Duration::from_millis(250);
+const HEAD_START: Duration = Duration::from_millis(15);
+const FIRST_TURN: Duration = Duration::from_millis(60);
 const POLL: Duration = Duration::from_millis(5);
 const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Member {
     Bdd,
+    Induction,
     Explicit,
     Bmc,
     ReducedBmc,
@@ -76,8 +77,8 @@ impl Team<'_> {
     /// Each turn starts afresh, with more time than the last.
     fn rotate(&self, sender: &Sender<(Member, Event)>) {
         let mut members = match self.options.por {
-            None => vec![Member::Bmc, Member::Explicit, Member::ReducedBmc],
-            Some(false) => vec![Member::Bmc, Member::Explicit],
+            None => vec![Member::Induction, Member::Explicit, Member::Bmc, Member::ReducedBmc],
+            Some(false) => vec![Member::Induction, Member::Explicit, Member::Bmc],
             Some(true) => vec![Member::ReducedBmc],
         };
         let mut limit = FIRST_TURN;
@@ -99,6 +100,7 @@ impl Team<'_> {
         match member {
             _ if turn.should_stop() => {}
             Member::Bdd => bdd::run(self.problem, &options(2, self.options.por), &turn),
+            Member::Induction => sat::run_induction(self.problem, &options(1, None), &turn),
             Member::Explicit => explicit::run(self.problem, &options(1, None), &turn),
             Member::Bmc => sat::run(self.problem, &options(1, None), &turn),
             Member::ReducedBmc if self.options.por.is_none() => {

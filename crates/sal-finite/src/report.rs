@@ -33,14 +33,14 @@ impl Reporter<'_> {
         (0..self.problem.goals.len()).filter(is_open).collect()
     }
 
-    fn conclude(&self, goal: usize, verdict: Verdict) {
+    pub fn conclude(&self, goal: usize, verdict: Verdict) {
         if !self.control.is_settled(goal) {
             self.control.conclude(goal, Outcome::new(self.engine, verdict));
         }
     }
 
-    pub fn prove(&self, goal: usize, depth: Option<u32>) {
-        self.conclude(goal, Verdict::Proved(Proof { depth, ..Proof::default() }));
+    pub fn prove(&self, goal: usize) {
+        self.conclude(goal, Verdict::Proved(Proof::default()));
     }
 
     pub fn refute(&self, goal: usize, mut trace: Trace) {

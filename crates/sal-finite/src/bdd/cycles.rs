@@ -31,7 +31,7 @@ impl Graph<'_> {
                 return Ok(fair);
             }
             if feedback.is_none() && self.actions.len() > 1 && manager.steps() - started > PLAIN_PEELING_STEPS {
-                feedback = Some(self.feedback_actions()?);
+                feedback = Some(self.feedback_actions(&fair)?);
             }
         }
     }

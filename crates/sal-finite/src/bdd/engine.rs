@@ -10,22 +10,27 @@ use super::machine::{Machine, Translator};
 use super::manager::{Attempt, Bdd, Manager};
 use super::search::{Direction, Search};
 use super::space::Space;
-use crate::encode::{Model, Path};
+use crate::encode::{Bit, Model, Path};
 use crate::formula::Formulas;
 use crate::order::bit_order;
 use crate::reduction::{Component, components};
 use crate::report::{Refusal, Reporter};
 use crate::task::Task;
 
-const FIRST_BUDGET: u64 = 1 << 19;
+/// Small in a debug build, so that small models take every turn that large ones do.
+const FIRST_BUDGET: u64 = if cfg!(debug_assertions) { 1 << 7 } else { 1 << 19 };
+/// Sifting may visit this many nodes for each step of the budget.
+const SIFTING_SHARE: u64 = if cfg!(debug_assertions) { 64 } else { 2 };
+/// A set with fewer nodes for each bit has little to gain from another order.
+const NARROW: usize = if cfg!(debug_assertions) { 0 } else { 32 };
 /// The work spent on a shortest trace, or on counting states, once the verdict is known.
 const AFTERTHOUGHT_STEPS: u64 = 1 << 24;
 
 struct Job<'a> {
     goal: usize,
-    task: Task,
+    task: &'a Task,
     /// Empty if there is to be no reduction.
-    components: Vec<Component>,
+    components: &'a [Component],
     reduced: Option<Space<'a>>,
     /// From the bad states, for an invariant or deadlock.
     backward: Option<Search>,
@@ -44,6 +49,12 @@ struct Engine<'a> {
     formulas: &'a Formulas,
     machine: &'a Machine<'a>,
     full: Space<'a>,
+    clock: &'a mut Clock,
+    /// The size of the last sample for which no better order was found.
+    sifted_in_vain: usize,
+}
+
+struct Clock {
     phases: Vec<(String, f64)>,
     phase_started: Instant,
 }
@@ -60,29 +71,38 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     if plans.is_empty() {
         return;
     }
-    let manager = Manager::new(bit_order(&model), options.memory_megabytes);
-    let phases = vec![("encode".into(), started.elapsed().as_secs_f64())];
-    let phase_started = Instant::now();
-    let (watched, goals) = (control.clone(), reporter.open_targets());
-    manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
-    let outcome = Machine::new(&manager, &model).and_then(|machine| {
-        let full = Space::new(Graph::new(&machine, &[])?);
-        let mut engine =
-            Engine { reporter, options, formulas: &formulas, machine: &machine, full, phases, phase_started };
-        engine.end_phase("relation");
-        let job = |(goal, task, components)| Job {
-            goal,
-            task,
-            components,
-            reduced: None,
-            backward: None,
-            cleared_tableaux: 0,
-        };
-        engine.take_turns(plans.into_iter().map(job).collect());
-        Ok(())
-    });
-    if let Err(stop) = outcome {
-        reporter.give_up_all(&refusal(stop, options, control));
+    let mut clock = Clock { phases: Vec::new(), phase_started: started };
+    let (mut order, mut budget) = (Some(bit_order(&model)), FIRST_BUDGET);
+    clock.end_phase("encode");
+    while let Some(bits) = order.take() {
+        let manager = Manager::new(bits, options.memory_megabytes);
+        let (watched, goals) = (control.clone(), reporter.open_targets());
+        manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
+        let outcome = Machine::new(&manager, &model).and_then(|machine| {
+            let full = Space::new(Graph::new(&machine, &[])?);
+            clock.end_phase("relation");
+            let mut engine = Engine {
+                reporter,
+                options,
+                formulas: &formulas,
+                machine: &machine,
+                full,
+                clock: &mut clock,
+                sifted_in_vain: 0,
+            };
+            let open = plans.iter().filter(|(goal, ..)| !control.is_settled(*goal));
+            order = engine.take_turns(open.map(Job::new).collect(), &mut budget);
+            Ok(())
+        });
+        if let Err(stop) = outcome {
+            reporter.give_up_all(&refusal(stop, options, control));
+        }
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new((goal, task, components): &'a (usize, Task, Vec<Component>)) -> Job<'a> {
+        Job { goal: *goal, task, components, reduced: None, backward: None, cleared_tableaux: 0 }
     }
 }
 
@@ -117,7 +137,7 @@ fn refusal(stop: Stop, options: &Options, control: &Control) -> Refusal {
     }
 }
 
-impl<'a> Engine<'a> {
+impl Clock {
     fn end_phase(&mut self, name: &str) {
         let seconds = std::mem::replace(&mut self.phase_started, Instant::now()).elapsed().as_secs_f64();
         match self.phases.iter_mut().find(|(known, _)| known == name) {
@@ -125,17 +145,20 @@ impl<'a> Engine<'a> {
             None => self.phases.push((name.into(), seconds)),
         }
     }
+}
 
-    fn take_turns(&mut self, mut jobs: Vec<Job<'a>>) {
+impl<'a> Engine<'a> {
+    /// Concludes the jobs, unless it finds a better order to start again with.
+    fn take_turns(&mut self, mut jobs: Vec<Job<'a>>, budget: &mut u64) -> Option<Vec<Bit>> {
         let control = self.reporter.control;
-        let mut budget = FIRST_BUDGET;
+        let mut is_order_final = false;
         while !jobs.is_empty() {
-            let alone = jobs.len() == 1;
+            let unhurried = jobs.len() == 1 && is_order_final;
             jobs.retain_mut(|job| {
                 let (watched, goal) = (control.clone(), job.goal);
                 self.machine.manager.interrupt_when(move || watched.should_stop() || watched.is_settled(goal));
-                let answer = self.machine.manager.poll().and_then(|()| self.attempt(job, budget, alone));
-                self.end_phase(if job.task.is_temporal() { "temporal fixpoints" } else { "reachability" });
+                let answer = self.machine.manager.poll().and_then(|()| self.attempt(job, *budget, unhurried));
+                self.clock.end_phase(if job.task.is_temporal() { "temporal fixpoints" } else { "reachability" });
                 match answer {
                     Ok(None) => return true,
                     Ok(Some(answer)) => self.report(job, answer),
@@ -144,35 +167,61 @@ impl<'a> Engine<'a> {
                 }
                 false
             });
-            budget = budget.saturating_mul(4);
+            let spent = std::mem::replace(budget, budget.saturating_mul(4));
+            if !jobs.is_empty() && !is_order_final {
+                if let order @ Some(_) = self.better_order(&jobs, spent) {
+                    return order;
+                }
+                let is_reduced_explored = |job: &Job| job.reduced.as_ref().is_some_and(Space::is_explored);
+                is_order_final = self.full.is_explored() || jobs.iter().all(is_reduced_explored);
+            }
         }
+        None
     }
 
-    /// Tries each method that suits the job for about `budget` steps.
-    fn attempt(&self, job: &mut Job<'a>, budget: u64, alone: bool) -> Attempt<Option<Answer>> {
+    fn better_order(&mut self, jobs: &[Job], budget: u64) -> Option<Vec<Bit>> {
+        let (manager, watched) = (self.machine.manager, self.reporter.control.clone());
+        let goals: Vec<usize> = jobs.iter().map(|job| job.goal).collect();
+        manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
+        let spaces = jobs.iter().filter_map(|job| job.reduced.as_ref()).chain([&self.full]);
+        let mut sample: Vec<Bdd> = spaces.flat_map(Space::sample).collect();
+        let size = sample.iter().map(|set| manager.size_up_to(set, usize::MAX)).max().unwrap_or(0);
+        if size < (NARROW * self.machine.model.state_bits).max(2 * self.sifted_in_vain) {
+            return None;
+        }
+        self.sifted_in_vain = size;
+        sample.extend(self.machine.clusters.iter().flat_map(|relation| &relation.parts).cloned());
+        let word = |bit: Bit| self.machine.model.owner.get(bit).copied();
+        let order = manager.better_order(&sample, word, budget.saturating_mul(SIFTING_SHARE));
+        self.clock.end_phase("reordering");
+        order
+    }
+
+    /// Tries each method that suits the job for about `budget` steps. If `unhurried`, nothing else waits for a turn.
+    fn attempt(&self, job: &mut Job<'a>, budget: u64, unhurried: bool) -> Attempt<Option<Answer>> {
         let manager = self.machine.manager;
-        let can_reduce = !job.components.is_empty();
-        let must_reduce = can_reduce && self.options.por == Some(true);
+        let must_reduce = !job.components.is_empty() && self.options.por == Some(true);
         if !job.task.is_temporal() && !must_reduce {
             let share = if budget == FIRST_BUDGET { budget / 64 } else { budget / 8 };
             if manager.within_budget(share, || self.is_unreachable_backward(job))? == Some(true) {
                 return Ok(Some(Answer { counterexample: None, can_deadlock: false, reduced: false }));
             }
         }
-        let is_only_method = alone && job.task.is_temporal() && (must_reduce || !can_reduce);
-        let budget = if is_only_method { u64::MAX } else { budget };
-        if !must_reduce
-            && let found @ Some(_) = self.decide(&self.full, &job.task, &mut job.cleared_tableaux, budget)?
-        {
+        let is_only_method = job.task.is_temporal() && (must_reduce || self.full.is_explored());
+        let budget = if unhurried && is_only_method { u64::MAX } else { budget };
+        if !must_reduce && let found @ Some(_) = self.decide(&self.full, job.task, &mut job.cleared_tableaux, budget)? {
             return Ok(found);
         }
-        if can_reduce && job.reduced.is_none() {
-            job.reduced = manager.within_budget(budget, || Graph::new(self.machine, &job.components))?.map(Space::new);
+        // Once all reachable states are known, the reduction has little left to save.
+        if job.components.is_empty() || (!must_reduce && self.full.is_explored()) {
+            return Ok(None);
+        } else if job.reduced.is_none() {
+            job.reduced = manager.within_budget(budget, || Graph::new(self.machine, job.components))?.map(Space::new);
             if must_reduce && job.reduced.as_ref().is_some_and(|space| !space.graph.is_reduced()) {
                 self.reporter.explain_no_reduction(job.goal, "the safe commands can always go on forever");
             }
         }
-        job.reduced.as_ref().map_or(Ok(None), |space| self.decide(space, &job.task, &mut job.cleared_tableaux, budget))
+        job.reduced.as_ref().map_or(Ok(None), |space| self.decide(space, job.task, &mut job.cleared_tableaux, budget))
     }
 
     /// The members of `set` that are counterexamples by themselves.
@@ -190,7 +239,7 @@ impl<'a> Engine<'a> {
             Some(search) => search,
             None => {
                 let valid = Translator::new(machine.manager, machine.model).conjunction(&machine.model.valid)?;
-                job.backward.insert(Search::new(&self.bad(&job.task, &valid)?, &valid, Direction::Backward))
+                job.backward.insert(Search::new(&self.bad(job.task, &valid)?, &valid, Direction::Backward))
             }
         };
         while !machine.manager.meet(&search.reached, &machine.init)? {
@@ -219,10 +268,13 @@ impl<'a> Engine<'a> {
                     None => Some(space.any_path(&bad)?),
                 },
             },
+            Task::Ltl(..) | Task::Ctl(_) if space.reaches(&|_| Ok(manager.zero.clone()), budget)?.is_none() => {
+                return Ok(None);
+            }
             Task::Ltl(..) | Task::Ctl(_) => {
                 return manager.within_budget(budget, || {
-                    let can_deadlock = machine.stuck(&space.reachable()?)? != manager.zero;
                     let counterexample = space.temporal_counterexample(task, self.formulas, cleared)?;
+                    let can_deadlock = counterexample.is_none() && machine.stuck(&space.reachable()?)? != manager.zero;
                     Ok(Answer { counterexample, can_deadlock, reduced })
                 });
             }
@@ -240,14 +292,14 @@ impl<'a> Engine<'a> {
             let bdd_nodes = Some(manager.peak_nodes() as u64);
             let reachable = manager.within_budget(AFTERTHOUGHT_STEPS, || self.full.reachable()).ok().flatten();
             let reachable_states = reachable.map(|set| manager.count(&set, self.machine.model.state_bits).to_string());
-            self.end_phase("counting states");
-            let (engine, phases) = (reporter.engine.into(), self.phases.clone());
+            self.clock.end_phase("counting states");
+            let (engine, phases) = (reporter.engine.into(), self.clock.phases.clone());
             reporter.control.emit(Event::Statistics(Statistics { engine, reachable_states, bdd_nodes, phases }));
         }
         match answer.counterexample {
-            None => reporter.prove(job.goal, None),
+            None => reporter.prove(job.goal),
             Some(path) => reporter.refute(job.goal, self.machine.model.trace(&path)),
         }
-        self.end_phase("replay");
+        self.clock.end_phase("replay");
     }
 }

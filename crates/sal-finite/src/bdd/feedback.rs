@@ -3,22 +3,28 @@
 //! A search for cycles peels off dead ends one step at a time, which is slow where many components each take a few
 //! steps. With these moves it can peel off everything up to the next of them at once.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::Machine;
-use super::manager::Attempt;
+use super::manager::{Attempt, Bdd};
+use crate::encode::Bit;
 
 const MAX_BITS: usize = 5;
 
 /// For each value of one variable, the set of the values that may follow it.
 type Changes = [u32; 1 << MAX_BITS];
 
-pub fn moves<'a>(machine: &'a Machine) -> Attempt<&'a [usize]> {
-    if let Some(known) = machine.feedback.get() {
-        return Ok(known);
+/// For the cycles on which each move that is not `hidden` starts in `within`.
+pub fn moves(machine: &Machine, within: &Bdd, hidden: &[usize]) -> Attempt<Vec<usize>> {
+    let (manager, model, moves) = (machine.manager, machine.model, &machine.model.moves);
+    let mut changes = Vec::new();
+    for component in moves.chunk_by(|one, other| one.groups.first() == other.groups.first()) {
+        let own: FxHashSet<Bit> = component.iter().flat_map(|it| it.reads.iter().chain(&it.writes)).copied().collect();
+        let sources = manager.exists(within, (0..model.circuit().bit_count()).filter(|bit| !own.contains(bit)))?;
+        for index in changes.len()..changes.len() + component.len() {
+            changes.push(changes_from(machine, index, if hidden.contains(&index) { &manager.one } else { &sources })?);
+        }
     }
-    let moves = &machine.model.moves;
-    let changes = (0..moves.len()).map(|index| changes(machine, index)).collect::<Attempt<Vec<_>>>()?;
     let mut open: Vec<usize> = (0..moves.len()).collect();
     let mut chosen = Vec::new();
     while !open.is_empty() {
@@ -42,7 +48,7 @@ pub fn moves<'a>(machine: &'a Machine) -> Attempt<&'a [usize]> {
         }
     }
     chosen.sort_unstable();
-    Ok(machine.feedback.get_or_init(|| chosen))
+    Ok(chosen)
 }
 
 fn close_transitively(edges: &mut Changes) {
@@ -53,18 +59,19 @@ fn close_transitively(edges: &mut Changes) {
 }
 
 /// What a move can do to each narrow variable that it writes, or more.
-fn changes(machine: &Machine, index: usize) -> Attempt<Vec<(usize, Changes)>> {
+fn changes_from(machine: &Machine, index: usize, sources: &Bdd) -> Attempt<Vec<(usize, Changes)>> {
     let (manager, model, relation) = (machine.manager, machine.model, &machine.moves[index]);
     let step = &model.moves[index];
     let mut vars: Vec<usize> = step.writes.iter().map(|&bit| model.owner[bit]).collect();
     vars.dedup();
     vars.retain(|&var| model.bits(model.vars[var]).len() <= MAX_BITS);
+    let sources = manager.and(sources, &relation.parts[0])?;
     let of_variable = |var: usize| {
         let bits = model.bits(model.vars[var]);
-        let others = step.reads.iter().chain(&step.writes).chain(&step.choices).filter(|bit| !bits.contains(bit));
+        let others = (0..model.owner.len()).filter(|bit| !bits.contains(bit));
         let mut projection = manager.one.clone();
-        for part in &relation.parts {
-            projection = manager.and(&projection, &manager.exists(part, others.clone().copied())?)?;
+        for part in [&sources].into_iter().chain(&relation.parts[1..]) {
+            projection = manager.and(&projection, &manager.exists(part, others.clone())?)?;
         }
         let written = bits.iter().rev().fold(0, |mask, bit| mask << 1 | usize::from(step.writes.contains(bit)));
         let size = model.system.terms.domain_size(model.vars[var]).unwrap_or(0) as usize;

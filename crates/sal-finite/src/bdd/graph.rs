@@ -7,11 +7,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::machine::{Machine, Translator, cluster};
 use super::manager::{Attempt, Bdd, Manager};
 use super::relation::Relation;
 use super::{Stop, feedback};
-use crate::encode::{Bit, Path, State};
+use crate::encode::{Bit, Move, Path, State};
 use crate::reduction::Component;
 use crate::tableau::Tableau;
 
@@ -145,6 +147,13 @@ impl<'a> Graph<'a> {
         of_regions.chain(of_tableau).fold(action.relation.top(self.manager), usize::min)
     }
 
+    /// Whether the typical move touches only a small part of the state.
+    pub fn is_loosely_coupled(&self) -> bool {
+        let model = self.machine.model;
+        let width = |step: &Move| step.reads.iter().chain(&step.writes).collect::<FxHashSet<_>>().len();
+        3 * model.moves.iter().map(width).sum::<usize>() < model.moves.len() * model.state_bits
+    }
+
     pub fn is_reduced(&self) -> bool {
         !self.regions.is_empty()
     }
@@ -159,10 +168,11 @@ impl<'a> Graph<'a> {
         Ok(product)
     }
 
-    /// Actions of which every cycle takes one.
-    pub fn feedback_actions(&self) -> Attempt<Vec<Action>> {
+    /// Actions of which every cycle in `within` takes one.
+    pub fn feedback_actions(&self, within: &Bdd) -> Attempt<Vec<Action>> {
         let machine = self.machine;
-        let moves = feedback::moves(machine)?;
+        let hidden: Vec<usize> = self.regions.iter().flat_map(|region| &region.moves).copied().collect();
+        let moves = feedback::moves(machine, within, &hidden)?;
         let relations = cluster(self.manager, moves.iter().map(|&index| machine.moves[index].clone()).collect())?;
         let hides_one = |action: &&Action| action.regions.iter().flat_map(|it| &it.moves).any(|it| moves.contains(it));
         let hiding = self.actions.iter().filter(hides_one).cloned();

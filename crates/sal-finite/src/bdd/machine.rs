@@ -1,6 +1,6 @@
 //! A model as diagrams.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -17,8 +17,6 @@ pub struct Machine<'a> {
     pub moves: Vec<Rc<Relation>>,
     /// The moves again, with those of one component merged while that stays small.
     pub clusters: Vec<Rc<Relation>>,
-    /// See [`super::feedback`].
-    pub feedback: OnceCell<Vec<usize>>,
     predicates: RefCell<FxHashMap<Lit, Bdd>>,
 }
 
@@ -95,7 +93,7 @@ impl<'a> Machine<'a> {
             clusters.extend(cluster(manager, own.to_vec())?);
             rest = later;
         }
-        Ok(Machine { manager, model, init, moves, clusters, feedback: OnceCell::new(), predicates: RefCell::default() })
+        Ok(Machine { manager, model, init, moves, clusters, predicates: RefCell::default() })
     }
 
     pub fn predicate(&self, lit: Lit) -> Attempt<Bdd> {
@@ -126,10 +124,6 @@ impl<'a> Machine<'a> {
 
     /// The members of `set` that have no successor.
     pub fn stuck(&self, set: &Bdd) -> Attempt<Bdd> {
-        let manager = self.manager;
-        self.clusters.iter().try_fold(set.clone(), |stuck, cluster| match stuck == manager.zero {
-            true => Ok(stuck),
-            false => manager.minus(&stuck, &cluster.pre(manager, &manager.one)?),
-        })
+        self.clusters.iter().try_fold(set.clone(), |set, cluster| cluster.stuck(self.manager, &set))
     }
 }

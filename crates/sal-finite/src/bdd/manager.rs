@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::UBig;
 
 use super::Stop;
-use super::kernel::{Edge, Kernel, Levels, QUANTIFY, Workspace, not};
+use super::kernel::{Edge, Kernel, Levels, QUANTIFY, Workspace, is_complemented, not};
+use super::sifting::{Link, Sifter};
 use crate::encode::{Bit, State};
 
 pub type Bdd = BCDDFunction;
@@ -17,6 +18,8 @@ pub type Attempt<T> = Result<T, Stop>;
 /// A node, its share of the unique table, and its share of the cache.
 const BYTES_PER_NODE: u64 = 48;
 const FIRST_COLLECTION: usize = 1 << 19;
+/// A new order must bring the diagrams down to this share of their size, since the search starts again with it.
+const WORTHWHILE_PERCENT: usize = if cfg!(debug_assertions) { 100 } else { 60 };
 
 /// What [`Manager::product`] does with the current and the next value of some bits.
 pub struct Mask {
@@ -29,16 +32,11 @@ pub struct Manager {
     pub zero: Bdd,
     store: BCDDManagerRef,
     workspace: RefCell<Workspace>,
-    /// The bits from the root down, and the place of each among them.
-    order: RefCell<(Vec<Bit>, Vec<usize>)>,
+    /// The bits from the root down.
+    order: Vec<Bit>,
+    places: Vec<usize>,
     masks: Cell<u32>,
     collect_at: Cell<usize>,
-}
-
-fn with_places(order: Vec<Bit>) -> (Vec<Bit>, Vec<usize>) {
-    let mut places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, &bit)| places[bit] = place);
-    (order, places)
 }
 
 impl Manager {
@@ -50,12 +48,15 @@ impl Manager {
             store.add_vars(2 * order.len() as u32);
             (Bdd::t(store), Bdd::f(store))
         });
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &bit)| places[bit] = place);
         Manager {
             one,
             zero,
             store,
             workspace: RefCell::new(Workspace::new(node_limit)),
-            order: RefCell::new(with_places(order)),
+            order,
+            places,
             masks: Cell::new(0),
             collect_at: Cell::new(FIRST_COLLECTION.min(node_limit / 2)),
         }
@@ -97,7 +98,7 @@ impl Manager {
     }
 
     pub fn place(&self, bit: Bit) -> usize {
-        self.order.borrow().1[bit]
+        self.places[bit]
     }
 
     fn inspect<T>(&self, look: impl for<'a, 'id> FnOnce(&mut Kernel<'a, 'id>) -> T) -> T {
@@ -186,7 +187,7 @@ impl Manager {
 
     pub fn product(&self, f: &Bdd, g: &Bdd, mask: &Mask) -> Attempt<Bdd> {
         self.compute(|kernel| {
-            let places = &self.order.borrow().1;
+            let places = &self.places;
             let mut actions = vec![0; mask.actions.iter().map(|&(bit, _)| 2 * places[bit] + 2).max().unwrap_or(0)];
             for &(bit, [current, next]) in &mask.actions {
                 actions[2 * places[bit]] |= current;
@@ -224,16 +225,22 @@ impl Manager {
         size
     }
 
+    /// It takes time only in proportion to `first`.
+    pub fn smaller<'a>(&self, first: &'a Bdd, second: &'a Bdd) -> &'a Bdd {
+        let size = self.size_up_to(first, usize::MAX);
+        if self.size_up_to(second, size + 1) <= size { second } else { first }
+    }
+
     /// Each bit that `f` reads, with whether it reads the next value.
     pub fn support(&self, f: &Bdd) -> FxHashSet<(Bit, bool)> {
         let mut support = FxHashSet::default();
-        let order = &self.order.borrow().0;
+        let order = &self.order;
         self.walk(f, |level| (support.insert((order[level as usize / 2], level % 2 == 1)), true).1);
         support
     }
 
     pub fn evaluate(&self, f: &Bdd, value: impl Fn(Bit, bool) -> bool) -> bool {
-        let order = &self.order.borrow().0;
+        let order = &self.order;
         self.inspect(|kernel| {
             let mut edge = kernel.edge(f);
             while let (level, high, low) = kernel.open(edge)
@@ -251,7 +258,7 @@ impl Manager {
 
     /// A member of a set that is not empty, as like `near` as a greedy choice makes it.
     pub fn pick(&self, set: &Bdd, near: Option<&State>) -> Attempt<State> {
-        let order = &self.order.borrow().0;
+        let order = &self.order;
         let mut state = near.cloned().unwrap_or_else(|| vec![false; order.len()]);
         self.inspect(|kernel| {
             let (mut edge, zero) = (kernel.edge(set), not(kernel.one));
@@ -277,6 +284,41 @@ impl Manager {
                 false => kernel.node(level as u32, zero, rest),
             })
         })
+    }
+
+    /// An order in which `roots` are much smaller, if about `steps` steps find one. Bits move first with the others
+    /// of their `word`, then alone.
+    pub fn better_order(&self, roots: &[Bdd], word: impl Fn(Bit) -> Option<usize>, steps: u64) -> Option<Vec<Bit>> {
+        fn copy<'id>(
+            kernel: &Kernel<'_, 'id>,
+            edge: Edge<'id>,
+            sifter: &mut Sifter,
+            known: &mut FxHashMap<Edge<'id>, Link>,
+        ) -> Link {
+            if is_complemented(edge) {
+                return copy(kernel, not(edge), sifter, known) ^ 1;
+            } else if let Some(&link) = known.get(&edge) {
+                return link;
+            }
+            let (level, high, low) = kernel.open(edge);
+            let children = [high, low].map(|child| copy(kernel, child, sifter, known));
+            *known.entry(edge).or_insert(sifter.node(level, children))
+        }
+        let mut sifter = Sifter::new(2 * self.order.len());
+        self.inspect(|kernel| {
+            let mut known = FxHashMap::from_iter([(kernel.one, 0)]);
+            for root in roots {
+                let link = copy(kernel, kernel.edge(root), &mut sifter, &mut known);
+                sifter.node(0, [link, link]);
+            }
+            known.into_values().filter(|&link| link != 0).for_each(|link| sifter.release(link));
+        });
+        let (before, bit) = (sifter.size(), |var: u32| self.order[var as usize / 2]);
+        let go_on = |work: u64| work < steps && !(self.workspace.borrow().is_interrupted)();
+        sifter.sift(|one, other| word(bit(one)) == word(bit(other)), go_on);
+        sifter.sift(|one, other| bit(one) == bit(other), go_on);
+        let pays = 100 * sifter.size() < WORTHWHILE_PERCENT * before;
+        pays.then(|| sifter.order.iter().step_by(2).map(|&var| bit(var)).collect())
     }
 
     /// The members of a set that reads the current values of `bits` bits.

@@ -12,6 +12,7 @@ mod manager;
 mod relation;
 mod saturation;
 mod search;
+mod sifting;
 mod space;
 
 pub use census::{Deadlocks, count_deadlocks};

@@ -16,6 +16,8 @@ pub struct Relation {
     pub writes: Vec<Bit>,
     forward: Vec<Mask>,
     backward: Vec<Mask>,
+    /// As `backward`, for a set of current states.
+    enabling: Vec<Mask>,
     choices: Vec<Bit>,
 }
 
@@ -50,25 +52,37 @@ impl Relation {
         for &bit in &writes {
             forward[last(bit, false)].push((bit, [QUANTIFY, 0]));
             forward[parts.len() - 1].push((bit, [QUANTIFY, TO_CURRENT]));
-            backward[0].push((bit, [AS_NEXT, 0]));
             backward[last(bit, true)].push((bit, [0, QUANTIFY]));
         }
+        let enabling = backward.clone();
+        backward[0].extend(writes.iter().map(|&bit| (bit, [AS_NEXT, 0])));
         let masks = |actions: Vec<Vec<_>>| actions.into_iter().map(|actions| manager.mask(actions)).collect();
-        Ok(Relation { parts, writes, forward: masks(forward), backward: masks(backward), choices })
+        Ok(Relation {
+            parts,
+            writes,
+            forward: masks(forward),
+            backward: masks(backward),
+            enabling: masks(enabling),
+            choices,
+        })
+    }
+
+    fn apply(&self, manager: &Manager, set: &Bdd, masks: &[Mask]) -> Attempt<Bdd> {
+        self.parts.iter().zip(masks).try_fold(set.clone(), |set, (part, mask)| manager.product(&set, part, mask))
     }
 
     pub fn post(&self, manager: &Manager, set: &Bdd) -> Attempt<Bdd> {
-        self.parts
-            .iter()
-            .zip(&self.forward)
-            .try_fold(set.clone(), |set, (part, mask)| manager.product(&set, part, mask))
+        self.apply(manager, set, &self.forward)
     }
 
     pub fn pre(&self, manager: &Manager, set: &Bdd) -> Attempt<Bdd> {
-        self.parts
-            .iter()
-            .zip(&self.backward)
-            .try_fold(set.clone(), |set, (part, mask)| manager.product(&set, part, mask))
+        self.apply(manager, set, &self.backward)
+    }
+
+    /// The members of `set` that have no successor. The set keeps the work on a relation in several parts small.
+    pub fn stuck(&self, manager: &Manager, set: &Bdd) -> Attempt<Bdd> {
+        let within = if self.parts.len() == 1 { &manager.one } else { set };
+        manager.minus(set, &self.apply(manager, within, &self.enabling)?)
     }
 
     /// The first place in the order that it reads or writes.

@@ -26,6 +26,8 @@ pub struct Search {
     direction: Direction,
     start: Bdd,
     closures: Closures,
+    /// The next turn of an interrupted sweep, and what it has found.
+    pub underway: Option<(usize, Bdd)>,
 }
 
 /// Growing sets, each within one step of the one before: by the given action, or by any.
@@ -41,6 +43,7 @@ impl Search {
             direction,
             start,
             closures: Closures::default(),
+            underway: None,
         }
     }
 
@@ -52,21 +55,22 @@ impl Search {
     pub fn sweep(&mut self, graph: &Graph) -> Attempt<()> {
         let manager = graph.manager;
         manager.poll()?;
-        let mut set = self.frontier.clone();
+        let (first, mut set) = match self.underway.clone() {
+            Some(underway) => underway,
+            None => (0, manager.smaller(&self.frontier, &self.reached).clone()),
+        };
         if let [only] = &graph.actions[..] {
             set = graph.step(self.direction, only, &set, &self.through)?;
         } else {
-            let size = manager.size_up_to(&set, usize::MAX);
-            if manager.size_up_to(&self.reached, 2 * size) < 2 * size {
-                set = self.reached.clone();
-            }
             let count = graph.actions.len();
-            for turn in 0..count {
+            for turn in first..count {
                 let action = &graph.actions[if self.direction == Direction::Forward { turn } else { count - 1 - turn }];
                 set = graph.repeat(self.direction, action, set, &self.through)?;
+                self.underway = Some((turn + 1, set.clone()));
             }
         }
         (self.frontier, self.reached) = (manager.minus(&set, &self.reached)?, manager.or(&set, &self.reached)?);
+        self.underway = None;
         Ok(())
     }
 
@@ -130,7 +134,8 @@ impl Graph<'_> {
             } else if frontier == manager.zero {
                 break;
             } else if depth + 1 == rings.len() {
-                rings.push((manager.or(&rings[depth].0, &self.post(&manager.and(&frontier, through)?)?)?, None));
+                let sources = manager.and(manager.smaller(&frontier, &rings[depth].0), through)?;
+                rings.push((manager.or(&rings[depth].0, &self.post(&sources)?)?, None));
             }
         }
         Ok(None)

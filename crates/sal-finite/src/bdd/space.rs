@@ -27,13 +27,44 @@ impl<'a> Space<'a> {
         self.search.borrow_mut().finish(&self.graph)
     }
 
-    /// Whether the target is reachable, if about `budget` steps tell. Sweeps come first, since they can stop early.
+    pub fn is_explored(&self) -> bool {
+        self.search.borrow().is_complete(&self.graph)
+    }
+
+    /// Sets that are typical of the search so far.
+    pub fn sample(&self) -> Vec<Bdd> {
+        let (search, rings) = (self.search.borrow(), self.rings.borrow());
+        let swept = search.underway.as_ref().map_or(&search.reached, |(_, set)| set);
+        [swept, &rings[rings.len() - 1].0].map(Bdd::clone).into()
+    }
+
+    /// Whether the target is reachable, if about `budget` steps tell. Saturation suits loosely coupled components,
+    /// and breadth-first search the others; but each method gets a share, and those that can stop early come first.
     pub fn reaches(&self, target: Target, budget: u64) -> Attempt<Option<bool>> {
-        let manager = self.graph.manager;
-        match manager.within_budget(budget / 8, || self.sweep_until(target))? {
-            None => manager.within_budget(budget, || Ok(target(&self.reachable()?)? != manager.zero)),
-            found => Ok(found),
+        let (graph, manager) = (&self.graph, self.graph.manager);
+        let (sweep, widen) = (|| self.sweep_until(target), || self.widen_until(target));
+        let saturate = || Ok(target(&self.reachable()?)? != manager.zero);
+        let methods: &[(&dyn Fn() -> Attempt<bool>, u64)] = match () {
+            () if self.is_explored() || graph.actions.len() == 1 => &[(&sweep, 1)],
+            () if graph.is_loosely_coupled() => &[(&sweep, 16), (&widen, 16), (&saturate, 1)],
+            () => &[(&widen, 1), (&saturate, 4)],
+        };
+        for (method, divisor) in methods {
+            if let found @ Some(_) = manager.within_budget(budget / divisor, method)? {
+                return Ok(found);
+            }
         }
+        Ok(None)
+    }
+
+    fn widen_until(&self, target: Target) -> Attempt<bool> {
+        let (manager, mut rings) = (self.graph.manager, self.rings.borrow_mut());
+        let is_found = self.graph.shortest_path(&mut rings, &manager.one, target)?.is_some();
+        if !is_found {
+            let mut search = self.search.borrow_mut();
+            (search.reached, search.frontier) = (rings[rings.len() - 1].0.clone(), manager.zero.clone());
+        }
+        Ok(is_found)
     }
 
     fn sweep_until(&self, target: Target) -> Attempt<bool> {

@@ -97,7 +97,7 @@ fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
         let (engine, reachable_states) = (reporter.engine.into(), Some(store.len().to_string()));
         control.emit(Event::Statistics(Statistics { engine, reachable_states, bdd_nodes: None, phases }));
     }
-    tasks.iter().for_each(|&(goal, _)| reporter.prove(goal, None));
+    tasks.iter().for_each(|&(goal, _)| reporter.prove(goal));
     Ok(())
 }
 

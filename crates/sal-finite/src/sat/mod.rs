@@ -1,9 +1,9 @@
-//! Bounded model checking with a SAT solver, for invariants, deadlock and LTL.
+//! Bounded model checking with a SAT solver, for invariants, deadlock and LTL, and shallow induction.
 
 mod cnf;
 mod unrolling;
 
-use sal_ir::{Control, Event, Options, Problem, Reason};
+use sal_ir::{Control, Event, Options, Problem, Proof, Reason, Verdict};
 use unrolling::{Step, Unrolling, Wanted};
 
 use crate::encode::Model;
@@ -11,6 +11,8 @@ use crate::formula::Formulas;
 use crate::reduction::{Component, components};
 use crate::report::{Refusal, Reporter};
 use crate::task::Task;
+
+const INDUCTION_DEPTH: u32 = 2;
 
 struct Plan {
     goal: usize,
@@ -29,12 +31,44 @@ pub fn run_reduced_only(problem: &Problem, options: &Options, control: &Control)
     search(problem, options, control, |plan| !plan.components.is_empty());
 }
 
-fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn(&Plan) -> bool) {
-    let reporter = Reporter { engine: "bmc", problem, control };
-    let mut model = match Model::new(&problem.system, 0, control) {
-        Ok(model) => model,
-        Err(refusal) => return reporter.give_up_all(&refusal),
-    };
+/// Settles the invariants and the claims of freedom from deadlock that a shallow induction decides.
+pub fn run_induction(problem: &Problem, options: &Options, control: &Control) {
+    let reporter = Reporter { engine: "kind", problem, control };
+    let Some((model, steps, plans)) = prepare(reporter, &Options { por: None, ..options.clone() }) else { return };
+    let mut proofs = Vec::new();
+    for plan in plans.iter().filter(|plan| !plan.initial_only) {
+        if let [wanted @ Wanted::State(bad)] = &plan.wanted[..] {
+            let cases = [&model.init, &model.valid].map(|it| Unrolling::new(&model, &steps, &[], wanted, it, control));
+            proofs.push((plan.goal, *bad, cases));
+        }
+    }
+    let mut unreachable = Vec::new();
+    'deepen: for depth in 0..=INDUCTION_DEPTH {
+        for (goal, bad, [base, step]) in proofs.iter_mut().filter(|(goal, ..)| !control.is_settled(*goal)) {
+            if depth > 0 {
+                base.extend();
+                step.exclude_everywhere(*bad);
+                step.extend();
+            }
+            unreachable.iter().for_each(|&(_, bad)| step.exclude_everywhere(bad));
+            match base.search() {
+                Err(()) => break 'deepen,
+                Ok(Some(path)) => Reporter { engine: "bmc", ..reporter }.refute(*goal, model.trace(&path)),
+                Ok(None) if matches!(step.search(), Ok(None)) => {
+                    let lemmas = unreachable.iter().map(|&(lemma, _)| lemma).collect();
+                    reporter.conclude(*goal, Verdict::Proved(Proof { depth: Some(depth), lemmas, ..Proof::default() }));
+                    unreachable.extend(options.use_lemmas.then_some((*goal, *bad)));
+                }
+                Ok(None) => {}
+            }
+        }
+    }
+    reporter.give_up_all(&Refusal::new(control.stop_reason().unwrap_or(Reason::Incomplete), ""));
+}
+
+fn prepare<'a>(reporter: Reporter<'a>, options: &Options) -> Option<(Model<'a>, Vec<Step>, Vec<Plan>)> {
+    let model = Model::new(&reporter.problem.system, 0, reporter.control);
+    let mut model = model.inspect_err(|refusal| reporter.give_up_all(refusal)).ok()?;
     let count = model.moves.len();
     let step = |index: usize| {
         let (conditions, updates) = model.resolved(index);
@@ -48,11 +82,18 @@ fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn
             Err(refusal) => reporter.give_up(goal, &refusal, None),
         }
     }
+    Some((model, steps, plans))
+}
+
+fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn(&Plan) -> bool) {
+    let reporter = Reporter { engine: "bmc", problem, control };
+    let Some((model, steps, plans)) = prepare(reporter, options) else { return };
     let mut searches: Vec<(&Plan, Vec<Unrolling>)> = plans
         .iter()
         .filter(|plan| is_wanted(plan))
         .map(|plan| {
-            (plan, plan.wanted.iter().map(|it| Unrolling::new(&model, &steps, &plan.components, it, control)).collect())
+            let unrolling = |wanted| Unrolling::new(&model, &steps, &plan.components, wanted, &model.init, control);
+            (plan, plan.wanted.iter().map(unrolling).collect())
         })
         .collect();
     let mut depth = 0;
@@ -118,7 +159,7 @@ fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, 
         }
     }
     if plan.initial_only || plan.wanted.is_empty() {
-        reporter.prove(goal, None);
+        reporter.prove(goal);
     } else if options.depth == Some(depth) {
         give_up(Reason::Depth, Some(depth));
     } else if is_exact {

@@ -54,17 +54,19 @@ pub struct Unrolling<'a> {
 }
 
 impl<'a> Unrolling<'a> {
+    /// The paths start where all of `init` hold.
     pub fn new(
         model: &'a Model<'a>,
         steps: &'a [Step],
         components: &'a [Component],
         wanted: &'a Wanted,
+        init: &[Lit],
         control: &Control,
     ) -> Unrolling<'a> {
         let mut cnf = Cnf::new(model.circuit().clone(), control);
         let size = cnf.circuit.bit_count();
         let mut state: Vec<Lit> = (0..size).map(|_| cnf.fresh()).collect();
-        for lit in &model.init {
+        for lit in init {
             if let Gate::Input { bit, .. } = cnf.circuit.gate(lit.gate()) {
                 state[bit as Bit] = Lit::constant(!lit.is_negated());
             }
@@ -73,7 +75,7 @@ impl<'a> Unrolling<'a> {
         let cycle = Loop { start, begun: vec![(0, Lit::FALSE)], has_moved: Lit::FALSE, has_met: Vec::new() };
         let (bits, path) = ((0..model.state_bits).collect(), vec![(Lit::TRUE, state)]);
         let mut unrolling = Unrolling { model, steps, components, wanted, cnf, bits, path, cycle };
-        let mut init = model.init.clone();
+        let mut init = init.to_vec();
         if let Wanted::Lasso(tableau) = wanted {
             unrolling.bits.extend(&tableau.bits);
             unrolling.cycle.has_met = vec![Lit::FALSE; tableau.fairness.len()];
@@ -128,6 +130,15 @@ impl<'a> Unrolling<'a> {
                 }
                 Ok(Some(path))
             }
+        }
+    }
+
+    /// Keeps only the paths on which `bad` has not held so far.
+    pub fn exclude_everywhere(&mut self, bad: Lit) {
+        for (_, state) in &self.path {
+            let mut bad = [bad];
+            self.cnf.circuit.substitute(&mut bad, |bit, _| Some(state[bit]));
+            self.cnf.require_if(Lit::TRUE, !bad[0]);
         }
     }
 

@@ -48,8 +48,8 @@ fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
                 assert_eq!(trace.states.len(), steps + 1, "seed {seed}, claim {index}");
             }
             let is_temporal = matches!(*claim, Claim::Formula(formula) if system.terms.is_temporal(formula));
-            let needs_warning =
-                is_temporal && claim.invariant(&system.terms).is_none() && !oracle.holds(&Claim::DeadlockFree);
+            let is_liveness_proof = is_temporal && claim.invariant(&system.terms).is_none() && oracle.holds(claim);
+            let needs_warning = is_liveness_proof && !oracle.holds(&Claim::DeadlockFree);
             let warned = found.findings(FindingKind::CanDeadlock).iter().any(|finding| finding.goal == Some(index));
             assert_eq!(warned, needs_warning, "seed {seed}, claim {index}");
         }
@@ -80,6 +80,22 @@ fn explicit_search_agrees_in_verdicts_trace_lengths_and_state_counts() {
             }
         }
     }
+}
+
+#[test]
+fn induction_is_never_wrong_and_often_decides() {
+    let mut deep_proofs = 0;
+    for seed in seeds(60) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let (oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system, true));
+        let found = run(sal_finite::run_induction, &system, &claims, &Options::default());
+        for (claim, outcome) in claims.iter().zip(&found.outcomes).filter(|(_, it)| it.verdict.is_decided()) {
+            assert_eq!(matches!(outcome.verdict, Verdict::Proved(_)), oracle.holds(claim), "seed {seed}");
+            deep_proofs += usize::from(matches!(&outcome.verdict, Verdict::Proved(proof) if proof.depth > Some(0)));
+        }
+    }
+    assert!(deep_proofs > 5, "{deep_proofs}");
 }
 
 #[test]

@@ -1,5 +1,10 @@
 //! A static variable order from the structure of the model.
 
+mod arrangement;
+
+use std::collections::BTreeMap;
+
+use arrangement::{Edge, arrange, total_length};
 use rustc_hash::FxHashMap;
 use sal_ir::{Op, Sort, Term, VarId};
 
@@ -7,6 +12,8 @@ use crate::encode::{Bit, Lit, Model};
 
 /// Numbers of this many bits that are compared, added or copied have their bits interleaved.
 const INTERLEAVE_FROM: usize = 6;
+/// A conditional with more says little about any one of them.
+const MOST_BRANCHES: usize = 32;
 
 /// All bits, from the root of a diagram to its leaves. Variables that a command uses together lie close together.
 pub fn bit_order(model: &Model) -> Vec<Bit> {
@@ -31,10 +38,56 @@ pub fn variable_order(model: &Model) -> Vec<usize> {
     let mut seen = vec![false; declared.len()];
     let by_use = edges.iter().flatten().chain(&declared).copied();
     let by_use: Vec<usize> = by_use.filter(|&var| !std::mem::replace(&mut seen[var], true)).collect();
-    let (one, other) = (contract(by_use, &edges), contract(declared, &edges));
-    let mut order = if one.0 <= other.0 { one.1 } else { other.1 };
+    let contracted = [by_use, declared].map(|start| contract(start, &edges).1);
+    let mut edges = weighted(edges);
+    let by_commands = arrange(model.vars.len(), &edges);
+    edges.extend(copies(model));
+    let candidates = contracted.into_iter().chain([by_commands, arrange(model.vars.len(), &edges)]);
+    let rated = candidates.map(|order| (total_length(&order, &edges), order));
+    let mut order = rated.min_by(|one, other| one.0.total_cmp(&other.0)).unwrap_or_default().1;
     hoist_selectors(model, &mut order);
     order
+}
+
+/// An edge counts for less the wider it is, and for little more when it is repeated.
+fn weighted(mut interactions: Vec<Vec<usize>>) -> Vec<Edge> {
+    interactions.sort_unstable();
+    let edge = |same: &[Vec<usize>]| Edge {
+        vertices: same[0].clone(),
+        weight: (same.len() as f64).sqrt() / (same[0].len() - 1) as f64,
+    };
+    interactions.chunk_by(|one, other| one == other).map(edge).collect()
+}
+
+/// Pairs of variables of which one is copied to the other or compared with it, weighted by the bits that are.
+fn copies(model: &Model) -> Vec<Edge> {
+    let terms = &model.system.terms;
+    let index_of: FxHashMap<VarId, usize> = model.vars.iter().copied().zip(0..).collect();
+    let sources = |mut term: Term| {
+        let (mut found, mut pending) = (Vec::new(), Vec::new());
+        for _ in 0..MOST_BRANCHES {
+            if let (Op::Ite, &[_, then, otherwise]) = (terms.op(term), terms.args(term)) {
+                pending.extend([then, otherwise]);
+            }
+            found.extend(terms.as_var(term).and_then(|(var, _)| index_of.get(&var).copied()));
+            let Some(next) = pending.pop() else { return found };
+            term = next;
+        }
+        Vec::new()
+    };
+    let mut weights: BTreeMap<[usize; 2], f64> = BTreeMap::new();
+    for term in terms.post_order(all_terms(model)) {
+        if let (Op::Eq, &[left, right]) = (terms.op(term), terms.args(term)) {
+            let (left, right) = (sources(left), sources(right));
+            for (&one, &other) in left.iter().flat_map(|one| right.iter().map(move |other| (one, other))) {
+                let bits = model.bits(model.vars[one]).len().min(model.bits(model.vars[other]).len());
+                let weight = weights.entry([one.min(other), one.max(other)]).or_default();
+                *weight = weight.max(bits as f64 / (left.len() * right.len()) as f64);
+            }
+        }
+    }
+    weights.retain(|[one, other], _| one != other);
+    weights.into_iter().map(|(pair, weight)| Edge { vertices: pair.to_vec(), weight }).collect()
 }
 
 /// The sets of variables that one condition, one assignment or one move ties together.
