@@ -82,7 +82,7 @@ fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
         _ => None,
     };
     let names = db.body(decl).names().filter(|&(name, _)| range.contains_range(ranges.of(name)));
-    let lines = db.text(db.file_of(decl))[range].lines().map(|line| line.split('%').next().unwrap_or(line));
+    let lines = db.text(db.file_of(decl))[range].split(['\n', '\r']).map(|line| line.split('%').next().unwrap_or(line));
     (lines.flat_map(str::split_whitespace).map(String::from).collect(), names.filter_map(symbol).collect())
 }
 
@@ -114,7 +114,7 @@ impl<'db> Lowerer<'db> {
             let ty = self.binder_type(&env, &[binder])?;
             let value = self.rigid_value(env.body.binder_name(binder), &ty, &env, Node::Binder(binder))?;
             self.term(&value)?;
-            self.instances[instance].push(Actual::Value(value));
+            self.instances[instance].1.push(Actual::Value(value));
         }
         Ok(instance)
     }
@@ -193,6 +193,7 @@ impl<'db> Lowerer<'db> {
     }
 
     fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
+        self.add_unused_assumptions();
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });

@@ -1,7 +1,7 @@
 //! Definitions: as formulas on one state, and as the assignments of a step.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Command, Flow, Sort, Term, Var, VarId, VarKind};
+use sal_ir::{Command, Flow, Sort, SortKind, Term, Var, VarId, VarKind};
 use sal_sema::Res;
 use sal_sema::hir::{Def, DefId, ExprId, Lhs};
 
@@ -98,12 +98,16 @@ impl<'db> Lowerer<'db> {
             if simple.is_in {
                 return this.belongs(&left, &right);
             }
-            // Whole arrays are made equal outside their domains too, where nothing reads them.
-            if rest.is_empty() {
-                let values = this.leaves_like(&left, &right)?;
-                return Ok(this
-                    .terms
-                    .and(left.leaves().into_iter().zip(values).map(|(leaf, value)| this.terms.eq(leaf, value))));
+            if !rest.is_empty() {
+                return this.equal(&left, &right);
+            }
+            // An array is made equal outside its domain too, which needs no quantifier and is harmless only once.
+            let (terms, values) = (this.terms.clone(), this.leaves_like(&left, &right)?);
+            let pairs = || left.leaves().into_iter().zip(values.iter().copied());
+            let mut arrays =
+                pairs().filter(|&(leaf, _)| matches!(terms.sort_kind(terms.sort(leaf)), SortKind::Array { .. }));
+            if arrays.all(|(leaf, value)| *this.settled_arrays.entry(leaf).or_insert(value) == value) {
+                return Ok(terms.and(pairs().map(|(leaf, value)| terms.eq(leaf, value))));
             }
             this.equal(&left, &right)
         })
@@ -199,7 +203,7 @@ impl<'db> Lowerer<'db> {
         let lows: Option<Vec<_>> = alike().map(|info| info.low.clone()).collect();
         let highs: Option<Vec<_>> = alike().map(|info| info.high.clone()).collect();
         let is_scalar =
-            |&var: &VarId| !matches!(self.terms.sort_kind(self.terms.info(var).sort), sal_ir::SortKind::Array { .. });
+            |&var: &VarId| !matches!(self.terms.sort_kind(self.terms.info(var).sort), SortKind::Array { .. });
         if !vars.iter().all(is_scalar) {
             return choice;
         }

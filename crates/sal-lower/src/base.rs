@@ -6,15 +6,23 @@ use sal_sema::hir::{self, BaseModule, CommandId, DefId, Section, VarClass};
 
 use crate::assign::Assignments;
 use crate::env::{Env, Scope, Slot};
+use crate::frames::Wired;
 use crate::lowerer::{Lowerer, Result};
 use crate::shape::Shape;
-use crate::wire::{Draft, Position, Wired};
+use crate::wire::{Draft, Position};
 
 /// A guarded command, with the indices of the enclosing multi-commands bound.
 struct Guarded<'db> {
     env: Env<'db>,
     command: Command,
     defs: &'db [DefId],
+}
+
+/// The leaves of the variables in a DEFINITION section.
+struct Defined {
+    parts: Vec<VarId>,
+    /// Those that no left side covers.
+    remainder: FxHashSet<VarId>,
 }
 
 impl<'db> Lowerer<'db> {
@@ -36,17 +44,18 @@ impl<'db> Lowerer<'db> {
         }
         let env = Env { state: Some(scope.into()), ..env };
         let before = (draft.definitions.len(), draft.system.constraints.len());
-        let defined = self.definitions(&env, &module.definitions, draft)?;
+        let Defined { parts: mut defined, mut remainder } = self.definitions(&env, &module.definitions, draft)?;
         let values = draft.definitions[before.0..].iter().map(|&(_, value, _)| value);
         let mentioned = terms.free_vars(values.chain(draft.system.constraints[before.1..].iter().map(|it| it.holds)));
         let own: FxHashSet<VarId> = controlled.iter().copied().collect();
         let is_defined: FxHashSet<VarId> = defined.iter().copied().collect();
-        private.retain(|var| !is_defined.contains(var));
-        controlled.retain(|var| !is_defined.contains(var));
 
         let mut init =
             module.init_formulas.iter().map(|&formula| self.scalar(&env, formula)).collect::<Result<Vec<_>>>()?;
         init.extend(module.initialization.as_ref().map(|section| self.initialization(&env, section)).transpose()?);
+        if !remainder.is_empty() {
+            terms.free_vars(init.iter().copied()).iter().for_each(|var| _ = remainder.remove(var));
+        }
         draft.system.init.extend(init.into_iter().flat_map(|formula| terms.conjuncts(formula)));
         self.collect_hazards(Term::TRUE, true, draft);
 
@@ -64,7 +73,14 @@ impl<'db> Lowerer<'db> {
             if command.writes().iter().any(|var| is_defined.contains(var) || !own.contains(var)) {
                 return Err(self.refuse("an assignment to a variable that is defined, or is not the module's own"));
             }
+            command.writes().iter().for_each(|var| _ = remainder.remove(var));
         }
+        // A variable in DEFINITION has no frame, so a part of it that nothing sets is free.
+        let is_framed = |var: &VarId| !is_defined.contains(var) && !remainder.contains(var);
+        private.retain(is_framed);
+        controlled.retain(is_framed);
+        defined.extend(remainder);
+        defined.sort_unstable();
 
         if draft.is_main && commands.iter().any(|command| command.flow.is_some()) {
             for var in &shape.vars {
@@ -118,9 +134,12 @@ impl<'db> Lowerer<'db> {
     }
 
     /// Adds the DEFINITION section to the system, and returns the variables that it defines.
-    fn definitions(&mut self, env: &Env<'db>, defs: &[DefId], draft: &mut Draft) -> Result<Vec<VarId>> {
-        let mut defined = Vec::new();
+    fn definitions(&mut self, env: &Env<'db>, defs: &[DefId], draft: &mut Draft) -> Result<Defined> {
+        let (mut defined, mut remainder, mut seen) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         for simple in self.simple_definitions(env, defs)? {
+            if let Some(slot) = env.slot(env.checked.res(simple.lhs.name)).filter(|_| seen.insert(simple.id)) {
+                remainder.extend(slot.current.leaves().iter().filter_map(|&leaf| Some(self.terms.as_var(leaf)?.0)));
+            }
             let origin = self.origin(env, simple.id);
             let constraint = |holds: Term| Constraint { holds, kind: ConstraintKind::Definition, origin: Some(origin) };
             self.nested(env, simple.id, |this| {
@@ -144,7 +163,8 @@ impl<'db> Lowerer<'db> {
         self.collect_hazards(Term::TRUE, false, draft);
         defined.sort_unstable();
         defined.dedup();
-        Ok(defined)
+        remainder.retain(|var| defined.binary_search(var).is_err());
+        Ok(Defined { parts: defined, remainder })
     }
 
     fn initialization(&mut self, env: &Env<'db>, section: &'db Section) -> Result<Term> {

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Terms, VarKind};
-use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Node};
+use sal_ir::Terms;
+use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Expr, Node};
 use sal_sema::{Checked, DeclId, File, Instance, Part, Res, Symbol};
 use smol_str::SmolStr;
 
@@ -98,7 +98,7 @@ impl<'db> Lowerer<'db> {
         let locals = locals.map(|local| (env.body.binder_name(local.binder), &local.value));
         let file = self.db.file_of(env.decl);
         let header = self.db.body(self.db.header(file));
-        let params = self.db.context_params(file).iter().zip(&self.instances[env.instance]);
+        let params = self.db.context_params(file).iter().zip(&self.instances[env.instance].1);
         let params = params.filter_map(|pair| match pair {
             (&ContextParam::Value(binder), Actual::Value(value)) => Some((header.binder_name(binder), value)),
             _ => None,
@@ -107,39 +107,6 @@ impl<'db> Lowerer<'db> {
         let is_literal = |value: &Val<'db>| matches!(value, &Val::Term(term) if self.terms.is_literal(term));
         let shown = locals.chain(params).filter(|&(name, value)| seen.insert(name) && is_literal(value));
         shown.map(|(name, value)| (name.to_string(), self.show(value))).collect()
-    }
-
-    /// Instances with equal actuals are one.
-    pub fn instance(&mut self, file: File, actuals: Vec<Actual<'db>>) -> InstanceId {
-        let mut key = Vec::new();
-        for actual in &actuals {
-            match actual {
-                Actual::Value(value) => value.push_key(&mut key),
-                Actual::Type(ty) => self.push_type_key(ty, &mut key),
-            }
-        }
-        *self.instance_ids.entry((file, key)).or_insert_with(|| {
-            self.instances.push(actuals);
-            self.instances.len() - 1
-        })
-    }
-
-    fn push_type_key(&self, ty: &Ty<'db>, key: &mut Vec<usize>) {
-        match &ty.kind {
-            TyKind::Scalar { sort, low, high } => {
-                let bound = |bound: &Option<sal_ir::IBig>| bound.clone().map_or(0, |it| self.terms.num(it).index());
-                key.extend([0, sort.index(), bound(low), bound(high)]);
-            }
-            TyKind::Product(_, parts) => {
-                key.extend([1, parts.len()]);
-                parts.iter().for_each(|part| self.push_type_key(part, key));
-            }
-            TyKind::Function(domain, element) => {
-                key.push(2);
-                [domain, element].into_iter().for_each(|part| self.push_type_key(part, key));
-            }
-            _ => key.push(Rc::as_ptr(ty) as usize),
-        }
     }
 
     /// The instance of the context in `file` that a reference denotes.
@@ -182,7 +149,13 @@ impl<'db> Lowerer<'db> {
             return Ok(known.clone());
         }
         let value = match &env.body.decl {
-            Decl::Const { params, value: Some(value), .. } if params.is_empty() => self.eval(env, *value)?,
+            Decl::Const { params, value: Some(value), .. } if params.is_empty() => {
+                // An array literal may define its elements by each other.
+                if let Expr::Array { binder, body } = env.body[*value] {
+                    self.constants.insert(key, Fun::Closure { env: env.clone(), binders: vec![binder], body }.value());
+                }
+                self.eval(env, *value)?
+            }
             Decl::Const { params, value: Some(body), .. } => {
                 Fun::Closure { env: env.clone(), binders: params.clone(), body: *body }.value()
             }
@@ -216,17 +189,6 @@ impl<'db> Lowerer<'db> {
             }
         };
         self.constants.insert(key, value.clone());
-        Ok(value)
-    }
-
-    /// A new unknown that keeps one value of `ty` for the whole run.
-    pub fn rigid_value(&mut self, name: &str, ty: &Ty<'db>, env: &Env<'db>, node: Node) -> Result<Val<'db>> {
-        let origin = Some(self.origin(env, node));
-        let (value, vars) = self.declare(name, ty, VarKind::Rigid, origin)?;
-        self.rigid.extend(vars);
-        let axioms = self.type_constraints(ty, &value, origin)?;
-        axioms.iter().for_each(|axiom| self.take_for_granted(axiom.holds));
-        self.axioms.extend(axioms);
         Ok(value)
     }
 }

@@ -93,7 +93,9 @@ impl<'db> Lowerer<'db> {
         let value = match res {
             Res::Local(binder) => env.local(binder).cloned(),
             Res::StateVar(_) | Res::WithVar(_) => env.slot(res).map(|slot| slot.current.clone()),
-            Res::Param(index) if let Some(Actual::Value(value)) = self.instances[env.instance].get(index as usize) => {
+            Res::Param(index)
+                if let Some(Actual::Value(value)) = self.instances[env.instance].1.get(index as usize) =>
+            {
                 Some(value.clone())
             }
             Res::Symbol(symbol, instance) => {
@@ -127,7 +129,7 @@ impl<'db> Lowerer<'db> {
     /// Values do not carry their types, so the size comes from the checker.
     fn ring_size(&self, env: &Env<'db>, member: ExprId) -> Result<sal_ir::IBig> {
         let header = self.db.header(self.db.file_of(env.decl));
-        let parameter = |owner, index: u32| match self.instances[env.instance].get(index as usize) {
+        let parameter = |owner, index: u32| match self.instances[env.instance].1.get(index as usize) {
             Some(Actual::Value(Val::Term(term))) if owner == header => self.terms.as_num(*term).cloned(),
             _ => None,
         };

@@ -307,40 +307,4 @@ impl<'db> Lowerer<'db> {
             }
         }
     }
-
-    pub fn construct(&mut self, data: usize, constructor: u32, fields: Vec<Val<'db>>) -> Result<Val<'db>> {
-        let sort = self.datatypes[data].sort.ok_or_else(|| self.refuse("a constructor within its own datatype"))?;
-        let (payloads, fields) = (self.datatypes[data].payloads.clone(), Val::tuple(fields));
-        if self.datatypes[data].is_recursive {
-            let leaves = self.exact_leaves(&payloads[constructor as usize].0, &fields)?;
-            return Ok(Val::Term(self.terms.construct(sort, constructor, &leaves)));
-        }
-        let mut items = vec![Val::Term(self.terms.element(sort, constructor))];
-        for (at, (payload, _)) in payloads.iter().enumerate() {
-            items.push(if at == constructor as usize { fields.clone() } else { self.default(payload)? });
-        }
-        Ok(Val::tuple(items))
-    }
-
-    pub fn recognize(&mut self, data: usize, constructor: u32, value: &Val<'db>) -> Result<Term> {
-        let (terms, tag) = (&self.terms, self.term(&value.items()[0])?);
-        Ok(if self.datatypes[data].is_recursive {
-            terms.is(constructor, tag)
-        } else {
-            terms.eq(tag, terms.element(terms.sort(tag), constructor))
-        })
-    }
-
-    /// On another constructor an accessor gives the default of its type.
-    fn access(&mut self, data: usize, constructor: u32, field: usize, value: &Val<'db>) -> Result<Val<'db>> {
-        let (terms, is) = (self.terms.clone(), self.recognize(data, constructor, value)?);
-        self.hazard(HazardKind::WrongConstructor, terms.not(is));
-        let Val::Term(whole) = *value else {
-            return Ok(value.items()[constructor as usize + 1].items()[field].clone());
-        };
-        let payload = self.datatypes[data].payloads[constructor as usize].0.clone();
-        let fields = self.assemble(&payload, &mut (0..).map(|leaf| terms.field(constructor, leaf, whole)))?;
-        let unused = self.default(&payload)?;
-        self.choose(is, &fields.items()[field], &unused.items()[field])
-    }
 }

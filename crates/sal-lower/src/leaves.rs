@@ -43,6 +43,7 @@ impl<'db> Lowerer<'db> {
                     out,
                 )?,
                 None => {
+                    self.require_comparable(domain)?;
                     let indices = self.layout("", domain)?;
                     for leaf in self.layout(&name, element)? {
                         let sort =
@@ -70,6 +71,23 @@ impl<'db> Lowerer<'db> {
             TyKind::Subtype(..) => {}
         }
         Ok(())
+    }
+
+    /// Refuses a type whose equal values can have different leaves, for use where the solver compares those.
+    pub fn require_comparable(&mut self, ty: &Ty<'db>) -> Result<()> {
+        match ty.bare() {
+            TyKind::Product(_, parts) | TyKind::Row(_, parts) => {
+                parts.iter().try_for_each(|it| self.require_comparable(it))
+            }
+            TyKind::Function(domain, _) if self.table_domain(domain)?.is_none() && self.is_restricted(domain)? => {
+                Err(self.refuse("an array over a large subtype, as an index or in a recursive datatype"))
+            }
+            TyKind::Function(_, element) => self.require_comparable(element),
+            &TyKind::Data(data) if !self.datatypes[data].is_recursive => {
+                self.tagged_parts(data).iter().try_for_each(|it| self.require_comparable(it))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// A constant as SAL writes it.

@@ -1,11 +1,12 @@
 //! The state of one lowering, and its limits.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Constraint, HazardKind, Linear, Op, Origin, Rational, Term, Terms, VarId};
+use sal_ir::{Constraint, HazardKind, Linear, Op, Origin, Rational, Sort, Term, Terms, VarId};
 use sal_sema::hir::{ContextRefId, ExprId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
 use crate::env::{Actual, Env, InstanceId};
+use crate::instances::Word;
 use crate::value::{Datatype, Ty, Val};
 use crate::{Refusal, RefusalKind, SourceMap};
 
@@ -37,12 +38,19 @@ pub(crate) struct Lowerer<'db> {
     pub db: &'db Database,
     pub terms: Terms,
     pub source_map: SourceMap,
-    pub instances: Vec<Vec<Actual<'db>>>,
-    pub instance_ids: FxHashMap<(File, Vec<usize>), InstanceId>,
+    pub instances: Vec<(File, Vec<Actual<'db>>)>,
+    pub instance_ids: FxHashMap<(File, Vec<Word>), InstanceId>,
+    /// The unknowns on which functions are compared, by their position and sort, and how many are in use.
+    pub probes: FxHashMap<(usize, Sort), Term>,
+    pub probes_in_use: usize,
     pub references: FxHashMap<(InstanceId, DeclId, ContextRefId), InstanceId>,
     pub constants: FxHashMap<(InstanceId, DeclId, Part), Val<'db>>,
     pub types: FxHashMap<(InstanceId, DeclId), Ty<'db>>,
     pub datatypes: Vec<Datatype<'db>>,
+    /// The state variables of recursive datatypes that restrict their fields, with those datatypes.
+    pub recursive_vars: FxHashMap<VarId, usize>,
+    /// For each array that an equation has settled outside its domain too, the other side.
+    pub settled_arrays: FxHashMap<Term, Term>,
     pub calls: FxHashMap<Vec<usize>, Call<'db>>,
     pub rigid: Vec<VarId>,
     pub axioms: Vec<Constraint>,
@@ -75,10 +83,14 @@ impl<'db> Lowerer<'db> {
             source_map: SourceMap::default(),
             instances: Vec::new(),
             instance_ids: FxHashMap::default(),
+            probes: FxHashMap::default(),
+            probes_in_use: 0,
             references: FxHashMap::default(),
             constants: FxHashMap::default(),
             types: FxHashMap::default(),
             datatypes: Vec::new(),
+            recursive_vars: FxHashMap::default(),
+            settled_arrays: FxHashMap::default(),
             calls: FxHashMap::default(),
             rigid: Vec::new(),
             axioms: Vec::new(),

@@ -3,22 +3,15 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Base, Branch, Constraint, ConstraintKind, Origin, Process, Specification, System, Term, VarId, VarKind};
+use sal_ir::{Constraint, ConstraintKind, Origin, Process, Specification, System, Term, VarId, VarKind};
 use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
 use crate::env::{Env, Scope, Slot};
+use crate::frames::Wired;
 use crate::lowerer::{Lowerer, Result};
 use crate::shape::{Shape, ShapeKind};
 use crate::value::Val;
-
-pub(crate) enum Wired {
-    /// With the variables that stand still whenever it does not move, whoever else claims them.
-    Base(Base, Vec<VarId>),
-    Composed(Composition, Vec<Wired>),
-    /// With further variables that are its to change, though no command does.
-    Owning(Box<Wired>, Vec<VarId>),
-}
 
 /// A system being put together.
 pub(crate) struct Draft {
@@ -53,7 +46,9 @@ impl<'db> Lowerer<'db> {
             system.vars.extend(leaves);
             scope.insert(var.name.clone(), Slot::new(value));
         }
-        Ok((self.system_over(shape, &scope, system, is_main)?, scope))
+        let mut system = self.system_over(shape, &scope, system, is_main)?;
+        self.nested(&shape.env, shape.id, |this| this.enforce_fields(&mut system))?;
+        Ok((system, scope))
     }
 
     fn system_over(&mut self, shape: &Shape<'db>, scope: &Scope<'db>, system: System, is_main: bool) -> Result<System> {
@@ -111,25 +106,15 @@ impl<'db> Lowerer<'db> {
         position: &Position<'db>,
         draft: &mut Draft,
     ) -> Result<Wired> {
-        self.nested(&shape.env, shape.id, |this| this.wire_here(shape, scope, position, draft))
-    }
-
-    fn wire_here(
-        &mut self,
-        shape: &Shape<'db>,
-        scope: &Scope<'db>,
-        position: &Position<'db>,
-        draft: &mut Draft,
-    ) -> Result<Wired> {
         let env = Env { withs: position.withs.clone(), ..shape.env.clone() };
-        match &shape.kind {
-            ShapeKind::Base(base) => self.base(shape, base, env, scope.clone(), position, draft),
+        self.nested(&shape.env, shape.id, |this| match &shape.kind {
+            ShapeKind::Base(base) => this.base(shape, base, env, scope.clone(), position, draft),
             ShapeKind::Named(name, body) => {
                 let mut indices = position.indices.clone();
                 indices.retain(|index| !name.ends_with(&format!("[{index}]")) || !body.is_single());
-                self.wire(body, scope, &Position { name: name.clone(), indices, withs: None }, draft)
+                this.wire(body, scope, &Position { name: name.clone(), indices, withs: None }, draft)
             }
-            ShapeKind::Hide(body) => self.wire(body, scope, position, draft),
+            ShapeKind::Hide(body) => this.wire(body, scope, position, draft),
             ShapeKind::Pair(composition, sides) => {
                 let mut parts = Vec::new();
                 for (at, side) in sides.iter().enumerate() {
@@ -144,7 +129,7 @@ impl<'db> Lowerer<'db> {
                         }
                     };
                     let scope = side.vars.iter().map(|var| (var.name.clone(), slot(&var.name))).collect();
-                    parts.push(self.wire(side, &scope, position, draft)?);
+                    parts.push(this.wire(side, &scope, position, draft)?);
                 }
                 Ok(Wired::compose(*composition, parts))
             }
@@ -153,9 +138,9 @@ impl<'db> Lowerer<'db> {
                 for (index, instance) in instances {
                     let mut scope = scope.clone();
                     for local in instance.vars.iter().filter(|var| var.class == VarClass::Local) {
-                        let element = self.apply(&scope[&local.name].current, index)?;
+                        let element = this.apply(&scope[&local.name].current, index)?;
                         if *is_generic {
-                            draft.system.constraints.extend(self.type_constraints(
+                            draft.system.constraints.extend(this.type_constraints(
                                 &local.ty,
                                 &element,
                                 Some(local.origin),
@@ -163,10 +148,10 @@ impl<'db> Lowerer<'db> {
                         }
                         scope.insert(local.name.clone(), Slot::new(element));
                     }
-                    let indices = [&position.indices[..], &[self.show(index)]].concat();
-                    parts.push(self.wire(instance, &scope, &Position { indices, ..position.clone() }, draft)?);
+                    let indices = [&position.indices[..], &[this.show(index)]].concat();
+                    parts.push(this.wire(instance, &scope, &Position { indices, ..position.clone() }, draft)?);
                 }
-                self.generic_bases.extend((first_base..draft.bases).filter(|_| *is_generic));
+                this.generic_bases.extend((first_base..draft.bases).filter(|_| *is_generic));
                 if *is_generic && *composition == Composition::Async {
                     // The other instances. What this one keeps to itself stands still all the same.
                     let others = Wired::Owning(Wired::Composed(Composition::Sync, Vec::new()).into(), parts[0].owned());
@@ -184,39 +169,39 @@ impl<'db> Lowerer<'db> {
                                 with @ Res::WithVar(_) => env.slot(with),
                                 _ => scope.get(&env.body[rename.target.name]),
                             };
-                            let root = root.ok_or_else(|| self.refuse("this target of a RENAME"))?.clone();
-                            let path = self.selectors(&env, &rename.target.steps)?;
-                            let part = path.iter().try_fold(root.current.clone(), |part, it| self.select(&part, it))?;
+                            let root = root.ok_or_else(|| this.refuse("this target of a RENAME"))?.clone();
+                            let path = this.selectors(&env, &rename.target.steps)?;
+                            let part = path.iter().try_fold(root.current.clone(), |part, it| this.select(&part, it))?;
                             if var.class != VarClass::Input
-                                && self.generic_indices.is_none()
-                                && !self.hazards.is_empty()
+                                && this.generic_indices.is_none()
+                                && !this.hazards.is_empty()
                             {
-                                return Err(self.refuse("a RENAME to an element that may lie outside its array"));
+                                return Err(this.refuse("a RENAME to an element that may lie outside its array"));
                             }
-                            self.collect_hazards(Term::TRUE, false, draft);
+                            this.collect_hazards(Term::TRUE, false, draft);
                             if path.is_empty() { root } else { Slot::new(part) }
                         }
                     };
                     inner.insert(var.name.clone(), slot);
                 }
-                self.wire(body, &inner, position, draft)
+                this.wire(body, &inner, position, draft)
             }
             ShapeKind::With(added, body) => {
                 let added = &shape.vars[..*added];
                 let mut withs = position.withs.as_deref().cloned().unwrap_or_default();
                 withs.extend(added.iter().map(|var| (var.name.clone(), scope[&var.name].clone())));
                 let wired =
-                    self.wire(body, scope, &Position { withs: Some(withs.into()), ..position.clone() }, draft)?;
+                    this.wire(body, scope, &Position { withs: Some(withs.into()), ..position.clone() }, draft)?;
                 let globals = added
                     .iter()
                     .filter(|var| var.class == VarClass::Global)
                     .flat_map(|var| scope[&var.name].current.leaves());
                 let owned: FxHashSet<VarId> = wired.owned().into_iter().collect();
-                let mut loose: Vec<VarId> = globals.filter_map(|leaf| Some(self.terms.as_var(leaf)?.0)).collect();
+                let mut loose: Vec<VarId> = globals.filter_map(|leaf| Some(this.terms.as_var(leaf)?.0)).collect();
                 loose.retain(|var| !owned.contains(var));
                 Ok(if loose.is_empty() { wired } else { Wired::Owning(wired.into(), loose) })
             }
-        }
+        })
     }
 
     /// Moves the pending hazards into the system, under `guard`.
@@ -238,82 +223,6 @@ impl Shape<'_> {
             ShapeKind::Base(_) => true,
             ShapeKind::Hide(body) | ShapeKind::Rename(_, body) | ShapeKind::With(_, body) => body.is_single(),
             _ => false,
-        }
-    }
-}
-
-struct Assembled {
-    process: Process,
-    owned: Vec<VarId>,
-    private: Vec<VarId>,
-}
-
-impl Wired {
-    fn compose(composition: Composition, parts: Vec<Wired>) -> Wired {
-        let flatten = |part: Wired| match part {
-            Wired::Composed(inner, parts) if inner == composition => parts,
-            other => vec![other],
-        };
-        Wired::Composed(composition, parts.into_iter().flat_map(flatten).collect())
-    }
-
-    fn bases(&self) -> Vec<&Base> {
-        match self {
-            Wired::Base(base, _) => vec![base],
-            Wired::Composed(_, parts) => parts.iter().flat_map(Wired::bases).collect(),
-            Wired::Owning(inner, _) => inner.bases(),
-        }
-    }
-
-    fn owned(&self) -> Vec<VarId> {
-        match self {
-            Wired::Base(base, _) => base.controlled.clone(),
-            Wired::Composed(_, parts) => parts.iter().flat_map(Wired::owned).collect(),
-            Wired::Owning(inner, more) => [&inner.owned()[..], more].concat(),
-        }
-    }
-
-    /// A variable that is `defined` anywhere is in no frame.
-    fn assemble(self, defined: &FxHashSet<VarId>) -> Assembled {
-        let union = |lists: &mut dyn Iterator<Item = &Vec<VarId>>| {
-            let mut vars: Vec<VarId> = lists.flatten().copied().collect();
-            vars.sort_unstable();
-            vars.dedup();
-            vars
-        };
-        match self {
-            Wired::Base(base, private) => {
-                Assembled { owned: base.controlled.clone(), private, process: Process::Base(base) }
-            }
-            Wired::Owning(inner, more) => {
-                let mut inner = inner.assemble(defined);
-                inner.owned.extend(more.into_iter().filter(|var| !defined.contains(var)));
-                inner
-            }
-            Wired::Composed(composition, parts) => {
-                let parts: Vec<Assembled> = parts.into_iter().map(|part| part.assemble(defined)).collect();
-                let (owned, private) =
-                    (union(&mut parts.iter().map(|it| &it.owned)), union(&mut parts.iter().map(|it| &it.private)));
-                if composition == Composition::Sync {
-                    return Assembled {
-                        process: Process::Sync(parts.into_iter().map(|it| it.process).collect()),
-                        owned,
-                        private,
-                    };
-                }
-                let mut holders: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
-                for (at, part) in parts.iter().enumerate() {
-                    part.private.iter().for_each(|&var| holders.entry(var).or_default().push(at));
-                }
-                let branch = |(at, Assembled { process, mut owned, .. }): (usize, Assembled)| {
-                    owned.retain(|var| {
-                        holders.get(var).is_none_or(|holders| holders.iter().all(|&holder| holder == at))
-                    });
-                    Branch { process, writes: owned }
-                };
-                let branches = parts.into_iter().enumerate().map(branch).collect();
-                Assembled { process: Process::Async { branches, frame: owned.clone() }, owned, private }
-            }
         }
     }
 }

@@ -1,0 +1,122 @@
+//! Keeps the fields of a recursive datatype within their subtypes and ranges.
+//!
+//! No formula says that of an unknown value. But it holds of a state variable by induction, if its first value and
+//! each that is assigned to it are put together from fields that fit and from parts of the state.
+
+use sal_ir::{Constraint, ConstraintKind, Op, System, Term, VarId, VarKind};
+
+use crate::Refusal;
+use crate::lowerer::{Lowerer, Result};
+use crate::value::{TyKind, Val};
+
+/// How deep into a variable the types of the fields are spelt out, for proofs by induction to use.
+const STATED_DEPTH: usize = 2;
+
+impl<'db> Lowerer<'db> {
+    pub fn has_restricted_fields(&mut self, data: usize) -> Result<bool> {
+        let mut is_restricted = false;
+        for (payload, _) in self.datatypes[data].payloads.clone() {
+            let TyKind::Product(_, fields) = &payload.kind else { continue };
+            for field in fields.iter().filter(|it| !matches!(it.kind, TyKind::Data(other) if other == data)) {
+                if matches!(field.bare(), TyKind::Data(other) if *other == data) {
+                    return Err(self.refuse("a datatype that recurs through a subtype of itself"));
+                }
+                is_restricted |= self.is_restricted(field)?;
+            }
+        }
+        Ok(is_restricted)
+    }
+
+    /// That every field of `value` fits, given that those of the current state do.
+    pub fn fields_fit(&mut self, data: usize, value: Term) -> Result<Term> {
+        let terms = self.terms.clone();
+        self.spend(1)?;
+        match (terms.op(value), terms.args(value), terms.as_var(value)) {
+            (&Op::Construct(constructor), ..) => {
+                self.each_field(data, constructor, value, &mut |this, part| this.fields_fit(data, part))
+            }
+            (Op::Ite, &[condition, then, otherwise], _) => {
+                Ok(terms.ite(condition, self.fields_fit(data, then)?, self.fields_fit(data, otherwise)?))
+            }
+            (Op::Field(..), &[whole], _)
+                if terms.sort(whole) == terms.sort(value) && self.fields_fit(data, whole)? == Term::TRUE =>
+            {
+                Ok(Term::TRUE)
+            }
+            (.., Some((var, 0))) if terms.info(var).kind == VarKind::State => {
+                self.recursive_vars.insert(var, data);
+                Ok(Term::TRUE)
+            }
+            _ => Err(self.arbitrary_value()),
+        }
+    }
+
+    /// Makes true what [`Lowerer::fields_fit`] has taken for granted about the variables of `system`.
+    pub fn enforce_fields(&mut self, system: &mut System) -> Result<()> {
+        let recursive = system.vars.iter().filter_map(|&var| Some((var, *self.recursive_vars.get(&var)?)));
+        for (var, data) in recursive.collect::<Vec<_>>() {
+            let mut holds = self.stated_fields(data, self.terms.var(var), STATED_DEPTH)?;
+            match system.definitions.iter().find(|(defined, _)| *defined == var) {
+                Some(&(_, value)) => holds = self.terms.clone().and([holds, self.fields_fit(data, value)?]),
+                None => self.enforce_assignments(system, var, data)?,
+            }
+            system.constraints.push(Constraint {
+                holds,
+                kind: ConstraintKind::Type,
+                origin: self.terms.info(var).origin,
+            });
+        }
+        Ok(())
+    }
+
+    fn enforce_assignments(&mut self, system: &mut System, var: VarId, data: usize) -> Result<()> {
+        let terms = self.terms.clone();
+        let is_closed = |value: &Term| terms.free_vars([*value]).iter().all(|it| !self.recursive_vars.contains_key(it));
+        let first = system.init.iter().find_map(|&conjunct| match (terms.op(conjunct), terms.args(conjunct)) {
+            (Op::Eq, sides) if sides.contains(&terms.var(var)) => sides.iter().copied().find(is_closed),
+            _ => None,
+        });
+        let is_free =
+            !system.process.controlled().contains(&var) || system.commands().any(|it| it.havoc.contains(&var));
+        let first = first.filter(|_| !is_free).ok_or_else(|| self.arbitrary_value())?;
+        system.init.push(self.fields_fit(data, first)?);
+        for command in system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
+            if let Some(&(_, value)) = command.updates.iter().find(|(updated, _)| *updated == var) {
+                command.constraint = terms.and([command.constraint, self.fields_fit(data, value)?]);
+            }
+        }
+        Ok(())
+    }
+
+    fn stated_fields(&mut self, data: usize, value: Term, depth: usize) -> Result<Term> {
+        let mut cases = Vec::new();
+        for constructor in (0..self.datatypes[data].payloads.len() as u32).filter(|_| depth > 0) {
+            let fit =
+                self.each_field(data, constructor, value, &mut |this, it| this.stated_fields(data, it, depth - 1))?;
+            cases.push(self.terms.implies(self.terms.is(constructor, value), fit));
+        }
+        Ok(self.terms.and(cases))
+    }
+
+    /// That each field lies in its type, and that `of_part` holds of those that are of the datatype itself.
+    fn each_field(
+        &mut self,
+        data: usize,
+        constructor: u32,
+        value: Term,
+        of_part: &mut dyn FnMut(&mut Self, Term) -> Result<Term>,
+    ) -> Result<Term> {
+        let (terms, payload) = (self.terms.clone(), self.datatypes[data].payloads[constructor as usize].0.clone());
+        let fields = self.assemble(&payload, &mut (0..).map(|leaf| terms.field(constructor, leaf, value)))?;
+        let TyKind::Product(_, types) = &payload.kind else { return Ok(Term::TRUE) };
+        let fits = types.iter().zip(fields.items()).map(|(ty, field)| match (&ty.kind, field) {
+            (&TyKind::Data(other), &Val::Term(part)) if other == data => of_part(self, part),
+            _ => self.member(ty, field),
+        });
+        Ok(terms.and(fits.collect::<Result<Vec<_>>>()?))
+    }
+
+    fn arbitrary_value(&self) -> Box<Refusal> {
+        self.refuse("an arbitrary value of a recursive datatype that has a field of a subtype or a range")
+    }
+}
