@@ -149,7 +149,7 @@ fn simulate_prints_a_run_of_the_length_asked_for() {
 #[test]
 fn export_writes_each_format() {
     let sandbox = Sandbox::with(&[("ring.sal", RING)]);
-    for (format, sign) in [("smv", "MODULE main"), ("promela", "assert"), ("chc", "HORN")] {
+    for (format, sign) in [("smv", "MODULE main"), ("promela", "ltl property"), ("chc", "HORN")] {
         let run = sandbox.run(&["export", "ring.sal", "--instance", "2", "--assertion", "small", "--to", format]);
         assert!(run.status == 0 && run.stdout.contains(sign), "{format}: {}{}", run.stdout, run.stderr);
     }

@@ -195,10 +195,11 @@ fn every_error_exits_with_255_and_one_line() {
         "sal-atg lamp m goals.scm",
         "hsal2hasal lamp.sal",
     ];
+    let folder = sandbox.path("").canonicalize().unwrap().join("");
     let transcript = lines.map(|line| {
         let run = tool(&sandbox, line);
         assert_eq!((run.status, run.stdout.as_str(), run.stderr.lines().count()), (255, "", 1), "{line}");
-        format!("$ {line}\n{}", run.stderr)
+        format!("$ {line}\n{}", run.stderr.replace(folder.to_str().unwrap(), "FOLDER/"))
     });
     insta::assert_snapshot!(transcript.concat());
     assert_eq!((tool(&sandbox, "sal-bmc --help").status, tool(&sandbox, "sal-bmc -V").status), (255, 0));

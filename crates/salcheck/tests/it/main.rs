@@ -8,6 +8,7 @@ mod compositional;
 mod examples;
 mod files;
 mod formats;
+mod language;
 mod legacy;
 #[cfg(target_os = "linux")]
 mod limits;
