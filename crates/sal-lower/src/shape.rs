@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use sal_ir::Origin;
-use sal_sema::Res;
 use sal_sema::hir::{BaseModule, BinderId, Composition, Decl, Module, ModuleId, Node, Rename, VarClass, VarDecl};
+use sal_sema::{DeclId, Res};
 use smol_str::SmolStr;
 
 use crate::env::Env;
@@ -17,7 +16,7 @@ pub(crate) struct Variable<'db> {
     pub name: SmolStr,
     pub class: VarClass,
     pub ty: Ty<'db>,
-    pub origin: Origin,
+    pub declared_at: (DeclId, Node),
 }
 
 pub(crate) struct Shape<'db> {
@@ -122,7 +121,7 @@ impl<'db> Lowerer<'db> {
         let is_state = |decl: &&VarDecl| !matches!(env.checked.res(env.body[decl.binder].name), Res::Derivative(_));
         let variable = |&VarDecl { class, binder }: &VarDecl| {
             let (name, ty) = (env.body.binder_name(binder).clone(), self.binder_type(env, &[binder])?);
-            Ok(Variable { name, class, ty, origin: self.origin(env, binder) })
+            Ok(Variable { name, class, ty, declared_at: (env.decl, binder.into()) })
         };
         decls.iter().filter(is_state).map(variable).collect()
     }

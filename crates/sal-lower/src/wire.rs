@@ -37,10 +37,11 @@ impl<'db> Lowerer<'db> {
         let mut system = System::new(self.terms.clone(), Process::Sync(Vec::new()));
         let mut scope = Scope::default();
         for var in &shape.vars {
-            let (value, leaves) = self.nested(&shape.env, shape.id, |this| {
-                this.declare(&var.name, &var.ty, VarKind::State, Some(var.origin))
-            })?;
-            system.constraints.extend(self.type_constraints(&var.ty, &value, Some(var.origin))?);
+            let (outer, origin) =
+                (std::mem::replace(&mut self.place, var.declared_at), self.origin_at(var.declared_at));
+            let (value, leaves) = self.declare(&var.name, &var.ty, VarKind::State, Some(origin))?;
+            system.constraints.extend(self.type_constraints(&var.ty, &value, Some(origin))?);
+            self.place = outer;
             system.inputs.extend(leaves.iter().filter(|_| var.class == VarClass::Input));
             system.locals.extend(leaves.iter().filter(|_| var.class == VarClass::Local));
             system.vars.extend(leaves);
@@ -140,11 +141,8 @@ impl<'db> Lowerer<'db> {
                     for local in instance.vars.iter().filter(|var| var.class == VarClass::Local) {
                         let element = this.apply(&scope[&local.name].current, index)?;
                         if *is_generic {
-                            draft.system.constraints.extend(this.type_constraints(
-                                &local.ty,
-                                &element,
-                                Some(local.origin),
-                            )?);
+                            let origin = Some(this.origin_at(local.declared_at));
+                            draft.system.constraints.extend(this.type_constraints(&local.ty, &element, origin)?);
                         }
                         scope.insert(local.name.clone(), Slot::new(element));
                     }

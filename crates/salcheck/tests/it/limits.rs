@@ -68,7 +68,7 @@ fn a_function_that_doubles_at_each_level_is_refused() {
 fn too_many_variables_or_components_are_refused() {
     let cube = "side: TYPE = [1..1000];";
     let variable = "x: ARRAY side OF ARRAY side OF ARRAY side OF BOOLEAN";
-    assert_refused(&model(cube, variable, "x[1][1][1]"), 4, "scalars");
+    assert_refused(&model(cube, variable, "x[1][1][1]"), 3, "scalars");
     let crowd = "big: CONTEXT = BEGIN
       one[i: [0..1000000000]]: MODULE = BEGIN LOCAL x: BOOLEAN END;
       all: MODULE = (|| (i: [0..1000000000]): one[i]);
