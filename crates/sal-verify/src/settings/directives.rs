@@ -16,6 +16,10 @@ pub(crate) fn read(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> FxHashMap<TextSize, Layer> {
     let mut layers: FxHashMap<TextSize, Layer> = subjects.map(|subject| (subject, Layer::default())).collect();
+    // Most files have none, and need not be split into tokens again.
+    if !source.text.split('%').skip(1).any(|rest| body(rest).is_some()) {
+        return layers;
+    }
     let misplaced = |range| Diagnostic {
         help: Some("put it on a line of its own, above the context header or above an assertion".to_owned()),
         ..Diagnostic::new(
