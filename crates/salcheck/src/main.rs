@@ -46,7 +46,9 @@ fn run(mut words: Vec<OsString>) -> i32 {
         words = words.into_iter().map(args::respell_abstractor_option).collect();
     }
     let cli = Cli::parse_from(words);
+    let stray = cli.stray_command();
     let outcome = match cli.command.unwrap_or(Command::Check(cli.check)) {
+        Command::Check(_) if let Some(message) = stray => Err(std::io::Error::other(message)),
         Command::Check(args) => commands::check(&args),
         Command::Lint(args) => commands::lint(&args),
         Command::Deadlock(args) => commands::deadlock(&args),

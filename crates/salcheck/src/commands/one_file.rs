@@ -20,6 +20,9 @@ fn with_file<T>(
     settings: Settings,
     work: impl FnOnce(&Database, File, &Request) -> Result<T, Box<Diagnostic>>,
 ) -> Result<T, Vec<Diagnostic>> {
+    if settings.instances.len() > 1 {
+        return Err(vec![files::error("unused-instance", path, "this command takes one instance, not a sweep")]);
+    }
     let db = Database::new();
     let file = db.file(path);
     let request = Request { settings, shown_as: Some(path.to_owned()), ..Request::default() };

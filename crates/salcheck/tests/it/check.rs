@@ -110,6 +110,19 @@ fn a_selection_of_nothing_is_an_error() {
 }
 
 #[test]
+fn slips_on_the_command_line_are_named() {
+    let sandbox = Sandbox::with(&[("ring.sal", RING)]);
+    for (line, words) in [
+        ("chek ring.sal", "did you mean `check`?"),
+        ("--quiet lint ring.sal", "before the options"),
+        ("simulate ring.sal --module m --instance 1..2", "not a sweep"),
+    ] {
+        let run = sandbox.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(run.status == 2 && run.stderr.contains(words), "{line}: {}", run.stderr);
+    }
+}
+
+#[test]
 fn a_hard_module_times_out_and_holds_up_no_other() {
     let run = Sandbox::with(&[("endless.sal", ENDLESS)]).report(&["endless.sal", "--timeout", "3", "--jobs", "1"]);
     assert_eq!((run.status, &*run.verdicts()), (3, "endless unknown(timeout), easy proved"));

@@ -99,3 +99,10 @@ fn output_never_replaces_the_model() {
         sandbox.run(&["export", "counter.sal", "--assertion", "bounded", "--to", "chc", "--output", "./counter.sal"]);
     assert_eq!((run.status, &*sandbox.read("counter.sal")), (2, COUNTER));
 }
+
+#[test]
+fn a_report_never_replaces_a_model() {
+    let sandbox = Sandbox::with(&[("counter.sal", COUNTER), ("ring.sal", RING)]);
+    let run = sandbox.run(&["--report", "counter.sal", "ring.sal"]);
+    assert_eq!((run.status, &*sandbox.read("counter.sal")), (2, COUNTER));
+}
