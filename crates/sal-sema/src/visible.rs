@@ -83,17 +83,6 @@ impl Database {
             .collect()
     }
 
-    /// The name that `offset` is in or at the end of. [`Checked::res`](crate::Checked::res) tells what it means.
-    pub fn name_at(&self, file: File, offset: TextSize) -> Option<Origin> {
-        let decl = self.decl_at(file, offset);
-        let ranges = self.ranges(decl);
-        let names = self
-            .body(decl)
-            .names()
-            .filter(|(name, text)| !text.is_empty() && ranges.of(*name).contains_inclusive(offset));
-        names.max_by_key(|it| ranges.of(it.0).start()).map(|(name, _)| Origin { decl, name })
-    }
-
     /// The type of a constant, or what a type's name denotes, in terms of the parameters of its own context.
     pub fn type_of_symbol(&self, symbol: Symbol) -> Option<Ty> {
         self.checked(symbol.decl).signature().type_of(symbol.part).filter(|it| !it.is_error())
