@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_sema::hir::Node;
+use sal_sema::hir::{Decl, Node};
 use sal_sema::{Database, DeclId, DeclKind, File};
 use sal_syntax::{TextRange, tokenize};
 
@@ -85,8 +85,11 @@ impl<'a> Bases<'a> {
     fn frame(&mut self, file: File) -> &[DeclId] {
         let db = self.db;
         self.frames.entry(file).or_insert_with(|| {
-            let imports = db.decls(file).iter().copied().filter(|&decl| db.kind_of(decl) == DeclKind::Import);
-            imports.chain([db.header(file)]).collect()
+            // The type of an uninterpreted constant can restrict other constants.
+            let bears = |&decl: &DeclId| {
+                db.kind_of(decl) == DeclKind::Import || matches!(db.body(decl).decl, Decl::Const { value: None, .. })
+            };
+            db.decls(file).iter().copied().filter(bears).chain([db.header(file)]).collect()
         })
     }
 }

@@ -116,7 +116,6 @@ impl Settings {
             hollow_checks: self.hollow_checks.unwrap_or(true),
             statistics: self.statistics,
             hybrid: self.hybrid_options(),
-            ..Options::default()
         }
     }
 

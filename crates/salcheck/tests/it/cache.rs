@@ -105,3 +105,17 @@ fn a_home_that_cannot_be_written_stops_nothing() {
     let run = Finished::from(command.output().unwrap());
     assert_eq!((run.status, &*run.stderr), (0, ""));
 }
+
+#[test]
+fn a_constant_that_restricts_others_is_part_of_what_verdicts_rest_on() {
+    let fingerprint = |restriction: &str| {
+        let text = format!(
+            "c: CONTEXT = BEGIN lo: INTEGER; hi: INTEGER; mid: {{n: INTEGER | {restriction}}};
+             p: THEOREM BEGIN END |- lo < hi; END"
+        );
+        let mut db = sal_sema::Database::new();
+        let file = db.set_text("c.sal".as_ref(), text);
+        sal_verify::survey(&db, file).groups[0].basis.fingerprint
+    };
+    assert_ne!(fingerprint("lo < n AND n < hi"), fingerprint("lo < n"));
+}
