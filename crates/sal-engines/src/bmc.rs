@@ -23,7 +23,9 @@ pub(crate) fn run(board: &Board, rest: &dyn Fn(Duration) -> Duration) {
             |goal: &OpenGoal| !hopeless[goal.index] && board.options.depth.is_none_or(|it| goal.safe_states <= it);
         let goals: Vec<OpenGoal> = board.goals_to_search().into_iter().filter(is_searchable).collect();
         let Some(least) = goals.iter().map(|goal| spent[goal.index]).min() else {
-            if !board.open_goals().iter().any(is_searchable) || board.options.engine == sal_ir::Engine::Bmc {
+            let may_be_wanted = |goal: &OpenGoal| board.options.depth.is_none_or(|it| goal.safe_states < it.max(1));
+            let is_needed = board.open_goals().iter().filter(|goal| is_searchable(goal)).any(may_be_wanted);
+            if !is_needed || board.open_targets().is_empty() || board.options.engine == sal_ir::Engine::Bmc {
                 return;
             }
             board.wait(version);

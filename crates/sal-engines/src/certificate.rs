@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Control, Term};
-use sal_solver::Answer;
+use sal_solver::{Answer, Solver};
 
 use crate::model::Model;
 use crate::unrolling::Unrolling;
@@ -36,6 +36,9 @@ pub(crate) enum Failure {
 
 pub(crate) struct Checker<'a> {
     model: Model<'a>,
+    /// In the quick solver, which only finds out what a proof needs.
+    draft: Unrolling<'a>,
+    /// In Z3, which has the last word.
     paths: Unrolling<'a>,
     /// For each fact that has been checked, the others that its proof uses.
     support: FxHashMap<usize, Vec<usize>>,
@@ -44,7 +47,9 @@ pub(crate) struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(system: &'a sal_ir::System, control: &Control) -> Checker<'a> {
         let model = Model::plain(system);
-        Checker { paths: Unrolling::fresh_backward(&model, control), model, support: FxHashMap::default() }
+        let [draft, paths] =
+            [Solver::quick, Solver::new].map(|new| Unrolling::backward(&model, new(model.terms, control)));
+        Checker { draft, paths, model, support: FxHashMap::default() }
     }
 
     /// Checks the fact at `root` and all that it rests on. `facts` may only grow between calls.
@@ -82,11 +87,11 @@ impl<'a> Checker<'a> {
             base.extend([self.paths.at(self.model.init, length), terms.not(claim)]);
             expect_unsat(self.paths.solver.check(&base), "an invariant fails in its base case")?;
         }
-        let mut step = self.paths.path(depth);
-        step.extend([self.paths.throughout(claim, 1..=depth), terms.not(claim)]);
+        let mut step = self.draft.path(depth);
+        step.extend([self.draft.throughout(claim, 1..=depth), terms.not(claim)]);
         let usable = (0..facts.len()).filter(|at| facts[*at].batch <= batch && !group.contains(at));
         let hypothesis =
-            |at: usize| (at, self.paths.throughout(facts[at].holds, u32::from(facts[at].batch == batch)..=depth));
+            |at: usize| (at, self.draft.throughout(facts[at].holds, u32::from(facts[at].batch == batch)..=depth));
         let mut hypotheses: Vec<(usize, Term)> = usable.map(hypothesis).collect();
 
         let started = Instant::now();
@@ -103,6 +108,10 @@ impl<'a> Checker<'a> {
                 self.narrow(&step, &mut hypotheses, Some(without), limit);
             }
         }
+        let mut step = self.paths.path(depth);
+        step.extend([self.paths.throughout(claim, 1..=depth), terms.not(claim)]);
+        step.extend(hypotheses.iter().map(|&(_, hypothesis)| hypothesis));
+        expect_unsat(self.paths.solver.check(&step), "an invariant is not inductive")?;
         Ok(hypotheses.into_iter().map(|(at, _)| at).collect())
     }
 
@@ -116,10 +125,10 @@ impl<'a> Checker<'a> {
     ) -> Answer {
         let offered = hypotheses.iter().filter(|&&(at, _)| Some(at) != without).map(|&(_, term)| term);
         let assumptions: Vec<Term> = query.iter().copied().chain(offered).collect();
-        let answer = self.paths.solver.check_within(&assumptions, limit);
+        let answer = self.draft.solver.check_within(&assumptions, limit);
         if answer == Answer::Unsat {
             let mut core: FxHashSet<Term> =
-                self.paths.solver.core().into_iter().filter(|it| !query.contains(it)).collect();
+                self.draft.solver.core().into_iter().filter(|it| !query.contains(it)).collect();
             hypotheses.retain(|(at, term)| Some(*at) != without && core.remove(term));
         }
         answer

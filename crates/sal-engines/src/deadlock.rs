@@ -39,7 +39,7 @@ fn enabledness(model: &Model, control: &Control) -> Term {
     let terms = model.terms;
     let is_unknown = |var: VarId, step: u32| step == 1 || terms.info(var).kind == VarKind::Choice;
     let deadline = Instant::now() + control.remaining() / 3;
-    let mut solver = Solver::new(terms, control);
+    let mut solver = Solver::quick(terms, control);
     let without_unknowns = |part: Term| {
         let unknowns: Vec<_> =
             terms.timed_vars([part]).into_iter().filter(|&(var, step)| is_unknown(var, step)).collect();

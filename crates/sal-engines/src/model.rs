@@ -70,7 +70,7 @@ impl<'a> Model<'a> {
     pub fn chosen_solver(&self, options: &Options, control: &Control) -> Solver {
         match &options.solver {
             Some(command) => Solver::outside(command, self.terms, control),
-            None => Solver::new(self.terms, control),
+            None => Solver::quick(self.terms, control),
         }
     }
 

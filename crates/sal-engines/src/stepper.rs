@@ -24,11 +24,11 @@ pub(crate) struct Stepper<'b, 'a> {
 impl<'b, 'a> Stepper<'b, 'a> {
     pub fn new(board: &'b Board<'a>) -> Stepper<'b, 'a> {
         let (model, terms) = (&board.model, board.model.terms);
-        let mut initial = Solver::new(terms, board.control);
+        let mut initial = Solver::quick(terms, board.control);
         initial.assert(terms.and([model.state, model.init]));
         let mut stepper = Stepper {
             board,
-            solver: Solver::new(terms, board.control),
+            solver: Solver::quick(terms, board.control),
             stepping: terms.var(terms.declare(Var::new("stepping", Sort::BOOL, VarKind::Choice))),
             initial,
             limit: Duration::MAX,

@@ -1,7 +1,7 @@
 //! Paths of any length in one solver.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Control, Sort, Term, Terms, Var, VarId, VarKind};
+use sal_ir::{Sort, Term, Terms, Var, VarId, VarKind};
 use sal_solver::Solver;
 
 use crate::model::Model;
@@ -28,10 +28,6 @@ impl<'a> Unrolling<'a> {
     pub fn backward(model: &Model<'a>, solver: Solver) -> Unrolling<'a> {
         let terms = model.terms;
         Unrolling::new(model, terms.substitute(model.step, |var, step| Some(terms.var_at(var, 1 - step))), solver)
-    }
-
-    pub fn fresh_backward(model: &Model<'a>, control: &Control) -> Unrolling<'a> {
-        Unrolling::backward(model, Solver::new(model.terms, control))
     }
 
     fn new(model: &Model<'a>, step: Term, mut solver: Solver) -> Unrolling<'a> {

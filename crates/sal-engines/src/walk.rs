@@ -34,7 +34,7 @@ impl<'m, 'a> Walker<'m, 'a> {
         let is_free = |var: &VarId| havoc.contains(var) || controlled.binary_search(var).is_err();
         Walker {
             model,
-            solver: Solver::new(model.terms, control),
+            solver: Solver::quick(model.terms, control),
             random: Rng::with_seed(seed),
             transition: model.transition(),
             free: model.vars.iter().copied().filter(is_free).collect(),
@@ -173,7 +173,7 @@ pub fn simulate(system: &System, steps: usize, seed: u64, control: &Control) -> 
 
 /// The longest run of up to `steps` steps, where states cannot be pinned one after the other.
 fn whole_run(model: &Model, steps: u32, control: &Control) -> Option<Trace> {
-    let mut paths = crate::unrolling::Unrolling::forward(model, Solver::new(model.terms, control));
+    let mut paths = crate::unrolling::Unrolling::forward(model, Solver::quick(model.terms, control));
     let length = (0..=steps).rev().find(|&length| {
         let path = paths.path(length);
         paths.solver.check(&path) == Answer::Sat

@@ -2,7 +2,9 @@
 
 mod cases;
 mod context;
+mod general;
 mod horn;
+mod linear;
 mod model;
 mod outside;
 mod read;

@@ -2,15 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-use sal_ir::{Assignment, Control, Op, State, System, Term, Terms, Trace, Value, VarId};
-use z3_sys::{Z3_L_FALSE, Z3_L_TRUE, Z3_ast, Z3_solver};
+use sal_ir::{Assignment, Control, State, System, Term, Terms, Trace, Value, VarId};
 
-use crate::context::{make, z3};
-use crate::model::Model;
-use crate::outside::Outside;
-use crate::translate::Translator;
-use crate::watchdog::watch;
+use crate::general::GeneralSolver;
+use crate::linear::{LinearSolver, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -20,63 +15,46 @@ pub enum Answer {
     Unknown,
 }
 
-/// The bounds of a variable must be asserted: only those of a few values hold by themselves. There is no push and pop: to take a formula back, assume it
-/// in [`Solver::check`] instead of asserting it.
+/// The bounds of a variable must be asserted: only those of a few values hold by themselves. There is no push and
+/// pop: to take a formula back, assume it in [`Solver::check`] instead of asserting it.
 pub struct Solver {
-    translator: Translator,
-    raw: Z3_solver,
+    terms: Terms,
     control: Control,
-    model: Option<Model>,
-    sides_asserted: usize,
-    /// For each formula that has been assumed, a literal that implies it. Z3 would make a new one at each check.
-    proxies: FxHashMap<Term, Z3_ast>,
-    /// The assumptions of the last check.
-    assumed: FxHashMap<Z3_ast, Term>,
-    /// It answers in Z3's place, until it refuses something.
-    outside: Option<Outside>,
+    /// Each with the steps by which it is shifted.
+    assertions: Vec<(Term, u32)>,
+    /// Each backend comes with the number of assertions that it has been given.
+    linear: Option<(LinearSolver, usize)>,
+    /// It starts when it is first needed.
+    general: Option<(GeneralSolver, usize)>,
+    outside: Option<String>,
+    was_linear: bool,
 }
 
 impl Solver {
-    /// A check ends with [`Answer::Unknown`] as soon as `control` says to stop.
+    /// Z3. A check ends with [`Answer::Unknown`] as soon as `control` says to stop.
     pub fn new(terms: &Terms, control: &Control) -> Solver {
-        let translator = Translator::new(terms);
-        let raw = translator.context.expect(z3!(translator.context, Z3_mk_simple_solver));
-        z3!(translator.context, Z3_solver_inc_ref, raw);
-        Solver {
-            translator,
-            raw,
-            control: control.clone(),
-            model: None,
-            sides_asserted: 0,
-            proxies: FxHashMap::default(),
-            assumed: FxHashMap::default(),
-            outside: None,
-        }
+        let (assertions, linear, general, outside, was_linear) = Default::default();
+        Solver { terms: terms.clone(), control: control.clone(), assertions, linear, general, outside, was_linear }
     }
 
-    /// With the SMT-LIB solver that `command` starts. Z3 takes over if that cannot handle a formula.
+    /// Our own solver as far as it goes, and Z3 beyond. It is for searches whose results are checked afterwards.
+    pub fn quick(terms: &Terms, control: &Control) -> Solver {
+        Solver { linear: Some((LinearSolver::new(terms), 0)), ..Solver::new(terms, control) }
+    }
+
+    /// The SMT-LIB solver that `command` starts. Z3 takes over if that cannot handle a formula.
     pub fn outside(command: &str, terms: &Terms, control: &Control) -> Solver {
-        let mut solver = Solver::new(terms, control);
-        solver.outside = Some(Outside::new(command));
-        solver
-    }
-
-    /// Sets one of Z3's parameters, such as `arith.solver`.
-    pub fn set(&mut self, name: &str, value: u32) {
-        let context = &self.translator.context;
-        let (name, parameters) = (context.symbol(name), context.expect(z3!(context, Z3_mk_params)));
-        z3!(context, Z3_params_inc_ref, parameters);
-        z3!(context, Z3_params_set_uint, parameters, name, value);
-        z3!(context, Z3_solver_set_params, self.raw, parameters);
-        z3!(context, Z3_params_dec_ref, parameters);
+        Solver { outside: Some(command.to_owned()), ..Solver::new(terms, control) }
     }
 
     /// Forgets the assertions, which is much cheaper than making another solver.
     pub fn reset(&mut self) {
-        z3!(self.translator.context, Z3_solver_reset, self.raw);
-        self.sides_asserted = 0;
-        self.proxies.clear();
-        self.outside.iter_mut().for_each(Outside::reset);
+        self.assertions.clear();
+        self.linear.iter_mut().for_each(|linear| *linear = (LinearSolver::new(&self.terms), 0));
+        if let Some((general, given)) = &mut self.general {
+            general.reset();
+            *given = 0;
+        }
     }
 
     pub fn assert(&mut self, formula: Term) {
@@ -85,96 +63,55 @@ impl Solver {
 
     /// Asserts `formula` shifted by `step`, without building the shifted term.
     pub fn assert_at(&mut self, formula: Term, step: u32) {
-        let formula = self.translator.formula(formula, step);
-        self.assert_encoded(formula);
-    }
-
-    fn assert_encoded(&mut self, formula: Z3_ast) {
-        z3!(self.translator.context, Z3_solver_assert, self.raw, formula);
-        self.outside.iter_mut().for_each(|outside| outside.assert(&self.translator.context, formula));
+        self.assertions.extend((formula != Term::TRUE).then_some((formula, step)));
     }
 
     /// Whether the assertions and `assumptions`, which may be any formulas, can hold together.
     pub fn check(&mut self, assumptions: &[Term]) -> Answer {
-        self.check_within(assumptions, self.control.remaining())
+        self.check_within(assumptions, Duration::MAX)
     }
 
     pub fn check_within(&mut self, assumptions: &[Term], limit: Duration) -> Answer {
-        self.forget_model();
         if self.control.should_stop() {
             return Answer::Unknown;
         }
-        let formulas: Vec<Z3_ast> = assumptions.iter().map(|&term| self.proxy(term)).collect();
-        self.assumed = formulas.iter().copied().zip(assumptions.iter().copied()).collect();
-        while let Some(&condition) = self.translator.side_conditions.get(self.sides_asserted) {
-            self.sides_asserted += 1;
-            self.assert_encoded(condition);
+        let (control, assertions) = (&self.control, &self.assertions);
+        let deadline = Instant::now() + limit.min(control.remaining());
+        let news = |given: &mut usize| &assertions[std::mem::replace(given, assertions.len())..];
+        if let Some((linear, given)) = &mut self.linear {
+            let should_stop = || control.should_stop() || Instant::now() >= deadline;
+            let asserted = news(given).iter().try_for_each(|&(formula, step)| linear.assert(formula, step));
+            match asserted.and_then(|()| linear.check(assumptions, &should_stop)) {
+                Ok(answer) => {
+                    self.was_linear = true;
+                    return answer;
+                }
+                Err(Refusal::TooHard) => {}
+                Err(Refusal::Unsupported) => self.linear = None,
+            }
         }
-        let (context, deadline) = (&self.translator.context, Instant::now() + limit.min(self.control.remaining()));
-        match self.outside.as_mut().map(|outside| outside.check(context, &formulas, &self.control, deadline)) {
-            Some(Ok(answer)) => return answer,
-            _ => self.outside = None,
-        }
-        let check = || z3!(context, Z3_solver_check_assumptions, self.raw, formulas.len() as u32, formulas.as_ptr());
-        match watch(context.raw, Some(self.raw), &self.control, deadline, check) {
-            Z3_L_TRUE => Answer::Sat,
-            Z3_L_FALSE => Answer::Unsat,
-            _ => Answer::Unknown,
-        }
-    }
-
-    fn proxy(&mut self, formula: Term) -> Z3_ast {
-        if let Some(&known) = self.proxies.get(&formula) {
-            return known;
-        }
-        let terms = &self.translator.terms;
-        let atom = if *terms.op(formula) == Op::Not { terms.not(formula) } else { formula };
-        let is_literal = terms.as_var(atom).is_some();
-        let mut literal = self.translator.formula(formula, 0);
-        if !is_literal {
-            let (context, meaning) = (&self.translator.context, literal);
-            literal = context.constant(context.keep_sort(z3!(context, Z3_mk_bool_sort)));
-            let implication = make!(context, Z3_mk_implies, literal, meaning);
-            self.assert_encoded(implication);
-        }
-        self.proxies.insert(formula, literal);
-        literal
+        self.was_linear = false;
+        let start = || (GeneralSolver::new(&self.terms, control, self.outside.as_deref()), 0);
+        let (general, given) = self.general.get_or_insert_with(start);
+        news(given).iter().for_each(|&(formula, step)| general.assert_at(formula, step));
+        general.check(assumptions, deadline)
     }
 
     /// After [`Answer::Unsat`]: assumptions that suffice for it.
     pub fn core(&mut self) -> Vec<Term> {
-        let literals = match &mut self.outside {
-            Some(outside) => outside.core(&self.control),
-            None => self.own_core(),
-        };
-        let found = literals.and_then(|literals| literals.iter().map(|it| self.assumed.get(it).copied()).collect());
-        found.unwrap_or_else(|| self.assumed.values().copied().collect())
-    }
-
-    fn own_core(&self) -> Option<Vec<Z3_ast>> {
-        let context = &self.translator.context;
-        let core = z3!(context, Z3_solver_get_unsat_core, self.raw)?;
-        z3!(context, Z3_ast_vector_inc_ref, core);
-        let literals =
-            (0..z3!(context, Z3_ast_vector_size, core)).map(|at| z3!(context, Z3_ast_vector_get, core, at)).collect();
-        z3!(context, Z3_ast_vector_dec_ref, core);
-        literals
+        match (&self.linear, &mut self.general) {
+            (Some((linear, _)), _) if self.was_linear => linear.core.clone(),
+            (_, general) => general.as_mut().expect("a check comes first").0.core(),
+        }
     }
 
     /// After [`Answer::Sat`], and before any new assertion: the value of `term` shifted by `step`.
     /// An irrational number has none.
     pub fn value_at(&mut self, term: Term, step: u32) -> Option<Value> {
-        if self.model.is_none() {
-            let context = &self.translator.context;
-            let raw = match &mut self.outside {
-                Some(outside) => outside.model(context, &self.control)?,
-                None => {
-                    z3!(context, Z3_solver_get_model, self.raw).inspect(|&raw| z3!(context, Z3_model_inc_ref, raw))?
-                }
-            };
-            self.model = Some(Model { raw, elements: Vec::new() });
+        match &self.linear {
+            Some((linear, _)) if self.was_linear => linear.value(term, step),
+            _ => self.general.as_mut()?.0.value_at(term, step),
         }
-        self.model.as_mut()?.value(&mut self.translator, term, step)
     }
 
     pub fn value(&mut self, term: Term) -> Option<Value> {
@@ -186,7 +123,7 @@ impl Solver {
     }
 
     pub fn assignment(&mut self, vars: &[VarId], step: u32) -> Option<Assignment> {
-        vars.iter().map(|&var| Some((var, self.value_at(self.translator.terms.var(var), step)?))).collect()
+        vars.iter().map(|&var| Some((var, self.value_at(self.terms.var(var), step)?))).collect()
     }
 
     /// The states 0 to `last` of the model, not yet replayed.
@@ -194,19 +131,6 @@ impl Solver {
         let vars = [system.vars.clone(), system.choices()].concat();
         let states = (0..=last).map(|step| self.assignment(&vars, step).map(State::new)).collect::<Option<_>>()?;
         Some(Trace { rigid: self.assignment(&system.rigid, 0)?, states, ..Trace::default() })
-    }
-
-    fn forget_model(&mut self) {
-        if let Some(model) = self.model.take() {
-            z3!(self.translator.context, Z3_model_dec_ref, model.raw);
-        }
-    }
-}
-
-impl Drop for Solver {
-    fn drop(&mut self) {
-        self.forget_model();
-        z3!(self.translator.context, Z3_solver_dec_ref, self.raw);
     }
 }
 

@@ -1,3 +1,5 @@
+mod quick;
+
 use std::time::Duration;
 
 use sal_ir::*;
