@@ -140,11 +140,17 @@ const proof: Scenario = async (workbench) => {
   await workbench.command("SAL: Show Proof");
   await view.getByRole("button", { name: "✓ y_grows" }).waitFor();
   await workbench.command("Testing: Focus on Test Explorer View");
-  await page
-    .getByRole("treeitem", { name: /counters.sal/ })
-    .first()
-    .click();
-  await page.getByRole("treeitem", { name: /z_grows \(Passed\)/ }).waitFor();
+  const tests = page.locator(".test-explorer .monaco-list-row");
+  await tests.filter({ hasText: "counters.sal" }).waitFor();
+  await eventually(async () => {
+    for (const folded of await tests.and(page.locator("[aria-expanded=false]")).all()) {
+      await folded.locator(".monaco-tl-twistie").click({ timeout: 2000 });
+    }
+    await tests
+      .filter({ hasText: /^z_grows/ })
+      .locator(".codicon-testing-passed-icon")
+      .waitFor({ timeout: 2000 });
+  });
   await workbench.screenshots("proof");
   await view.getByRole("button", { name: "✓ x_grows" }).click();
   await view.getByRole("heading", { name: "x_grows" }).waitFor();

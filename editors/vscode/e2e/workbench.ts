@@ -115,8 +115,10 @@ export class Workbench {
       if (await widget.isVisible()) {
         await this.page.keyboard.press("Escape");
       }
-      // Keys are lost while the focus is in a webview that has just been closed.
-      await this.page.locator(".command-center-quick-pick").click(ATTEMPT);
+      // Keys are lost while the focus is in a webview that has just been closed, and a modal editor blocks clicks.
+      await ((await this.page.locator(".monaco-modal-editor-block").isVisible())
+        ? this.page.keyboard.press("F1")
+        : this.page.locator(".command-center-quick-pick").click(ATTEMPT));
       await widget.locator("input[type=text]").fill(typed, ATTEMPT);
       await widget.locator(".monaco-list-row").getByText(label, { exact: true }).first().click(ATTEMPT);
     });

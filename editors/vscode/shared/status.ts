@@ -36,7 +36,7 @@ export function isBusy({ status }: Assertion): boolean {
 export function describe(assertion: Assertion): string {
   const { words } = looks[lookOf(assertion)];
   const detail = assertion.detail.replace(new RegExp(`^${assertion.status}\\b[:,]? *`), "");
-  return detail ? `${words}: ${detail}` : words;
+  return detail ? `${words}${/^(by|in) /.test(detail) ? "" : ":"} ${detail}` : words;
 }
 
 /** A verdict about another version of the text says nothing about this one. */
