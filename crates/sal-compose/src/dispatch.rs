@@ -12,11 +12,11 @@ use crate::{any_length, implements, ownership};
 /// With fewer components than this, `auto` leaves the system whole.
 const WORTH_SPLITTING: usize = 4;
 /// From this many on, the compositional engine starts first.
-const LARGE: usize = 16;
+pub(crate) const LARGE: usize = 16;
 /// The lead of the portfolio on a small composition, in which it settles the easy goals.
-const HEAD_START: Duration = Duration::from_millis(500);
+const HEAD_START: Duration = Duration::from_millis(300);
 /// The lead of the compositional engine on a large one, for each component.
-const HEAD_START_EACH: Duration = Duration::from_millis(10);
+const HEAD_START_EACH: Duration = Duration::from_millis(20);
 
 /// Gives every target of a problem without flows exactly one verdict.
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
@@ -30,7 +30,8 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     let is_invariant = |&goal: &usize| problem.goals[goal].claim.invariant(terms).is_some();
     let invariants: Vec<usize> = others.iter().copied().filter(is_invariant).collect();
 
-    let may_split = matches!(options.engine, Engine::Auto | Engine::Compositional) && !others.is_empty();
+    let is_free = options.engine == Engine::Auto && options.depth.is_none() && !invariants.is_empty();
+    let may_split = is_free || options.engine == Engine::Compositional;
     let system = may_split.then(|| ownership::narrowed(&problem.system));
     let wiring = system.as_deref().map(Wiring::new);
     let components = wiring.as_ref().map_or(0, |wiring| wiring.components.len());
@@ -45,7 +46,7 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     let mut methods = Vec::new();
     if options.engine == Engine::Compositional {
         methods.push(Method { body: &compose, goals: others.clone(), delay: Duration::ZERO });
-    } else if components >= WORTH_SPLITTING && !invariants.is_empty() {
+    } else if components >= WORTH_SPLITTING {
         let is_large = components >= LARGE;
         let lead = HEAD_START_EACH.saturating_mul(components as u32).min(control.remaining() / 3);
         let whole_delay = if is_large && invariants == others { lead } else { Duration::ZERO };

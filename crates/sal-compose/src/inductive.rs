@@ -21,11 +21,11 @@ pub(crate) fn prove(solver: &mut Solver, system: &System, claims: &[Term], limit
     solver.assert_at(state, 1);
     let prove_one = |(position, &claim): (usize, &Term)| {
         let breaks = terms.not(terms.shift(claim, 1));
-        let needed = if is_impossible(solver, &[claim, breaks]) {
-            Vec::new()
-        } else {
-            (claims.len() > 1 && is_impossible(solver, &[claims, &[breaks]].concat())).then(|| solver.core())?
-        };
+        // Lemmas usually come before what needs them.
+        let mut hypotheses = vec![&claims[position..=position], &claims[..=position], claims];
+        hypotheses.dedup();
+        hypotheses.into_iter().find(|assumed| is_impossible(solver, &[assumed, &[breaks][..]].concat()))?;
+        let needed = solver.core();
         let lemmas = (0..claims.len()).filter(|&other| other != position && needed.contains(&claims[other])).collect();
         Some(Proof { depth: Some(1), lemmas, ..Proof::default() })
     };

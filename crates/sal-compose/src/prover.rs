@@ -12,7 +12,7 @@ use sal_ir::{Constraint, ConstraintKind, Control, Engine, Obligation, Options, O
 use sal_ir::{Term, Trace, Unknown, Verdict, Witness, WitnessKind};
 
 use crate::canonical::restore_names;
-use crate::extend::extend;
+use crate::extend::{Extender, LocalFailure};
 use crate::local::LocalSolver;
 use crate::part::{Cutter, Index, Part, state_vars};
 use crate::wiring::Wiring;
@@ -80,8 +80,6 @@ pub(crate) struct Prover<'a> {
     fact_index: Index,
     attempts: Vec<Attempt>,
     failures: FxHashMap<usize, Failure>,
-    /// The lemmas that each concluded goal names.
-    lemmas_of: FxHashMap<usize, Vec<usize>>,
     /// The most variables that a part may own.
     largest_part: usize,
 }
@@ -110,7 +108,6 @@ impl<'a> Prover<'a> {
             fact_index: Index::default(),
             attempts: Vec::new(),
             failures: FxHashMap::default(),
-            lemmas_of: FxHashMap::default(),
             // Beside the portfolio, a part that is most of the system would only repeat its work.
             largest_part: wiring.writers.len() / if options.engine == Engine::Compositional { 1 } else { 2 },
         };
@@ -148,7 +145,7 @@ impl<'a> Prover<'a> {
             round = Round {
                 width,
                 infer_bounds: true,
-                budget: round.budget.saturating_mul(if width == 0 { 4 } else { 2 }),
+                budget: (round.budget * if width == 0 { 4 } else { 2 }).min(self.control.remaining()),
             };
         }
     }
@@ -218,17 +215,21 @@ impl<'a> Prover<'a> {
         }
 
         let formulas: Vec<Term> = claims.iter().map(|(_, conjuncts)| terms.and(conjuncts.iter().copied())).collect();
-        let answers = self.solver.decide(&part.system, &formulas, round.budget);
+        // Widening cannot help a part that has nothing upstream, so starting it again would only waste the time.
+        let is_closed = round.width > 0 && self.wiring.widen(components.iter().copied(), 1) == components;
+        let answers = self.solver.decide(&part.system, &formulas, round.budget * if is_closed { 4 } else { 1 });
         let first_attempt = self.attempts.len();
         let together = support.chunk_by(|&one, &other| self.facts[one].attempt == self.facts[other].attempt);
         let assumed = together.map(|facts| terms.and(facts.iter().map(|&fact| self.facts[fact].holds)));
         let assumed = assumed.chain(part.input_steps.iter().copied());
         let assumptions: Vec<String> = assumed.map(|assumption| terms.show(assumption)).collect();
         for (position, verdict) in answers.verdicts.iter().enumerate() {
+            let siblings = if let Verdict::Proved(proof) = verdict { &proof.lemmas[..] } else { &[] };
+            let siblings = siblings.iter().map(|&sibling| terms.show(formulas[sibling]));
             let obligation = Obligation {
                 component: self.wiring.name(components),
                 claim: terms.show(formulas[position]),
-                assumptions: assumptions.clone(),
+                assumptions: assumptions.iter().cloned().chain(siblings).collect(),
                 proved: matches!(verdict, Verdict::Proved(_)),
                 seconds: answers.seconds,
                 also_covers: Vec::new(),
@@ -244,8 +245,11 @@ impl<'a> Prover<'a> {
             let attempt = first_attempt + position;
             let mut trace = self.failures.remove(&goal).and_then(|earlier| earlier.trace);
             if let Verdict::Refuted(local) = verdict {
+                // On a large system the search for a whole trace takes a while.
+                self.conclude_proved();
                 let local = answers.translate(local, &part);
-                self.try_to_refute(goal, &local, &part, round.budget);
+                let failure = LocalFailure { components, claim: formulas[position], own: &part.own, trace: &local };
+                self.try_to_refute(goal, &failure, round.budget);
                 trace = Some((attempt, local));
             }
             self.failures.insert(goal, Failure { attempt, home, trace });
@@ -295,12 +299,13 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn try_to_refute(&mut self, goal: usize, local: &Trace, part: &Part, budget: Duration) {
+    fn try_to_refute(&mut self, goal: usize, failure: &LocalFailure, budget: Duration) {
         if self.problem.goals[goal].role != Role::Target {
             return;
         }
-        let control = self.control.child(budget, drop);
-        if let Some(trace) = extend(&self.problem.system, &self.problem.goals[goal].claim, local, &part.own, &control) {
+        let (wiring, cutter, control) = (self.wiring, &self.cutter, self.control);
+        let extender = Extender { whole: &self.problem.system, wiring, cutter, control, budget };
+        if let Some(trace) = extender.refute(&self.problem.goals[goal].claim, failure) {
             self.open.remove(&goal);
             self.control.conclude(goal, Outcome::new(ENGINE, Verdict::Refuted(trace)));
         }
@@ -315,9 +320,7 @@ impl<'a> Prover<'a> {
             self.open.remove(&goal);
             let used = self.facts_behind(goal);
             let obligations = self.obligations(used.iter().filter_map(|&fact| self.facts[fact].attempt));
-            let proof = self.proof(goal, &used);
-            self.lemmas_of.insert(goal, proof.lemmas.clone());
-            let verdict = Verdict::Proved(proof);
+            let verdict = Verdict::Proved(self.proof(goal, &used));
             self.control.conclude(goal, Outcome { engine: ENGINE.into(), verdict, obligations });
         }
     }
@@ -341,9 +344,7 @@ impl<'a> Prover<'a> {
         let mut lemmas = Vec::new();
         for (&other, conjuncts) in self.conjuncts.iter().filter(|&(&other, _)| self.is_proved(other)) {
             let explains = conjuncts.iter().filter(|conjunct| unexplained.remove(conjunct)).count() > 0;
-            // Two goals can take turns along a chain. The obligations show that; the lemmas stay free of cycles.
-            let is_lemma = explains && self.problem.goals[other].role != Role::Assumed && !self.rests_on(other, goal);
-            lemmas.extend(is_lemma.then_some(other));
+            lemmas.extend((explains && self.problem.goals[other].role != Role::Assumed).then_some(other));
         }
         let trusted: BTreeSet<usize> = used.iter().filter_map(|&fact| self.facts[fact].trusted).collect();
         let mut invariant = Vec::new();
@@ -355,14 +356,6 @@ impl<'a> Prover<'a> {
         invariant.retain(|text| seen.insert(text.clone()));
         let assumed = trusted.into_iter().map(|goal| self.problem.goals[goal].name.clone()).collect();
         Proof { lemmas, assumed, invariant, ..Proof::default() }
-    }
-
-    fn rests_on(&self, goal: usize, lemma: usize) -> bool {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![goal]);
-        while let Some(goal) = pending.pop() {
-            pending.extend(self.lemmas_of.get(&goal).into_iter().flatten().filter(|&&next| seen.insert(next)));
-        }
-        seen.contains(&lemma)
     }
 
     /// One obligation for each proof, with the other components that it served.

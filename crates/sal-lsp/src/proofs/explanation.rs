@@ -48,7 +48,11 @@ fn obligation(it: &Obligation) -> String {
         [] => String::new(),
         _ => format!(", {lead} {}", items.join(", ")),
     };
-    let (assuming, likewise) = (listed("assuming", &it.assumptions), listed("and likewise", &it.also_covers));
+    let likewise = match it.also_covers.len() {
+        count @ 4.. => format!(", and likewise {count} more components"),
+        _ => listed("and likewise", &it.also_covers),
+    };
+    let assuming = listed("assuming", &it.assumptions);
     let verdict = if it.proved { "proved" } else { "not proved" };
     format!("{} |- {}{assuming}: {verdict} in {:.2} s{likewise}", it.component, it.claim, it.seconds)
 }

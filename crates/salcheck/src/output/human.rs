@@ -99,6 +99,7 @@ fn bounds_lemma(result: &AssertionResult) -> Vec<String> {
     if let Some(last) = lines.last_mut() {
         *last += ");";
         lines.insert(0, format!("{}_bounds: LEMMA {} |- G(", result.assertion, result.module));
+        lines.splice(0..0, result.instance.iter().map(|actuals| format!("% salcheck: instance {actuals}")));
     }
     lines
 }

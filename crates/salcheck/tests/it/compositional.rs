@@ -107,6 +107,16 @@ fn a_local_failure_becomes_a_trace_of_the_whole_system() {
 }
 
 #[test]
+fn a_failure_in_the_middle_of_a_long_chain_is_extended_both_ways() {
+    let model = example("platoon_any.sal").replace("acceleration[N]", "acceleration[20]");
+    let run = check(&model, &[&COMPOSITIONAL, &["--instance", "40", "--assertion", "never_brakes"]]);
+    assert_eq!(run.verdicts(), "never_brakes{40} refuted");
+    let states = items(&run.result("never_brakes")["trace"], "states").to_vec();
+    let last = states.last().unwrap()["values"].as_object().unwrap();
+    assert!(last["acceleration[20]"].as_str().unwrap().starts_with('-') && last.contains_key("gap[40]"), "{last:?}");
+}
+
+#[test]
 fn a_chain_is_proved_for_every_length_but_never_refuted() {
     for model in [PIPE.to_owned(), PIPE.replace("||", "[]")] {
         assert_eq!(

@@ -1,6 +1,7 @@
 //! Tests of the real binary.
 
 #[cfg(target_os = "linux")]
+mod any_length;
 mod bad_days;
 mod cache;
 mod check;
