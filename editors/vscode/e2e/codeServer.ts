@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -24,6 +24,7 @@ const SETTINGS = {
   "workbench.preferredLightColorTheme": "Light Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
+  "salcheck.simulationSteps": 1000,
   // Only ever reached on a machine so busy that a verdict would otherwise be "unknown".
   "salcheck.timeout": 300,
 };
@@ -51,7 +52,7 @@ export class CodeServer {
   async start(vsix: string): Promise<string> {
     cpSync("e2e/models", this.workspace, { recursive: true });
     mkdirSync(join(this.home, "data/User"), { recursive: true });
-    this.configure({});
+    writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify(SETTINGS));
     execFileSync("code-server", [...this.options, "--install-extension", vsix], { env: this.env });
     const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
     const child = spawn("code-server", [...this.options, ...flags], {
@@ -67,8 +68,9 @@ export class CodeServer {
     return `${await Promise.race([address, ended])}?folder=${encodeURIComponent(this.workspace)}`;
   }
 
-  configure(settings: object): void {
-    writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  bundledProgram(): string {
+    const extensions = join(this.home, "extensions");
+    return join(extensions, readdirSync(extensions).find((name) => name.includes("salcheck")) ?? "", "server/salcheck");
   }
 
   /** The language servers that this code-server has started. */

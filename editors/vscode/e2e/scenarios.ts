@@ -1,7 +1,7 @@
 /** What the end-to-end test goes through. Each scenario starts with no editor open. */
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Result } from "../shared/protocol";
 import type { CodeServer } from "./codeServer";
@@ -157,9 +157,8 @@ const proof: Scenario = async (workbench) => {
   await workbench.command("View: Close Primary Side Bar");
 };
 
-const simulation: Scenario = async (workbench, server) => {
+const simulation: Scenario = async (workbench) => {
   const { view } = workbench;
-  server.configure({ "salcheck.simulationSteps": 1000 });
   await workbench.open("counters.sal");
   await workbench.status("3 proved");
   await workbench.lens("Simulate");
@@ -184,11 +183,14 @@ const recovery: Scenario = async (workbench, server) => {
   await workbench.replace("z >= 0", "z <= 0");
   await workbench.status("1 refuted, 2 proved");
 
-  server.configure({ "salcheck.server.path": join(server.workspace, "missing") });
+  const program = server.bundledProgram();
+  renameSync(program, `${program}.away`);
+  await workbench.command("SAL: Restart Server");
   await workbench.notification("The SAL server cannot start");
   await workbench.status("server stopped");
   await eventually(async () => assert.deepEqual(await workbench.gutter(), ["stale", "stale", "stale"]));
-  server.configure({});
+  renameSync(`${program}.away`, program);
+  await workbench.command("SAL: Restart Server");
   await workbench.replace("z <= 0", "z >= 0");
   await workbench.status("3 proved");
 };
@@ -200,5 +202,5 @@ export const scenarios: Record<string, Scenario> = {
   "rename a module": rename,
   "the proof view and the Test Explorer": proof,
   "a long simulation and a deadlock": simulation,
-  "recover from a crash and from a wrong path": recovery,
+  "recover from a crash and from a missing server": recovery,
 };
