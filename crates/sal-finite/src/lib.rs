@@ -48,7 +48,7 @@ pub fn run_explicit(problem: &Problem, options: &Options, control: &Control) {
 
 /// Decides the invariants and deadlock that are inductive within a few steps.
 pub fn run_induction(problem: &Problem, options: &Options, control: &Control) {
-    sat::run_induction(problem, options, control);
+    sat::induction::run(problem, options, control);
 }
 
 /// Looks for counterexamples with a SAT solver, with partial-order reduction when the options demand it.

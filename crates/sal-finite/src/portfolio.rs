@@ -100,7 +100,7 @@ impl Team<'_> {
         match member {
             _ if turn.should_stop() => {}
             Member::Bdd => bdd::run(self.problem, &options(2, self.options.por), &turn),
-            Member::Induction => sat::run_induction(self.problem, &options(1, None), &turn),
+            Member::Induction => sat::induction::run(self.problem, &options(1, None), &turn),
             Member::Explicit => explicit::run(self.problem, &options(1, None), &turn),
             Member::Bmc => sat::run(self.problem, &options(1, None), &turn),
             Member::ReducedBmc if self.options.por.is_none() => {

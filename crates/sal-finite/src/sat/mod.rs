@@ -1,9 +1,10 @@
 //! Bounded model checking with a SAT solver, for invariants, deadlock and LTL, and shallow induction.
 
 mod cnf;
+pub mod induction;
 mod unrolling;
 
-use sal_ir::{Control, Event, Options, Problem, Proof, Reason, Verdict};
+use sal_ir::{Control, Event, Options, Problem, Reason};
 use unrolling::{Step, Unrolling, Wanted};
 
 use crate::encode::Model;
@@ -11,8 +12,6 @@ use crate::formula::Formulas;
 use crate::reduction::{Component, components};
 use crate::report::{Refusal, Reporter};
 use crate::task::Task;
-
-const INDUCTION_DEPTH: u32 = 2;
 
 struct Plan {
     goal: usize,
@@ -29,41 +28,6 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
 /// Leaves open the goals to which no reduction applies.
 pub fn run_reduced_only(problem: &Problem, options: &Options, control: &Control) {
     search(problem, options, control, |plan| !plan.components.is_empty());
-}
-
-/// Settles the invariants and the claims of freedom from deadlock that a shallow induction decides.
-pub fn run_induction(problem: &Problem, options: &Options, control: &Control) {
-    let reporter = Reporter { engine: "kind", problem, control };
-    let Some((model, steps, plans)) = prepare(reporter, &Options { por: None, ..options.clone() }) else { return };
-    let mut proofs = Vec::new();
-    for plan in plans.iter().filter(|plan| !plan.initial_only) {
-        if let [wanted @ Wanted::State(bad)] = &plan.wanted[..] {
-            let cases = [&model.init, &model.valid].map(|it| Unrolling::new(&model, &steps, &[], wanted, it, control));
-            proofs.push((plan.goal, *bad, cases));
-        }
-    }
-    let mut unreachable = Vec::new();
-    'deepen: for depth in 0..=INDUCTION_DEPTH {
-        for (goal, bad, [base, step]) in proofs.iter_mut().filter(|(goal, ..)| !control.is_settled(*goal)) {
-            if depth > 0 {
-                base.extend();
-                step.exclude_everywhere(*bad);
-                step.extend();
-            }
-            unreachable.iter().for_each(|&(_, bad)| step.exclude_everywhere(bad));
-            match base.search() {
-                Err(()) => break 'deepen,
-                Ok(Some(path)) => Reporter { engine: "bmc", ..reporter }.refute(*goal, model.trace(&path)),
-                Ok(None) if matches!(step.search(), Ok(None)) => {
-                    let lemmas = unreachable.iter().map(|&(lemma, _)| lemma).collect();
-                    reporter.conclude(*goal, Verdict::Proved(Proof { depth: Some(depth), lemmas, ..Proof::default() }));
-                    unreachable.extend(options.use_lemmas.then_some((*goal, *bad)));
-                }
-                Ok(None) => {}
-            }
-        }
-    }
-    reporter.give_up_all(&Refusal::new(control.stop_reason().unwrap_or(Reason::Incomplete), ""));
 }
 
 fn prepare<'a>(reporter: Reporter<'a>, options: &Options) -> Option<(Model<'a>, Vec<Step>, Vec<Plan>)> {

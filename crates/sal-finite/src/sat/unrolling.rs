@@ -133,12 +133,35 @@ impl<'a> Unrolling<'a> {
         }
     }
 
-    /// Keeps only the paths on which `bad` has not held so far.
-    pub fn exclude_everywhere(&mut self, bad: Lit) {
-        for (_, state) in &self.path {
-            let mut bad = [bad];
-            self.cnf.circuit.substitute(&mut bad, |bit, _| Some(state[bit]));
-            self.cnf.require_if(Lit::TRUE, !bad[0]);
+    /// For each state, whether any of `lits` holds in it.
+    fn any_along(&mut self, lits: &[Lit]) -> Vec<Lit> {
+        let circuit = &mut self.cnf.circuit;
+        let any = |(_, state): &(Lit, Vec<Lit>)| {
+            let mut lits = lits.to_vec();
+            circuit.substitute(&mut lits, |bit, _| Some(state[bit]));
+            circuit.any(lits)
+        };
+        self.path.iter().map(any).collect()
+    }
+
+    /// Keeps only the paths on which none of `lits` has held so far.
+    pub fn exclude_everywhere(&mut self, lits: &[Lit]) {
+        self.any_along(lits).into_iter().for_each(|any| self.cnf.require_if(Lit::TRUE, !any));
+    }
+
+    /// Whether on some path the last state is the first in which any of `lits` holds. If so, those that do are dropped.
+    pub fn drop_first_true(&mut self, lits: &mut Vec<Lit>) -> Result<bool, ()> {
+        let (along, last) = (self.any_along(lits), self.now(lits.clone()));
+        let only_last = along.iter().enumerate().map(|(index, any)| any.negate_if(index + 1 < along.len()));
+        let only_last = self.cnf.circuit.all(only_last);
+        match self.cnf.solve(only_last) {
+            Answer::Unknown => Err(()),
+            Answer::Unsat => Ok(false),
+            Answer::Sat => {
+                let value = self.cnf.solution();
+                *lits = lits.iter().zip(last).filter(|&(_, now)| !value(now)).map(|(&lit, _)| lit).collect();
+                Ok(true)
+            }
         }
     }
 
