@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sal_ir::{Claim, Control, Engine, Options, Problem, Proof, Reason, Role, Term, Verdict};
+use sal_ir::{Event, Finding, FindingKind};
 use sal_solver::{Answer, Solver, try_outside_solver};
 
 use crate::evidence::{judge, report};
@@ -28,6 +29,7 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
         return;
     }
     let is_finite = sal_finite::is_finite(&problem.system);
+    explain_no_reduction(problem, options, control, is_finite);
     let has_assumptions = problem.goals.iter().any(|goal| goal.role == Role::Assumed);
     let lanes = match options.engine {
         Engine::Bdd => vec![Lane::new(|control| sal_finite::run_bdd(problem, options, control))],
@@ -46,6 +48,22 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
         _ => smt_lanes(problem, options, Duration::ZERO, false),
     };
     race(problem, control, lanes);
+}
+
+/// For the cases that never reach the finite engines, which give their own reasons.
+fn explain_no_reduction(problem: &Problem, options: &Options, control: &Control, is_finite: bool) {
+    let why = match options.engine {
+        _ if options.por != Some(true) => return,
+        _ if !is_finite => "the model is not finite",
+        Engine::Kind | Engine::Pdr | Engine::Invgen | Engine::Spacer => "only the `bdd` and `bmc` engines use it",
+        Engine::Bmc if options.solver.is_some() => "it is not used with an outside solver",
+        _ => return,
+    };
+    let (kind, message) = (FindingKind::ReductionNotApplied, format!("partial-order reduction was not applied: {why}"));
+    for goal in (0..problem.goals.len()).filter(|&goal| problem.goals[goal].role == Role::Target) {
+        let finding = Finding { kind, goal: Some(goal), origin: None, message: message.clone(), trace: None };
+        control.emit(Event::Finding(finding));
+    }
 }
 
 /// `beside_finite` holds back what the finite engines do better, until they have given up.

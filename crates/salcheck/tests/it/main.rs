@@ -8,6 +8,7 @@ mod check;
 mod compositional;
 mod examples;
 mod files;
+mod finite;
 mod formats;
 mod language;
 mod legacy;
