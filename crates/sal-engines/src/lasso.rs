@@ -34,7 +34,7 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
     for &goal in goals {
         let Claim::Formula(formula) = problem.goals[goal].claim else { continue };
         match tableau::violations(&problem.system, formula) {
-            Some(product) => products.push((goal, product)),
+            Some(product) => products.push((goal, formula, product)),
             None => report(
                 control,
                 goal,
@@ -43,8 +43,7 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
             ),
         }
     }
-    let mut searches: Vec<Search> =
-        products.iter().map(|(goal, product)| Search::new(*goal, product, options, control)).collect();
+    let mut searches: Vec<Search> = products.iter().map(|product| Search::new(product, options, control)).collect();
     while let Some(search) = searches.iter_mut().filter(|it| !control.is_settled(it.goal)).min_by_key(|it| it.spent) {
         let beyond = options.depth.is_some_and(|depth| search.states > depth + 1).then_some(Reason::Depth);
         let ending = control.stop_reason().or(beyond).or_else(|| search.deepen(problem, control));
@@ -57,15 +56,16 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
 }
 
 impl<'a> Search<'a> {
-    fn new(goal: usize, product: &'a Product, options: &Options, control: &Control) -> Search<'a> {
-        let model = Model::new(&product.system);
+    fn new((goal, formula, product): &'a (usize, Term, Product), options: &Options, control: &Control) -> Search<'a> {
+        let (goal, formula, model) = (*goal, *formula, Model::new(&product.system));
         let terms = model.terms;
         let mut paths = Unrolling::forward(&model, model.chosen_solver(options, control));
         let flag = || terms.declare(Var::new("loop", Sort::BOOL, VarKind::Choice));
+        let spectators = product.system.spectators(terms.and(product.fairness.iter().copied().chain([formula])));
         let copy = |&var| {
             terms.eq(terms.var(var), terms.var(terms.declare(Var { kind: VarKind::Rigid, ..terms.info(var).clone() })))
         };
-        let at_start = terms.and(model.vars.iter().map(copy));
+        let at_start = terms.and(model.vars.iter().filter(|var| !spectators.contains(var)).map(copy));
         let (starts_loop, was_in_loop) = (terms.var(flag()), flag());
         let in_loop = terms.or([starts_loop, terms.var(was_in_loop)]);
         let mut bookkeeping =

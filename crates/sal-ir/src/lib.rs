@@ -16,6 +16,7 @@ pub mod random;
 mod relation;
 mod replay;
 mod sort;
+mod spectators;
 mod system;
 mod term;
 mod trace;

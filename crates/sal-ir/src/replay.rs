@@ -60,7 +60,10 @@ impl<'a> Replayer<'a> {
     /// Checks that `trace` is a run that violates `claim`, and completes it as [`Replayer::path`] does.
     /// No path shows that a CTL formula fails or that a state has no successor: for those it checks only the run.
     pub fn counterexample(&self, claim: &Claim, trace: &mut Trace) -> Result<(), ReplayError> {
-        self.run(trace)?;
+        match *claim {
+            Claim::Formula(formula) if trace.loop_to.is_some() => self.lasso(formula, trace)?,
+            _ => self.run(trace)?,
+        }
         let terms = &self.system.terms;
         let last = trace.states.len() - 1;
         let holds = |term: Term, from: usize| {
@@ -78,6 +81,14 @@ impl<'a> Replayer<'a> {
             }
         };
         require(!satisfied, || "the trace does not violate the property".into())
+    }
+
+    /// [`Replayer::run`], where the [`System::spectators`] need not return to their old values.
+    fn lasso(&self, formula: Term, trace: &mut Trace) -> Result<(), ReplayError> {
+        let loop_to = trace.loop_to.take();
+        self.run(trace)?;
+        trace.loop_to = loop_to;
+        Replayer { system: &self.system.ignoring(&self.system.spectators(formula)), ..*self }.path(trace)
     }
 
     /// [`Replayer::path`], from an initial state.
