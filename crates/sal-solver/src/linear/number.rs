@@ -51,7 +51,16 @@ impl Fraction {
         Fraction::ONE
     }
 
+    #[inline]
     fn reduced(numerator: i128, denominator: i128) -> Fraction {
+        if denominator > 0 && denominator & (denominator - 1) == 0 {
+            let twos = (numerator | denominator).trailing_zeros();
+            return Fraction::exact(numerator >> twos, denominator >> twos);
+        }
+        Fraction::divided(numerator, denominator)
+    }
+
+    fn divided(numerator: i128, denominator: i128) -> Fraction {
         let common = gcd(numerator.unsigned_abs(), denominator.unsigned_abs()).max(1) as i128 * denominator.signum();
         match (i64::try_from(numerator), i64::try_from(denominator), common) {
             (.., 0 | 1) => Fraction::exact(numerator, denominator),

@@ -50,6 +50,8 @@ pub(super) struct Simplex {
     /// The basic variables that may be out of bounds.
     suspects: BinaryHeap<Reverse<Column>>,
     replaced: Vec<(Column, bool, Option<Bound>)>,
+    /// The basic variables that the last shift moved, each with its coefficient.
+    moved: Vec<(Column, Fraction)>,
 }
 
 pub(super) enum Feasibility {
@@ -125,17 +127,20 @@ impl Simplex {
     fn shift(&mut self, column: Column, distance: Point) {
         let own = &mut self.variables[column as usize].value;
         *own = own.plus(Fraction::ONE, distance);
-        for at in (0..self.tableau.users(column).len()).rev() {
-            let user = self.tableau.users(column)[at];
+        let mut users = std::mem::take(&mut self.moved);
+        self.tableau.find_users(column, &mut users);
+        users.retain(|&(user, factor)| {
             let variable = &mut self.variables[user as usize];
             if variable.is_idle() {
                 variable.is_dormant = true;
                 self.tableau.remove(user);
-            } else {
-                variable.value = variable.value.plus(self.tableau.coefficient(user, column), distance);
-                self.suspect(user);
+                return false;
             }
-        }
+            variable.value = variable.value.plus(factor, distance);
+            self.suspect(user);
+            true
+        });
+        self.moved = users;
     }
 
     pub fn check(&mut self, should_stop: &dyn Fn() -> bool) -> Feasibility {
@@ -149,7 +154,7 @@ impl Simplex {
             };
             let row = self.tableau.row(basic);
             let cost = |entry: &&(Column, Fraction)| {
-                if pivots < GREEDY_PIVOTS { self.tableau.users(entry.0).len() } else { 0 }
+                if pivots < GREEDY_PIVOTS { self.tableau.user_count(entry.0) } else { 0 }
             };
             let Some(&(entering, factor)) = row.iter().filter(|entry| obstacle(entry).is_none()).min_by_key(cost)
             else {
@@ -159,12 +164,7 @@ impl Simplex {
             };
             let gap = bound.limit.plus(-Fraction::ONE, self.variables[basic as usize].value);
             self.shift(entering, Point::ZERO.plus(Fraction::ONE / factor, gap));
-            let variables = &mut self.variables;
-            self.tableau.pivot(basic, entering, |user| {
-                let variable = &mut variables[user as usize];
-                variable.is_dormant = variable.is_idle();
-                variable.is_dormant
-            });
+            self.tableau.pivot(basic, entering, &self.moved);
             self.suspect(entering);
             pivots += 1;
             if has_overflowed() || (pivots % 64 == 0 && should_stop()) {
