@@ -92,6 +92,7 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
     for ((instance, _), targets) in modules {
         plan.add_module(&sources, &outline, instance, targets, &request.first);
     }
+    plan.jobs.iter_mut().for_each(|job| job.whole_module = request.assertions.is_empty());
     plan.jobs.sort_by_key(|job| !request.first.contains(&job.problem.goals[0].name));
     plan
 }
@@ -233,6 +234,7 @@ impl Plan {
             ..ModuleStatistics::default()
         };
         self.jobs.push(Job {
+            whole_module: false,
             problem: Problem {
                 system: lowered.system.clone(),
                 goals: goals.into_iter().map(|(goal, _)| goal).collect(),

@@ -2,27 +2,38 @@
 
 use std::time::{Duration, Instant};
 
-use sal_ir::Event;
+use sal_ir::{Event, Role};
 
 use super::{Execution, POLL};
-use crate::answer::Remark;
+use crate::answer::{Answer, Remark};
 use crate::worker::{Failure, Order, Reply};
 
-/// The checks get what is left of the job's time, within these bounds.
-const LEAST_TIME: Duration = Duration::from_millis(200);
-const MOST_TIME: Duration = Duration::from_secs(5);
+/// The checks get as long as the verdicts took, within these bounds.
+const FOR_MODULE: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(5));
+const FOR_NAMED_ASSERTIONS: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(1));
 
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
 impl Execution<'_> {
-    pub(super) fn inspect(&mut self, deadline: Instant) {
+    pub(super) fn inspect(&mut self, solving_time: Duration) {
         let Ok(mut worker) = self.take_worker() else { return };
-        let targets: Vec<usize> = (0..self.answers.len()).filter(|&goal| self.job.results[goal].is_some()).collect();
-        let (problem, renumbering) = self.subproblem(&targets, false);
-        let limit = deadline.saturating_duration_since(Instant::now()).clamp(LEAST_TIME, MOST_TIME);
+        let is_proved = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.is_fact());
+        let proved: Vec<usize> =
+            (0..self.answers.len()).filter(|&goal| self.job.results[goal].is_some()).filter(is_proved).collect();
+        let (mut problem, renumbering) = self.subproblem(&proved, false);
+        for goal in &mut problem.goals {
+            match goal.role {
+                Role::Target if goal.claim.invariant(&problem.system.terms).is_some() => goal.role = Role::Known,
+                Role::Target => {}
+                _ => goal.premises.clear(),
+            }
+        }
+        let whole_module = self.job.whole_module;
+        let (least, most) = if whole_module { FOR_MODULE } else { FOR_NAMED_ASSERTIONS };
+        let limit = solving_time.clamp(least, most);
         let deadline = Instant::now() + limit;
         worker.send(&Order::Stop);
-        worker.send(&Order::Inspect { problem, options: self.job.options.clone(), limit });
+        worker.send(&Order::Inspect { problem, whole_module, options: self.job.options.clone(), limit });
 
         let mut remarks = Vec::new();
         while !self.is_cancelled() && Instant::now() < deadline + LAST_WORDS {
@@ -36,8 +47,9 @@ impl Execution<'_> {
                     _ => {}
                 },
                 Ok(Some(Reply::Inspected)) => {
-                    // Checks that were cut short are worth another try.
-                    if Instant::now() < deadline || limit == MOST_TIME {
+                    // An assertion that is proved next time will need checks of its own.
+                    let is_decided = |answer: &Option<Answer>| answer.as_ref().is_some_and(Answer::is_decided);
+                    if self.job.results.iter().zip(&self.answers).all(|it| it.0.is_none() || is_decided(it.1)) {
                         self.remember_inspection(&remarks);
                     }
                     self.worker = Some(worker);

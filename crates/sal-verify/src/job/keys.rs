@@ -53,7 +53,7 @@ impl Keys {
             (index, &goal.name, claim, premises.collect::<Vec<_>>())
         });
         let declarations: Vec<_> = system.vars.iter().chain(&system.rigid).map(|&var| terms.info(var).origin).collect();
-        let inspection = hash(&("inspection", shared, targets.collect::<Vec<_>>(), declarations));
+        let inspection = hash(&("inspection", job.whole_module, shared, targets.collect::<Vec<_>>(), declarations));
 
         // Without lemmas in general, those that are named are part of the question.
         let named = |hints: &[usize]| hints.iter().filter(|_| !use_lemmas).map(|&at| claims[at]).collect::<Vec<_>>();

@@ -30,6 +30,8 @@ pub(crate) struct Job {
     pub problem: Problem,
     pub options: Options,
     pub use_cache: bool,
+    /// Whether to inspect the module too: the user asked for all assertions, not for some by name.
+    pub whole_module: bool,
     /// For each goal that is a target, its index among the plan's results and its result so far.
     pub results: Vec<Option<(usize, AssertionResult)>>,
     pub places: Arc<Places>,
@@ -83,14 +85,14 @@ impl<'a> Execution<'a> {
             self.job.options.jobs = self.job.options.jobs.min(self.around.pool.share());
             let started = Instant::now();
             self.started = Some(started);
-            let deadline = self.solve(slot.express.then_some(EXPRESS_TIME));
+            self.solve(slot.express.then_some(EXPRESS_TIME));
             self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
             if self.is_cancelled() {
                 break;
             }
             if self.open_targets().is_empty() {
                 if !inspected {
-                    self.inspect(deadline);
+                    self.inspect(started.elapsed());
                 }
                 return self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
             }
@@ -100,20 +102,20 @@ impl<'a> Execution<'a> {
         self.worker = None;
     }
 
-    /// Leaves targets open only if it was cancelled or `turn` ran out. Returns when its time would have been up.
-    fn solve(&mut self, turn: Option<Duration>) -> Instant {
+    /// Leaves targets open only if it was cancelled or `turn` ran out.
+    fn solve(&mut self, turn: Option<Duration>) {
         let targets = self.open_targets();
         let timeout = self.job.options.timeout;
         let deadline = Instant::now() + timeout.saturating_mul(targets.len().clamp(1, 100) as u32);
         if targets.is_empty() {
-            return deadline;
+            return;
         }
         self.mark_open_targets(crate::Status::Running);
-        let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn) else { return deadline };
+        let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn) else { return };
         let suspects = self.open_targets();
         if suspects.len() <= 1 {
             self.blame(&suspects, &failure);
-            return deadline;
+            return;
         }
         // Any of them may have brought the worker down, so each gets one of its own.
         for (done, &target) in suspects.iter().enumerate() {
@@ -127,7 +129,6 @@ impl<'a> Execution<'a> {
         if let Failure::Panic(_) = failure {
             self.blame(&[], &failure);
         }
-        deadline
     }
 
     fn blame(&mut self, targets: &[usize], failure: &Failure) {

@@ -36,6 +36,8 @@ impl Worker {
     pub fn start(program: &Path) -> io::Result<Worker> {
         let mut command = Command::new(program);
         command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Each Z3 context fills tens of megabytes with zeros, which takes half as long in huge pages.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         os::isolate(&mut command);
         let mut child = command.spawn()?;
         let (Some(mut input), Some(output), Some(errors)) =

@@ -20,6 +20,7 @@ pub(crate) enum Order {
     /// Look for hollow proofs. This may overlap the end of a `Solve`.
     Inspect {
         problem: Problem,
+        whole_module: bool,
         options: Options,
         limit: Duration,
     },

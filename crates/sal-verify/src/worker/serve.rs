@@ -126,8 +126,8 @@ fn carry_out(order: &Order, control: &Control) -> Reply {
             solve(problem, options, control);
             Reply::Solved
         }
-        Order::Inspect { problem, options, .. } => {
-            let _ = (problem, options);
+        Order::Inspect { problem, whole_module, options, .. } => {
+            sal_engines::inspect(problem, *whole_module, options, control);
             Reply::Inspected
         }
         Order::Simulate { system, .. } if system.has_flows() => {

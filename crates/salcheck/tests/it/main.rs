@@ -10,6 +10,7 @@ mod examples;
 mod files;
 mod finite;
 mod formats;
+mod hollow;
 mod language;
 mod legacy;
 #[cfg(target_os = "linux")]
