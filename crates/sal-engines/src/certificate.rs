@@ -10,8 +10,8 @@ use sal_solver::{Answer, Solver};
 use crate::model::Model;
 use crate::unrolling::Unrolling;
 
-/// The least time spent on dropping lemmas from one step of a proof.
-const PRUNING_TIME: Duration = Duration::from_millis(100);
+/// The most time spent on dropping lemmas from one step of a proof.
+const PRUNING_TIME: Duration = Duration::from_millis(250);
 
 /// Found invariants are many, and dropping them one by one pays only for a few.
 const PRUNE_UP_TO: usize = 8;
@@ -87,52 +87,58 @@ impl<'a> Checker<'a> {
             base.extend([self.paths.at(self.model.init, length), terms.not(claim)]);
             expect_unsat(self.paths.solver.check(&base), "an invariant fails in its base case")?;
         }
-        let mut step = self.draft.path(depth);
-        step.extend([self.draft.throughout(claim, 1..=depth), terms.not(claim)]);
         let usable = (0..facts.len()).filter(|at| facts[*at].batch <= batch && !group.contains(at));
         let hypothesis =
-            |at: usize| (at, self.draft.throughout(facts[at].holds, u32::from(facts[at].batch == batch)..=depth));
+            |at: usize| (at, self.paths.throughout(facts[at].holds, u32::from(facts[at].batch == batch)..=depth));
         let mut hypotheses: Vec<(usize, Term)> = usable.map(hypothesis).collect();
-
-        let started = Instant::now();
-        expect_unsat(self.narrow(&step, &mut hypotheses, None, Duration::MAX), "an invariant is not inductive")?;
-        let deadline = Instant::now() + PRUNING_TIME.max(started.elapsed());
-        let few = hypotheses.len() <= PRUNE_UP_TO;
-        let doubtful: Vec<usize> =
-            hypotheses.iter().map(|&(at, _)| at).filter(|&at| few || facts[at].goal.is_some()).collect();
-        // What is taken on trust goes first, since it makes the result conditional.
-        let (given, proved): (Vec<usize>, _) = doubtful.into_iter().rev().partition(|&at| facts[at].depth == 0);
-        for without in given.into_iter().chain(proved) {
-            let limit = deadline.saturating_duration_since(Instant::now());
-            if !limit.is_zero() && hypotheses.iter().any(|&(at, _)| at == without) {
-                self.narrow(&step, &mut hypotheses, Some(without), limit);
-            }
+        let step = [self.paths.throughout(claim, 1..=depth), terms.not(claim)];
+        if !hypotheses.is_empty() {
+            self.prune(facts, &step, depth, &mut hypotheses);
         }
-        let mut step = self.paths.path(depth);
-        step.extend([self.paths.throughout(claim, 1..=depth), terms.not(claim)]);
-        step.extend(hypotheses.iter().map(|&(_, hypothesis)| hypothesis));
-        expect_unsat(self.paths.solver.check(&step), "an invariant is not inductive")?;
+        expect_unsat(
+            narrow(&mut self.paths, &step, depth, &mut hypotheses, None, Duration::MAX),
+            "an invariant is not inductive",
+        )?;
         Ok(hypotheses.into_iter().map(|(at, _)| at).collect())
     }
 
-    /// If `query` is unsatisfiable under the hypotheses but one, keeps only those that show it.
-    fn narrow(
-        &mut self,
-        query: &[Term],
-        hypotheses: &mut Vec<(usize, Term)>,
-        without: Option<usize>,
-        limit: Duration,
-    ) -> Answer {
-        let offered = hypotheses.iter().filter(|&&(at, _)| Some(at) != without).map(|&(_, term)| term);
-        let assumptions: Vec<Term> = query.iter().copied().chain(offered).collect();
-        let answer = self.draft.solver.check_within(&assumptions, limit);
-        if answer == Answer::Unsat {
-            let mut core: FxHashSet<Term> =
-                self.draft.solver.core().into_iter().filter(|it| !query.contains(it)).collect();
-            hypotheses.retain(|(at, term)| Some(*at) != without && core.remove(term));
+    /// Drops the hypotheses that `step` does not need, as far as time allows.
+    fn prune(&mut self, facts: &[Fact], step: &[Term], depth: u32, hypotheses: &mut Vec<(usize, Term)>) {
+        let deadline = Instant::now() + PRUNING_TIME;
+        if narrow(&mut self.draft, step, depth, hypotheses, None, PRUNING_TIME) != Answer::Unsat {
+            return;
         }
-        answer
+        let few = hypotheses.len() <= PRUNE_UP_TO;
+        let mut doubtful: Vec<usize> =
+            hypotheses.iter().rev().map(|&(at, _)| at).filter(|&at| few || facts[at].goal.is_some()).collect();
+        // What is taken on trust goes first, since it makes the result conditional, and then what the user did not write.
+        doubtful.sort_by_key(|&at| (facts[at].depth > 0, facts[at].goal.is_some()));
+        for without in doubtful {
+            let limit = deadline.saturating_duration_since(Instant::now());
+            if !limit.is_zero() && hypotheses.iter().any(|&(at, _)| at == without) {
+                narrow(&mut self.draft, step, depth, hypotheses, Some(without), limit);
+            }
+        }
     }
+}
+
+/// If no path of `depth` steps satisfies `query` and the hypotheses but one, keeps only those that show it.
+fn narrow(
+    paths: &mut Unrolling,
+    query: &[Term],
+    depth: u32,
+    hypotheses: &mut Vec<(usize, Term)>,
+    without: Option<usize>,
+    limit: Duration,
+) -> Answer {
+    let mut assumptions = [&paths.path(depth), query].concat();
+    assumptions.extend(hypotheses.iter().filter(|&&(at, _)| Some(at) != without).map(|&(_, term)| term));
+    let answer = paths.solver.check_within(&assumptions, limit);
+    if answer == Answer::Unsat {
+        let mut core: FxHashSet<Term> = paths.solver.core().into_iter().filter(|it| !query.contains(it)).collect();
+        hypotheses.retain(|(at, term)| Some(*at) != without && core.remove(term));
+    }
+    answer
 }
 
 fn expect_unsat(answer: Answer, otherwise: &'static str) -> Result<(), Failure> {

@@ -89,7 +89,7 @@ fn members(options: &Options) -> Vec<Member> {
             (after(0), |board| bmc::run(board, &yielding(board, 1))),
             (after(0), |board| induction::run(board, &yielding(board, 1))),
             (after(60), pdr::run),
-            (after(500), invgen::run),
+            (after(200), invgen::run),
             (after(400), |board| simulation::run(board, &yielding(board, 4))),
             (after(1000), spacer::run),
         ],

@@ -7,6 +7,7 @@ mod cube;
 mod deadlock;
 mod evidence;
 mod features;
+mod hollow;
 mod induction;
 mod invariants;
 mod invgen;
@@ -24,9 +25,12 @@ mod simulation;
 mod spacer;
 mod stepper;
 mod tableau;
+#[cfg(test)]
+mod tests;
 mod unrolling;
 mod walk;
 
+pub use hollow::inspect;
 pub use portfolio::run;
 pub use spacer::export_chc;
 pub use walk::simulate;

@@ -23,14 +23,12 @@ pub(crate) struct Stepper<'b, 'a> {
 
 impl<'b, 'a> Stepper<'b, 'a> {
     pub fn new(board: &'b Board<'a>) -> Stepper<'b, 'a> {
-        let (model, terms) = (&board.model, board.model.terms);
-        let mut initial = Solver::quick(terms, board.control);
-        initial.assert(terms.and([model.state, model.init]));
+        let terms = board.model.terms;
         let mut stepper = Stepper {
             board,
             solver: Solver::quick(terms, board.control),
             stepping: terms.var(terms.declare(Var::new("stepping", Sort::BOOL, VarKind::Choice))),
-            initial,
+            initial: Solver::quick(terms, board.control),
             limit: Duration::MAX,
             facts: 0,
             shifted: FxHashMap::default(),
@@ -42,6 +40,8 @@ impl<'b, 'a> Stepper<'b, 'a> {
     /// Forgets all else that was asserted or assumed.
     pub fn reset(&mut self) {
         let (model, terms) = (&self.board.model, self.board.model.terms);
+        self.initial.reset();
+        self.initial.assert(terms.and([model.state, model.init]));
         self.solver.reset();
         self.solver.assert(model.state);
         self.solver.assert(terms.implies(self.stepping, model.transition()));

@@ -37,11 +37,12 @@ pub(super) struct Chains<'m, 'a> {
 }
 
 impl<'m, 'a> Chains<'m, 'a> {
-    pub fn new(board: &'m Board<'a>, features: &Features) -> Chains<'m, 'a> {
+    /// Unless `is_wide`, it leaves out differences, sums and conditions.
+    pub fn new(board: &'m Board<'a>, features: &Features, is_wide: bool) -> Chains<'m, 'a> {
         let (model, terms) = (&board.model, board.model.terms);
         let thresholds = thresholds(board);
         let bounds = |sum: Term, halves| Chain::Bounds { sum, limits: limits(model, sum, &thresholds), halves };
-        let mut chains = Vec::new();
+        let (mut chains, width) = (Vec::new(), usize::from(is_wide));
         let mut places = FxHashMap::default();
         for &quantity in features.quantities.iter().flatten() {
             places.insert(quantity, chains.len());
@@ -52,14 +53,14 @@ impl<'m, 'a> Chains<'m, 'a> {
         let pairs =
             classes.into_iter().flat_map(|class| (1..class.len()).flat_map(move |gap| class.iter().zip(&class[gap..])));
         let mut differences = Vec::new();
-        for (one, other) in pairs.take(MOST_DIFFERENCES).flat_map(|(one, other)| [(one, other), (other, one)]) {
+        for (one, other) in pairs.take(width * MOST_DIFFERENCES).flat_map(|(one, other)| [(one, other), (other, one)]) {
             differences.push(terms.sub(*one, *other));
             chains.push(bounds(terms.sub(*one, *other), Some([places[one], places[other] + 1])));
         }
-        let sums = features.sums.iter().filter(|sum| !differences.contains(sum)).take(MOST_SUMS);
+        let sums = features.sums.iter().filter(|sum| !differences.contains(sum)).take(width * MOST_SUMS);
         chains.extend(sums.flat_map(|&sum| [bounds(sum, None), bounds(terms.neg(sum), None)]));
 
-        let conditions = features.conditions.iter().take(MOST_CONDITIONS).flat_map(|&it| [it, terms.not(it)]);
+        let conditions = features.conditions.iter().take(width * MOST_CONDITIONS).flat_map(|&it| [it, terms.not(it)]);
         let excluded = features.cases.iter().flatten().map(|&case| terms.not(case));
         chains.extend(
             distinct(excluded.chain(conditions).chain(features.claims.iter().copied())).into_iter().map(Chain::Formula),

@@ -4,12 +4,11 @@ mod chains;
 mod hull;
 mod table;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sal_ir::{State, Term, Trace};
 
 use crate::board::Board;
-use crate::certificate::Checker;
 use crate::features::Features;
 use crate::sample::Sample;
 use crate::stepper::Stepper;
@@ -21,102 +20,82 @@ use table::Table;
 /// Premises times conclusions. A larger table would not converge in any useful time.
 const MOST_CANDIDATES: usize = 400_000;
 const MOST_IN_HULL: usize = 100;
-const ROUNDS_BETWEEN_RESETS: usize = 8;
+const ROUNDS_BETWEEN_RESETS: usize = 40;
 
 /// A walk ends after this many steps in a row that taught nothing.
 const IDLE_STEPS: usize = 6;
 
-/// Each stage adds premises.
-#[derive(Clone, Copy)]
+/// What is tried, cheapest first. Each stage has the results of those before as facts.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Stage {
-    Unconditional,
-    Cases,
+    /// Bounds and constant values in each case.
+    Bounds,
+    /// Also differences and the model's own conditions.
+    Relations,
+    /// Equations that count the components in some state.
+    Counts,
+    /// Relations under the model's conditions.
     Conditions,
     PairsOfCases,
 }
 
-struct Generator<'b, 'a> {
+struct Generator<'g, 'b, 'a> {
     board: &'b Board<'a>,
-    features: Features,
     table: Table<'b, 'a>,
-    stepper: Stepper<'b, 'a>,
-    walker: Walker<'b, 'a>,
-    /// States of real runs.
-    reachable: Vec<Sample>,
-    checker: Option<Checker<'a>>,
+    stepper: &'g mut Stepper<'b, 'a>,
+    walker: &'g mut Walker<'b, 'a>,
 }
 
 pub(crate) fn run(board: &Board) {
     let features = Features::of(board);
-    let mut generator = Generator {
-        board,
-        table: Table::new(&board.model, Chains::new(board, &features), hull(board, &features)),
-        features,
-        stepper: Stepper::new(board),
-        walker: Walker::new(&board.model, 0, board.control),
-        reachable: Vec::new(),
-        checker: None,
-    };
-    for stage in [Stage::Unconditional, Stage::Cases, Stage::Conditions, Stage::PairsOfCases] {
+    let (mut stepper, mut walker) = (Stepper::new(board), Walker::new(&board.model, 0, board.control));
+    let (mut reachable, mut checker) = (Vec::new(), None);
+    for stage in [Stage::Bounds, Stage::Relations, Stage::Counts, Stage::Conditions, Stage::PairsOfCases] {
         if board.should_stop() || board.open_targets().is_empty() {
             return;
         }
-        generator.attempt(stage);
+        let deadline = Instant::now() + board.control.remaining() / 2;
+        let mut generator =
+            Generator { board, table: table(board, &features, stage), stepper: &mut stepper, walker: &mut walker };
+        generator.simulate(&mut reachable);
+        if let Some(inductive) = generator.weaken_until_inductive(deadline) {
+            let essential = generator.without_redundancy(inductive);
+            board.establish_among(essential, "invgen", &mut checker);
+        }
     }
 }
 
-/// Over the numeric variables, and over the cases as 0 or 1, which gives invariants that count.
-fn hull(board: &Board, features: &Features) -> Hull {
+fn table<'b, 'a>(board: &'b Board<'a>, features: &Features, stage: Stage) -> Table<'b, 'a> {
     let (model, terms) = (&board.model, board.model.terms);
+    let Features { cases, conditions, .. } = features;
+    let quantities: Vec<Term> = features.quantities.concat();
     let is_own = |&term: &Term| model.inline(term) == term;
-    let quantities = features.quantities.iter().flatten().copied().filter(is_own);
-    let cases = features.cases.iter().flat_map(|cases| &cases[1..]).copied().filter(is_own);
-    let counts: Vec<Term> = cases.map(|case| terms.ite(case, terms.num(1), terms.num(0))).collect();
-    let fits = quantities.clone().count() + counts.len() <= MOST_IN_HULL;
-    Hull::new(quantities.chain(counts.into_iter().filter(|_| fits)).take(MOST_IN_HULL))
+    let counted =
+        cases.iter().flat_map(|cases| &cases[1..]).copied().filter(|case| stage == Stage::Counts && is_own(case));
+    let counts = counted.map(|case| terms.ite(case, terms.num(1), terms.num(0)));
+    let in_hull = quantities.iter().copied().filter(is_own).chain(counts).filter(|_| stage <= Stage::Counts);
+    let chains = Chains::new(board, features, ![Stage::Bounds, Stage::Counts].contains(&stage));
+    let mut table = Table::new(model, chains, Hull::new(in_hull.take(MOST_IN_HULL)), quantities);
+
+    let singles = cases.iter().flatten().map(|&case| vec![case]).filter(|_| stage != Stage::Counts);
+    let conditions =
+        conditions.iter().flat_map(|&it| [vec![it], vec![terms.not(it)]]).filter(|_| stage == Stage::Conditions);
+    let variables =
+        (1..cases.len()).filter(|_| stage == Stage::PairsOfCases).flat_map(|gap| cases.iter().zip(&cases[gap..]));
+    let pairs =
+        variables.flat_map(|(ones, others)| ones.iter().flat_map(|&one| others.iter().map(move |&it| vec![one, it])));
+    table.add_premises(singles.chain(conditions).chain(pairs).take(MOST_CANDIDATES / table.width().max(1)));
+    table
 }
 
-impl Generator<'_, '_> {
-    fn attempt(&mut self, stage: Stage) -> Option<()> {
-        let mut premises = self.premises(stage);
-        premises.truncate(MOST_CANDIDATES / self.table.width().max(1));
-        if premises.is_empty() && !matches!(stage, Stage::Unconditional) {
-            return None;
-        }
-        self.table.add_premises(premises);
-        self.table.restart(hull(self.board, &self.features));
-        self.simulate();
-        self.stepper.limit = self.board.control.remaining() / 4;
-        let inductive = self.weaken_until_inductive()?;
-        let essential = self.without_redundancy(inductive);
-        self.board.establish_among(essential, "invgen", &mut self.checker);
-        Some(())
-    }
-
-    fn premises(&self, stage: Stage) -> Vec<Vec<Term>> {
-        let (terms, Features { cases, conditions, .. }) = (self.board.model.terms, &self.features);
-        match stage {
-            Stage::Unconditional => Vec::new(),
-            Stage::Cases => cases.iter().flatten().map(|&case| vec![case]).collect(),
-            Stage::Conditions => conditions.iter().flat_map(|&it| [vec![it], vec![terms.not(it)]]).collect(),
-            Stage::PairsOfCases => {
-                let met = |cases: &Vec<Term>| cases.iter().copied().filter(|&it| self.table.has_met(it)).collect();
-                let cases: Vec<Vec<Term>> = cases.iter().map(met).collect();
-                let pairs = (1..cases.len()).flat_map(|gap| cases.iter().zip(&cases[gap..]));
-                pairs
-                    .flat_map(|(ones, others)| ones.iter().flat_map(|&one| others.iter().map(move |&it| vec![one, it])))
-                    .collect()
-            }
-        }
-    }
-
+impl Generator<'_, '_, '_> {
     /// Includes real runs, until a new one teaches nothing.
-    fn simulate(&mut self) {
-        self.reachable.iter().for_each(|sample| _ = self.table.include(sample));
+    fn simulate(&mut self, reachable: &mut Vec<Sample>) {
+        reachable.iter().for_each(|sample| _ = self.table.include(sample));
         while let Some(start) = self.walker.start() {
             let taught = self.walk(start);
             let is_dry = taught.len() <= 1;
-            self.reachable.extend(taught);
+            reachable.extend(taught);
             if is_dry {
                 break;
             }
@@ -139,43 +118,51 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// A state that follows one of the invariant's must be in any inductive weakening of it, as must its successors.
-    fn weaken_until_inductive(&mut self) -> Option<Vec<Term>> {
+    /// Tries the implications in turn, until all have held since the last change. A state that follows one of the
+    /// invariant's must be in any inductive weakening of it, as must its successors.
+    fn weaken_until_inductive(&mut self, deadline: Instant) -> Option<Vec<Term>> {
         let (model, terms) = (&self.board.model, self.board.model.terms);
-        let mut holds_initially = false;
+        let mut turn = 0;
         for round in 0.. {
             if round % ROUNDS_BETWEEN_RESETS == 0 {
                 self.stepper.reset();
             }
             self.stepper.learn_facts();
+            self.stepper.limit = deadline.checked_duration_since(Instant::now())?;
             let implications = self.table.implications();
             let row = |(premise, all): &(Term, Vec<Term>)| {
                 model.inline(terms.implies(*premise, terms.and(all.iter().copied())))
             };
             let rows: Vec<Term> = implications.iter().map(row).collect();
-            let broken = terms.not(terms.and(rows.iter().copied()));
-            holds_initially = holds_initially || !self.stepper.is_possible_initially(&[broken])?;
-            let sample = if holds_initially {
-                let step = [self.stepper.stepping, self.stepper.next(broken)];
-                if !self.stepper.is_possible(&[&step[..], &rows].concat())? {
-                    // The table grows weaker, but what it prints of itself need not.
-                    holds_initially = !self.stepper.is_possible_initially(&[broken])?;
-                    if holds_initially {
-                        let clauses = |(premise, all): (Term, Vec<Term>)| {
-                            all.into_iter().map(move |it| terms.implies(premise, it))
-                        };
-                        return Some(implications.into_iter().flat_map(clauses).collect());
-                    }
-                    continue;
-                }
-                Sample::read(model, &mut self.stepper.solver, 1)?
-            } else {
-                Sample::read(model, &mut self.stepper.initial, 0)?
+            let Some(sample) = self.counterexample(&rows, &mut turn)? else {
+                let clauses =
+                    |(premise, all): (Term, Vec<Term>)| all.into_iter().map(move |it| terms.implies(premise, it));
+                return Some(implications.into_iter().flat_map(clauses).collect());
             };
             let run = Trace { rigid: sample.rigid, states: vec![State::new(sample.state)], ..Trace::default() };
             (!self.walk(run).is_empty()).then_some(())?;
         }
         None
+    }
+
+    /// A state outside one of `rows` that follows a state inside all, or is initial. The search starts at `turn`.
+    fn counterexample(&mut self, rows: &[Term], turn: &mut usize) -> Option<Option<Sample>> {
+        let (model, terms) = (&self.board.model, self.board.model.terms);
+        if self.stepper.is_possible_initially(&[terms.not(terms.and(rows.iter().copied()))])? {
+            return Sample::read(model, &mut self.stepper.initial, 0).map(Some);
+        }
+        let mut query: Vec<Term> = rows.iter().copied().filter(|&row| row != Term::TRUE).collect();
+        query.insert(0, self.stepper.stepping);
+        for _ in 0..rows.len() {
+            if rows[*turn] != Term::TRUE {
+                let broken = terms.not(self.stepper.next(rows[*turn]));
+                if self.stepper.is_possible(&[&query[..], &[broken]].concat())? {
+                    return Sample::read(model, &mut self.stepper.solver, 1).map(Some);
+                }
+            }
+            *turn = (*turn + 1) % rows.len();
+        }
+        Some(None)
     }
 
     /// Drops each formula that the facts and the simpler ones imply, so that the other engines are not slowed down.

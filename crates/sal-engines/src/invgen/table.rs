@@ -1,7 +1,7 @@
 //! The strongest invariant of the form "under each premise, these conclusions" that the states seen so far satisfy.
 
 use rustc_hash::FxHashMap;
-use sal_ir::Term;
+use sal_ir::{Term, Value};
 
 use super::chains::{Chains, Rung};
 use super::hull::Hull;
@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::sample::Sample;
 
 /// A bound that has given way in this many rounds is given up.
-const MOST_RETREATS: u8 = 8;
+const MOST_RETREATS: u8 = 5;
 
 struct Row {
     premise: Term,
@@ -21,6 +21,8 @@ struct Row {
     /// The rungs when the formulas were last made.
     published: Vec<Rung>,
     retreats: Vec<u8>,
+    /// For each quantity, its value if it has had only one.
+    constants: Vec<Option<Value>>,
     conclusions: Option<Vec<Term>>,
 }
 
@@ -28,26 +30,22 @@ pub(super) struct Table<'m, 'a> {
     model: &'m Model<'a>,
     chains: Chains<'m, 'a>,
     hull: Hull,
+    quantities: Vec<Term>,
     /// The first has the premise `TRUE`.
     rows: Vec<Row>,
     places: FxHashMap<Term, usize>,
 }
 
 impl<'m, 'a> Table<'m, 'a> {
-    pub fn new(model: &'m Model<'a>, chains: Chains<'m, 'a>, hull: Hull) -> Table<'m, 'a> {
+    pub fn new(model: &'m Model<'a>, chains: Chains<'m, 'a>, hull: Hull, quantities: Vec<Term>) -> Table<'m, 'a> {
         let (rows, places) = Default::default();
-        let mut table = Table { model, chains, hull, rows, places };
+        let mut table = Table { model, chains, hull, quantities, rows, places };
         table.add_premises([Vec::new()]);
         table
     }
 
     pub fn width(&self) -> usize {
         self.chains.count()
-    }
-
-    /// Whether a state has satisfied `premise`.
-    pub fn has_met(&self, premise: Term) -> bool {
-        self.places.get(&premise).is_some_and(|&row| !self.rows[row].rungs.is_empty())
     }
 
     /// Each is a conjunction.
@@ -59,17 +57,10 @@ impl<'m, 'a> Table<'m, 'a> {
             }
             let parents = parts.iter().chain([&Term::TRUE]).filter_map(|part| self.places.get(part).copied()).collect();
             self.places.insert(premise, self.rows.len());
-            let (inlined, (rungs, published, retreats, conclusions)) = (self.model.inline(premise), Default::default());
-            self.rows.push(Row { premise, inlined, parents, rungs, published, retreats, conclusions });
+            let (inlined, (rungs, published, retreats, constants, conclusions)) =
+                (self.model.inline(premise), Default::default());
+            self.rows.push(Row { premise, inlined, parents, rungs, published, retreats, constants, conclusions });
         }
-    }
-
-    /// Forgets every state. What was proved from them is among the facts by now.
-    pub fn restart(&mut self, hull: Hull) {
-        for row in &mut self.rows {
-            (row.rungs, row.published, row.retreats, row.conclusions) = Default::default();
-        }
-        self.hull = hull;
     }
 
     /// Weakens the invariant until it holds of `sample`, and says whether that took anything.
@@ -77,7 +68,17 @@ impl<'m, 'a> Table<'m, 'a> {
         let mut state = sample.values(self.model.terms);
         let rungs = self.chains.rungs(&mut state);
         let mut changed = self.hull.include(&mut state);
+        let values: Vec<Option<Value>> =
+            self.quantities.iter().map(|&it| state.value(self.model.inline(it)).ok()).collect();
         for row in self.rows.iter_mut().filter(|row| state.holds(row.inlined) != Ok(false)) {
+            if row.rungs.is_empty() {
+                row.constants.clone_from(&values);
+            }
+            for (constant, value) in row.constants.iter_mut().zip(&values) {
+                if constant.is_some() && constant != value {
+                    (*constant, row.conclusions, changed) = (None, None, true);
+                }
+            }
             if row.rungs.is_empty() || row.rungs.iter().zip(&rungs).any(|(own, new)| own < new) {
                 row.rungs.resize(rungs.len(), 0);
                 row.rungs.iter_mut().zip(&rungs).for_each(|(own, &new)| *own = new.max(*own));
@@ -91,13 +92,13 @@ impl<'m, 'a> Table<'m, 'a> {
     pub fn implications(&mut self) -> Vec<(Term, Vec<Term>)> {
         let mut moved = vec![false; self.rows.len()];
         for at in 0..self.rows.len() {
-            moved[at] = self.retreat(at);
-            if self.rows[at].conclusions.is_none() || moved[at] || self.rows[at].parents.iter().any(|&it| moved[it]) {
+            moved[at] = self.retreat(at) || self.rows[at].conclusions.is_none();
+            if moved[at] || self.rows[at].parents.iter().any(|&it| moved[it]) {
                 self.rows[at].conclusions = Some(self.conclusions(at));
             }
         }
         let own = self.rows.iter().filter_map(|row| Some((row.premise, row.conclusions.clone()?)));
-        own.chain([(Term::TRUE, self.hull.formulas(self.model.terms))]).filter(|it| !it.1.is_empty()).collect()
+        own.chain([(Term::TRUE, self.hull.formulas(self.model.terms))]).collect()
     }
 
     /// Counts the chains of a row that have given way since the last round, and says whether any has.
@@ -128,6 +129,11 @@ impl<'m, 'a> Table<'m, 'a> {
             return vec![Term::FALSE];
         }
         let stronger = (0..row.rungs.len()).filter(|&chain| parents.iter().all(|it| row.rungs[chain] < it[chain]));
-        stronger.filter_map(|chain| self.chains.formula(chain, &row.rungs)).collect()
+        let terms = self.model.terms;
+        let own =
+            (0..row.constants.len()).filter(|&at| row.parents.iter().all(|&it| self.rows[it].constants[at].is_none()));
+        let equations =
+            own.filter_map(|at| Some(terms.eq(self.quantities[at], terms.value(row.constants[at].as_ref()?)?)));
+        stronger.filter_map(|chain| self.chains.formula(chain, &row.rungs)).chain(equations).collect()
     }
 }

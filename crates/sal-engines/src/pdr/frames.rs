@@ -1,6 +1,6 @@
 //! Frame `k` is a conjunction of lemmas that hold in every state reachable within `k` steps.
 
-use sal_ir::{Evaluator, Sort, Term, Terms, Var, VarKind};
+use sal_ir::{Evaluator, Op, Sort, Term, Terms, Var, VarKind};
 
 use crate::board::Board;
 use crate::projection::project;
@@ -15,7 +15,7 @@ pub(super) type Literals = Vec<Term>;
 
 pub(super) struct Lemma {
     pub holds: Term,
-    /// The states that it excludes, unless it is a goal.
+    /// The states that it excludes, if it was learnt by blocking them.
     pub cube: Option<Literals>,
     /// The last frame that it belongs to.
     pub level: u32,
@@ -42,7 +42,17 @@ pub(super) enum Blocking {
 impl<'b, 'a> Frames<'b, 'a> {
     pub fn new(board: &'b Board<'a>) -> Frames<'b, 'a> {
         let (lemmas, switches, queries) = Default::default();
-        Frames { stepper: Stepper::new(board), terms: board.model.terms, lemmas, switches, queries }
+        let mut frames = Frames { stepper: Stepper::new(board), terms: board.model.terms, lemmas, switches, queries };
+        // Many a bound that holds initially holds for good, and blocking would only approach it.
+        let terms = frames.terms;
+        for conjunct in terms.conjuncts(board.model.init) {
+            if let (Op::Eq, &[left, right]) = (terms.op(conjunct), terms.args(conjunct))
+                && terms.sort(left).is_numeric()
+            {
+                [terms.le(left, right), terms.ge(left, right)].into_iter().for_each(|half| frames.add(half, None, 0));
+            }
+        }
+        frames
     }
 
     fn switch(&mut self, level: u32) -> Term {
@@ -136,7 +146,7 @@ impl<'b, 'a> Frames<'b, 'a> {
 
     /// Moves each lemma as far as it goes, up to the frame after `top`.
     pub fn propagate(&mut self, top: u32) -> Option<()> {
-        for level in 1..=top {
+        for level in 0..=top {
             for at in 0..self.lemmas.len() {
                 if self.lemmas[at].level != level || self.is_obstructed(&self.lemmas[at]) {
                     continue;
