@@ -27,10 +27,17 @@ fn verdict(system: &System, formula: Term, options: &Options) -> Verdict {
 
 #[test]
 fn each_engine_finds_a_missing_bound() {
-    let (system, [_, y]) = counters(|t, [x, y]| vec![[t.add(x, t.num(1)), t.add(y, x)], [x, y]]);
+    let all = [Engine::Pdr, Engine::Invgen, Engine::Auto, Engine::Spacer];
+    finds_that_x_is_not_negative(|t, x, y| t.ite(t.lt(x, t.num(0)), x, y), &all);
+    // Blocking alone would learn `y + k * x >= 0` for one k after another, as Spacer does.
+    finds_that_x_is_not_negative(Terms::add, &all[..3]);
+}
+
+fn finds_that_x_is_not_negative(next_y: fn(&Terms, Term, Term) -> Term, engines: &[Engine]) {
+    let (system, [_, y]) = counters(|t, [x, y]| vec![[t.add(x, t.num(1)), next_y(t, x, y)], [x, y]]);
     let claim = system.terms.temporal(Temporal::G, &[system.terms.ge(y, system.terms.num(0))]);
     assert!(!verdict(&system, claim, &Options { depth: Some(6), ..with(Engine::Kind) }).is_decided());
-    for engine in [Engine::Pdr, Engine::Invgen, Engine::Spacer, Engine::Auto] {
+    for &engine in engines {
         let Verdict::Proved(proof) = verdict(&system, claim, &with(engine)) else { panic!("{engine:?}") };
         assert!(proof.invariant.iter().any(|conjunct| conjunct.contains('x')), "{engine:?}: {proof:?}");
     }
