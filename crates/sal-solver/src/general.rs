@@ -44,6 +44,16 @@ impl GeneralSolver {
         }
     }
 
+    /// Z3's older simplex is several times faster on linear formulas, and weaker on all others. Call this first.
+    pub fn prefer_linear(&mut self) {
+        let context = &self.translator.context;
+        let (name, parameters) = (context.symbol("arith.solver"), context.expect(z3!(context, Z3_mk_params)));
+        z3!(context, Z3_params_inc_ref, parameters);
+        z3!(context, Z3_params_set_uint, parameters, name, 2);
+        z3!(context, Z3_solver_set_params, self.raw, parameters);
+        z3!(context, Z3_params_dec_ref, parameters);
+    }
+
     pub fn reset(&mut self) {
         z3!(self.translator.context, Z3_solver_reset, self.raw);
         self.sides_asserted = 0;

@@ -28,13 +28,24 @@ pub struct Solver {
     general: Option<(GeneralSolver, usize)>,
     outside: Option<String>,
     was_linear: bool,
+    /// Z3 needs its strongest arithmetic.
+    is_hard: bool,
 }
 
 impl Solver {
     /// Z3. A check ends with [`Answer::Unknown`] as soon as `control` says to stop.
     pub fn new(terms: &Terms, control: &Control) -> Solver {
-        let (assertions, linear, general, outside, was_linear) = Default::default();
-        Solver { terms: terms.clone(), control: control.clone(), assertions, linear, general, outside, was_linear }
+        let (assertions, linear, general, outside, was_linear, is_hard) = Default::default();
+        Solver {
+            terms: terms.clone(),
+            control: control.clone(),
+            assertions,
+            linear,
+            general,
+            outside,
+            was_linear,
+            is_hard,
+        }
     }
 
     /// Our own solver as far as it goes, and Z3 beyond. It is for searches whose results are checked afterwards.
@@ -75,26 +86,51 @@ impl Solver {
         if self.control.should_stop() {
             return Answer::Unknown;
         }
-        let (control, assertions) = (&self.control, &self.assertions);
-        let deadline = Instant::now() + limit.min(control.remaining());
-        let news = |given: &mut usize| &assertions[std::mem::replace(given, assertions.len())..];
-        if let Some((linear, given)) = &mut self.linear {
-            let should_stop = || control.should_stop() || Instant::now() >= deadline;
-            let asserted = news(given).iter().try_for_each(|&(formula, step)| linear.assert(formula, step));
-            match asserted.and_then(|()| linear.check(assumptions, &should_stop)) {
-                Ok(answer) => {
-                    self.was_linear = true;
-                    return answer;
-                }
-                Err(Refusal::TooHard) => {}
-                Err(Refusal::Unsupported) => self.linear = None,
-            }
+        let deadline = Instant::now() + limit.min(self.control.remaining());
+        let answer = self.check_linear(assumptions, deadline);
+        self.was_linear = answer.is_some();
+        answer.unwrap_or_else(|| self.check_general(assumptions, deadline))
+    }
+
+    fn check_linear(&mut self, assumptions: &[Term], deadline: Instant) -> Option<Answer> {
+        let (linear, given) = self.linear.as_mut()?;
+        let should_stop = || self.control.should_stop() || Instant::now() >= deadline;
+        let news = &self.assertions[std::mem::replace(given, self.assertions.len())..];
+        let asserted = news.iter().try_for_each(|&(formula, step)| linear.assert(formula, step));
+        match asserted.and_then(|()| linear.check(assumptions, &should_stop)) {
+            Ok(answer) => return Some(answer),
+            Err(Refusal::TooHard) => self.expect_the_worst(),
+            Err(Refusal::Unsupported) => self.linear = None,
         }
-        self.was_linear = false;
-        let start = || (GeneralSolver::new(&self.terms, control, self.outside.as_deref()), 0);
-        let (general, given) = self.general.get_or_insert_with(start);
-        news(given).iter().for_each(|&(formula, step)| general.assert_at(formula, step));
-        general.check(assumptions, deadline)
+        None
+    }
+
+    fn check_general(&mut self, assumptions: &[Term], deadline: Instant) -> Answer {
+        let news = self.assertions[self.general.as_ref().map_or(0, |it| it.1)..].iter().map(|it| &it.0);
+        if news.chain(assumptions).any(|&it| self.terms.is_nonlinear(it) || self.terms.has_binder(it)) {
+            self.expect_the_worst();
+        }
+        let (general, given) = self.general.get_or_insert_with(|| {
+            let mut general = GeneralSolver::new(&self.terms, &self.control, self.outside.as_deref());
+            if !self.is_hard {
+                general.prefer_linear();
+            }
+            (general, 0)
+        });
+        let news = &self.assertions[std::mem::replace(given, self.assertions.len())..];
+        news.iter().for_each(|&(formula, step)| general.assert_at(formula, step));
+        let answer = general.check(assumptions, deadline);
+        if answer == Answer::Unknown && !self.is_hard && Instant::now() < deadline && !self.control.should_stop() {
+            self.expect_the_worst();
+            return self.check_general(assumptions, deadline);
+        }
+        answer
+    }
+
+    fn expect_the_worst(&mut self) {
+        if !std::mem::replace(&mut self.is_hard, true) {
+            self.general = None;
+        }
     }
 
     /// After [`Answer::Unsat`]: assumptions that suffice for it.

@@ -1,7 +1,7 @@
 //! Turns a blocked cube into a lemma that excludes as much as it can.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Linear, Rational, Term};
+use sal_ir::{Linear, Rational, Term, Terms};
 
 use super::frames::{Blocking, Frames, Literals};
 use crate::cube::{Comparison, Relation, add_multiple, is_control, scaled};
@@ -36,7 +36,7 @@ impl Generaliser {
         }
         let cube = self.widen(frames, cube, level)?;
         cube.iter().for_each(|&literal| *self.activity.entry(literal).or_default() += 1);
-        frames.add(frames.terms.or(cube.iter().map(|&literal| frames.terms.not(literal))), Some(cube), level);
+        frames.add(excluding(frames.terms, &cube), Some(cube), level);
         Some(level)
     }
 
@@ -115,6 +115,20 @@ impl Generaliser {
         }
         Some(())
     }
+}
+
+/// The negation of `cube` as the user will read it, with `x /= 1` for `x < 1 OR x > 1`.
+fn excluding(terms: &Terms, cube: &[Term]) -> Term {
+    let weak =
+        |literal: Term| Comparison::of(terms, literal).filter(|it| it.relation == Relation::AtMost).map(|it| it.sum);
+    let joined = |&literal: &Term| {
+        let sum = weak(literal)?;
+        let opposite = scaled(&sum, &Rational::NEG_ONE);
+        cube.iter().find(|&&other| weak(other).as_ref() == Some(&opposite))?;
+        let sum = if *sum.parts.values().next()? > Rational::ZERO { sum } else { opposite };
+        Some(Comparison { sum, relation: Relation::Equal }.to_term(terms))
+    };
+    terms.or(cube.iter().map(|literal| terms.not(joined(literal).unwrap_or(*literal))))
 }
 
 /// Puts `new` in the place of the `old` literals, which imply it, if the cube is then still blocked.
