@@ -1,8 +1,8 @@
 //! The database and its inputs: files from disk or from an editor, and where contexts are sought.
 
 use crate::outline::context_name;
-use rustc_hash::{FxHashMap, FxHashSet};
-use sal_syntax::MAX_FILE_SIZE;
+use rustc_hash::FxHashMap;
+use sal_syntax::{MAX_FILE_SIZE, Parse, Reparser};
 use salsa::{Durability, Setter};
 use std::io::{self, Read};
 use std::panic::AssertUnwindSafe;
@@ -69,7 +69,7 @@ struct SearchPath {
 struct Files {
     by_path: FxHashMap<PathBuf, File>,
     /// Those whose text comes from an editor, whatever is on disk.
-    open: FxHashSet<File>,
+    open: FxHashMap<File, Reparser>,
     scratch: FxHashMap<(File, String), File>,
 }
 
@@ -165,9 +165,20 @@ impl Database {
     /// Gives a file the text of an editor's buffer, which hides what is on disk until [`close`](Self::close).
     pub fn set_text(&mut self, path: &Path, text: String) -> File {
         let file = self.file_or_else(path, |_| Err(ReadError::NotFound));
-        self.registry().open.insert(file);
+        self.registry().open.entry(file).or_default();
         self.update(file, if text.len() > MAX_FILE_SIZE { Err(ReadError::TooLarge) } else { Ok(text) });
         file
+    }
+
+    /// The tree of the file's text. For an editor's buffer, it shares what it can with the one before.
+    pub(crate) fn reparse(&self, file: File) -> Parse {
+        let text = self.text(file);
+        let Some(mut reparser) = self.registry().open.get_mut(&file).map(std::mem::take) else {
+            return sal_syntax::parse(text);
+        };
+        let parse = reparser.parse(text);
+        self.registry().open.entry(file).and_modify(|kept| *kept = reparser);
+        parse
     }
 
     /// Goes back to what is on disk, if anything.
@@ -181,7 +192,7 @@ impl Database {
     pub fn reload(&mut self, path: &Path) -> bool {
         let path = normalize(path);
         let registry = self.registry();
-        let file = registry.by_path.get(&path).copied().filter(|file| !registry.open.contains(file));
+        let file = registry.by_path.get(&path).copied().filter(|file| !registry.open.contains_key(file));
         drop(registry);
         file.is_some_and(|file| self.update(file, read_text(&path)))
     }

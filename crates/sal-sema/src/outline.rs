@@ -57,7 +57,7 @@ impl Outline {
 
 #[salsa::tracked]
 pub(crate) fn parse(db: &dyn Db, file: File) -> Parse {
-    sal_syntax::parse(db.files().text(file))
+    db.files().reparse(file)
 }
 
 #[salsa::tracked]
@@ -146,6 +146,17 @@ fn built(db: &dyn Db, decl: DeclId) -> (Body, RelativeRanges) {
         Some(piece) => hir::build(&SyntaxNode::new_root(piece.green.clone()), piece.has_syntax_error),
         None => Default::default(),
     }
+}
+
+#[salsa::tracked]
+pub(crate) fn token_hash(db: &dyn Db, decl: DeclId) -> [u8; 32] {
+    let text = piece(db, decl).as_ref().map(|it| it.green.to_string()).unwrap_or_default();
+    let mut hasher = blake3::Hasher::new();
+    for (_, range) in sal_syntax::tokenize(&text).filter(|(kind, _)| !kind.is_trivia()) {
+        // No text has this byte.
+        hasher.update(text[range].as_bytes()).update(&[0xff]);
+    }
+    hasher.finalize().into()
 }
 
 pub(crate) fn body(db: &dyn Db, decl: DeclId) -> &Body {

@@ -54,6 +54,11 @@ impl Database {
         scope(self, file).member(namespace, name)
     }
 
+    /// Equal for versions of a declaration that differ only in comments and layout.
+    pub fn token_hash(&self, decl: DeclId) -> &[u8; 32] {
+        outline::token_hash(self, decl)
+    }
+
     pub fn file_of(&self, decl: DeclId) -> File {
         decl.file(self)
     }

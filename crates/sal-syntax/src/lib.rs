@@ -15,6 +15,7 @@ pub use error::{Expected, SyntaxError, SyntaxErrorKind};
 pub use format::{FormatError, format};
 pub use kind::SyntaxKind;
 pub use lexer::{is_identifier, tokenize};
+pub use parser::Reparser;
 pub use rowan::{GreenNode, TextRange, TextSize};
 
 use ast::AstNode;

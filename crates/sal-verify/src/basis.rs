@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sal_sema::hir::{Decl, Node};
 use sal_sema::{Database, DeclId, DeclKind, File};
 use sal_syntax::{TextRange, tokenize};
@@ -19,7 +19,6 @@ struct Piece {
     path: PathBuf,
     range: TextRange,
     text: String,
-    fingerprint: [u8; 32],
 }
 
 impl Basis {
@@ -55,9 +54,8 @@ impl<'a> Bases<'a> {
     /// `settings` is whatever else the verdicts depend on.
     pub fn of(&mut self, roots: &[DeclId], settings: &str) -> Basis {
         let db = self.db;
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(blake3::hash(settings.as_bytes()).as_bytes());
-        let (mut decls, mut numbers, mut files) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+        let mut meaning = [&settings.len().to_le_bytes(), settings.as_bytes()].concat();
+        let (mut decls, mut numbers, mut files) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
         let mut meet = |decl: DeclId, decls: &mut Vec<DeclId>| {
             *numbers.entry(decl).or_insert_with(|| {
                 decls.push(decl);
@@ -69,16 +67,21 @@ impl<'a> Bases<'a> {
         while let Some(&decl) = decls.get(pieces.len()) {
             let piece = self.pieces.entry(decl).or_insert_with(|| Arc::new(Piece::new(db, decl))).clone();
             let file = db.file_of(decl);
-            let frame: &[DeclId] = if files.insert(file) { self.frame(file) } else { &[] };
+            let (checked, file_count) = (db.checked(decl), files.len());
+            let file_number = *files.entry(file).or_insert(file_count);
+            let (frame, path): (&[DeclId], &[u8]) = match file_number == file_count {
+                true => (self.frame(file), piece.path.as_os_str().as_encoded_bytes()),
+                false => (&[], &[]),
+            };
+            meaning.extend(db.token_hash(decl));
+            let sizes = [file_number, usize::from(checked.has_error()), path.len(), checked.uses().len() + frame.len()];
             // Which declaration a name means is not told by the tokens alone.
-            let mut shape = piece.fingerprint.to_vec();
-            for &used in db.checked(decl).uses().iter().chain(frame) {
-                shape.extend(meet(used, &mut decls).to_le_bytes());
-            }
-            hasher.update(&shape.len().to_le_bytes()).update(&shape);
+            let uses = checked.uses().iter().chain(frame).map(|&used| meet(used, &mut decls));
+            meaning.extend(sizes.into_iter().chain(uses).flat_map(|number| (number as u32).to_le_bytes()));
+            meaning.extend(path);
             pieces.push(piece);
         }
-        Basis { fingerprint: hasher.finalize().into(), pieces }
+        Basis { fingerprint: blake3::hash(&meaning).into(), pieces }
     }
 
     /// What can bear on any declaration of `file` without being named by it.
@@ -98,13 +101,6 @@ impl Piece {
     fn new(db: &Database, decl: DeclId) -> Piece {
         let (file, range) = (db.file_of(decl), db.range(decl, Node::Decl));
         let (path, text) = (db.path(file).to_owned(), db.text(file)[range].to_owned());
-        let mut meaning = path.as_os_str().as_encoded_bytes().to_vec();
-        meaning.extend([0, u8::from(db.checked(decl).has_error())]);
-        for token in tokens(&text) {
-            meaning.extend(text[token].bytes());
-            // No text has this byte.
-            meaning.push(0xff);
-        }
-        Piece { fingerprint: blake3::hash(&meaning).into(), path, range, text }
+        Piece { path, range, text }
     }
 }

@@ -62,7 +62,7 @@ impl Outline {
         let declarations: Vec<(ast::Name, ast::AssertionDecl)> = declarations.collect();
 
         let subjects = declarations.iter().map(|(name, _)| name.range().start()).chain([header.start()]);
-        let mut comments = directives::read(source, subjects, &mut diagnostics);
+        let mut comments = directives::read(source, tree.syntax(), subjects, &mut diagnostics);
         let mut above = |offset: TextSize| comments.remove(&offset).unwrap_or_default();
         let above_header = above(header.start());
         let overrides = Layer { settings: overrides.clone(), invalid: false };

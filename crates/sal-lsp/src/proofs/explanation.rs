@@ -90,10 +90,9 @@ fn lemma_action(analysis: &Analysis, claim: &Claim) -> Option<CodeAction> {
 
     let rest = text[range.end().into()..].split(['\n', '\r']).next()?;
     let comment = if rest.trim_start().starts_with('%') { rest } else { "" };
-    let semicolon = if text[range].ends_with(';') { "" } else { ";" };
     let lemma = format!("{name}: LEMMA {} |-{line_end}{margin}  G({formula});", result.module);
     let replaced = lines.range(TextRange::at(range.end(), TextSize::of(comment)));
-    let edit = TextEdit::new(replaced, format!("{semicolon}{comment}{line_end}{line_end}{margin}{lemma}"));
+    let edit = TextEdit::new(replaced, format!("{comment}{line_end}{line_end}{margin}{lemma}"));
     Some(CodeAction {
         title: format!("Insert the invariant that proves `{}` as a lemma", claim.declared.name),
         kind: Some(CodeActionKind::REFACTOR_EXTRACT),

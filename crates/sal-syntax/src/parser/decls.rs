@@ -65,7 +65,7 @@ impl Parser<'_> {
             }
             if self.at(K::ImportingKw) || self.at(K::Ident) && (!self.state.silent || self.at_likely_decl()) {
                 self.state.indentation = self.input.indentation(position).unwrap_or(0);
-                self.decl();
+                self.reusing(Self::decl);
             } else {
                 self.missing(Expected::Declaration);
                 self.skip_until(|p| p.state.position > position && (p.at_sure_decl() || p.at_final_end()));

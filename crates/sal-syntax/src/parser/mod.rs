@@ -9,6 +9,7 @@ mod exprs;
 mod input;
 mod modules;
 mod recovery;
+mod reuse;
 mod sections;
 mod types;
 
@@ -17,6 +18,8 @@ use crate::{
 };
 pub(crate) use exprs::infix_levels;
 use input::Input;
+pub use reuse::Reparser;
+use reuse::{Reuse, Sound};
 use rowan::{GreenNode, GreenToken, NodeOrToken};
 use rustc_hash::FxHashMap;
 
@@ -29,28 +32,37 @@ pub(crate) enum Entry {
 }
 
 pub(crate) fn parse(text: &str, entry: Entry) -> Parse {
+    parse_reusing(text, entry, None).0
+}
+
+/// With an offer, also an empty one, it gives the sound declarations too.
+fn parse_reusing(text: &str, entry: Entry, offered: Option<Vec<Sound>>) -> (Parse, Vec<Sound>) {
     if text.len() > MAX_FILE_SIZE {
         let token = GreenToken::new(K::BadToken.into(), text);
-        return Parse {
+        let parse = Parse {
             green: GreenNode::new(K::SourceFile.into(), [token.into()]),
             errors: vec![SyntaxError { range: TextRange::default(), kind: SyntaxErrorKind::TooLarge }],
         };
+        return (parse, Vec::new());
     }
     let input = Input::new(text);
-    let mut parser = Parser { limit: input.len(), input, tree: Tree::default(), state: State::default() };
+    let reuse = offered.map(|offered| Reuse { offered, met: Vec::new() });
+    let mut parser = Parser { limit: input.len(), input, reuse, tree: Tree::default(), state: State::default() };
     match entry {
         Entry::File => parser.context(),
         Entry::Expr => parser.within_limits(Parser::expr),
         Entry::Module => parser.within_limits(Parser::module),
         Entry::ContextRef => parser.within_limits(Parser::context_ref),
     }
-    parser.finish()
+    let sound = parser.reuse.take().map(|reuse| reuse.met).unwrap_or_default();
+    (parser.finish(), sound)
 }
 
 struct Parser<'t> {
     input: Input<'t>,
     /// The position at which the rules see the end of the input.
     limit: usize,
+    reuse: Option<Reuse>,
     tree: Tree<'t>,
     state: State,
 }

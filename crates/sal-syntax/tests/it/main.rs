@@ -2,6 +2,7 @@ mod formatting;
 mod grammar;
 mod limits;
 mod recovery;
+mod reparsing;
 
 use proptest::test_runner::{Config, RngSeed};
 use sal_syntax::{SyntaxKind, TextRange, tokenize};

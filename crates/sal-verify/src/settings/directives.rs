@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sal_syntax::directives::body;
-use sal_syntax::{SyntaxKind, TextRange, TextSize};
+use sal_syntax::{SyntaxKind, SyntaxNode, TextRange, TextSize, tokenize};
 
 use super::Layer;
 use crate::source::Source;
@@ -12,14 +12,11 @@ use crate::{Diagnostic, Severity};
 /// `subjects` are the offsets where they may stand; any other gets a warning.
 pub(crate) fn read(
     source: &Source,
+    root: &SyntaxNode,
     subjects: impl Iterator<Item = TextSize>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> FxHashMap<TextSize, Layer> {
     let mut layers: FxHashMap<TextSize, Layer> = subjects.map(|subject| (subject, Layer::default())).collect();
-    // Most files have none, and need not be split into tokens again.
-    if !source.text.split('%').skip(1).any(|rest| body(rest).is_some()) {
-        return layers;
-    }
     let misplaced = |range| Diagnostic {
         help: Some("put it on a line of its own, above the context header or above an assertion".to_owned()),
         ..Diagnostic::new(
@@ -29,33 +26,38 @@ pub(crate) fn read(
             "this directive has no effect",
         )
     };
-    let mut pending: Vec<(TextRange, &str)> = Vec::new();
-    let mut starts_line = true;
-    for (kind, range) in sal_syntax::tokenize(&source.text) {
-        let text = &source.text[range];
-        if kind == SyntaxKind::Comment {
-            match body(text) {
-                Some(body) if starts_line => pending.push((range, body)),
-                Some(_) => diagnostics.push(misplaced(range)),
-                None => {}
-            }
-        } else if kind.is_trivia() {
-            starts_line |= text.contains(['\n', '\r']);
-        } else {
-            starts_line = false;
-            for (comment, body) in pending.drain(..) {
-                let (name, value) = body.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((body, ""));
-                let (name, value) =
-                    (name.trim_start_matches("--"), unquote(value.trim().trim_start_matches('=').trim()));
-                match layers.get_mut(&range.start()) {
-                    Some(layer) => diagnostics.extend(layer.set(name, value, "directive", || source.location(comment))),
-                    None => diagnostics.push(misplaced(comment)),
-                }
-            }
+    let text = &*source.text;
+    let mut subject = None;
+    for comment in comments(text, root) {
+        let Some(body) = body(&text[comment]) else { continue };
+        let before = text[..comment.start().into()].rsplit(['\n', '\r']).next().unwrap_or_default();
+        let starts_line = tokenize(before).all(|(kind, _)| kind.is_trivia());
+        subject = subject.filter(|&subject| subject >= comment.end()).or_else(|| {
+            let (_, next) = tokenize(&text[comment.end().into()..]).find(|(kind, _)| !kind.is_trivia())?;
+            Some(comment.end() + next.start())
+        });
+        let (name, value) = body.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((body, ""));
+        let (name, value) = (name.trim_start_matches("--"), unquote(value.trim().trim_start_matches('=').trim()));
+        match subject.filter(|_| starts_line).and_then(|subject| layers.get_mut(&subject)) {
+            Some(layer) => diagnostics.extend(layer.set(name, value, "directive", || source.location(comment))),
+            None => diagnostics.push(misplaced(comment)),
         }
     }
-    diagnostics.extend(pending.into_iter().map(|(comment, _)| misplaced(comment)));
     layers
+}
+
+/// The comments that may be directives. This runs after every edit, so it searches the text, not the tokens.
+fn comments(text: &str, root: &SyntaxNode) -> impl Iterator<Item = TextRange> {
+    let starts = text.match_indices('%').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('%'));
+    let likely = starts.filter(|&at| {
+        let marker = text[at..].trim_start_matches('%').trim_start().get(.."salcheck".len());
+        marker.is_some_and(|marker| marker.eq_ignore_ascii_case("salcheck"))
+    });
+    likely.filter_map(|at| {
+        let start = TextSize::new(at as u32);
+        let token = root.covering_element(TextRange::at(start, 1.into())).into_token()?;
+        Some(token.text_range()).filter(|range| token.kind() == SyntaxKind::Comment && range.start() == start)
+    })
 }
 
 /// Arguments may be quoted as they are in a shell.
