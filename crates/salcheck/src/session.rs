@@ -58,6 +58,12 @@ struct Pass {
 
 impl Session<'_> {
     pub fn run(&self) -> io::Result<Exit> {
+        // Otherwise glibc grows a thread's heap by one system call a page, which takes an eighth of a large lint.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: the call takes no pointers.
+        unsafe {
+            libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+        }
         let (interrupt, interrupts) = mpsc::channel();
         if self.work.is_some() {
             let mut again = false;
