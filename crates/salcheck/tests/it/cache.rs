@@ -68,7 +68,8 @@ fn what_rested_on_an_assumption_is_not_remembered_as_proved() {
 #[test]
 fn a_damaged_entry_is_only_a_miss() {
     let sandbox = Sandbox::with(&[("counter.sal", COUNTER)]);
-    let damages: [fn(&[Vec<u8>], usize) -> Vec<u8>; 4] = [
+    type Damage = fn(&[Vec<u8>], usize) -> Vec<u8>;
+    let damages: [Damage; 4] = [
         |_, _| Vec::new(),
         |entries, at| entries[at][..entries[at].len() - 1].to_vec(),
         |entries, at| entries[at].iter().map(|&byte| if byte == b'2' { b'7' } else { byte }).collect(),
