@@ -12,6 +12,9 @@ use crate::{bmc, induction, invgen, pdr, simulation, spacer};
 /// Without lemmas each target is a problem of its own. It gets this long before the others have had their turn.
 const FIRST_TURN: Duration = Duration::from_secs(1);
 
+/// The cores that it takes to run every engine at once.
+const FULL_TEAM: usize = 6;
+
 /// Concludes each target that is an invariant, unless the work `is_moot` first. It may cancel `control`.
 pub(crate) fn run(problem: &Problem, options: &Options, control: &Control, is_moot: &dyn Fn() -> bool) {
     if options.use_lemmas {
@@ -69,36 +72,52 @@ fn alone(
     supervise(&Board::new(&own, options, &inner), || control.is_settled(target) || is_moot());
 }
 
-type Member = (Duration, fn(&Board));
+/// An engine, and the time at which it joins.
+type Member = (Duration, Box<dyn FnOnce(&Board) + Send>);
 
-/// The engines that the options ask for, cheapest first, each with the time at which it joins.
-fn members(options: &Options) -> Vec<Member> {
-    let after = Duration::from_millis;
-    let search: Member = (after(0), |board| bmc::run(board, &|_| Duration::ZERO));
-    let induct: Member = (after(0), |board| induction::run(board, &|_| Duration::ZERO));
-    match options.engine {
+fn after(milliseconds: u64, engine: impl FnOnce(&Board) + Send + 'static) -> Member {
+    (Duration::from_millis(milliseconds), Box::new(engine))
+}
+
+/// The engines that the options ask for, cheapest first.
+fn members(board: &Board) -> Vec<Member> {
+    let search = after(0, |board| bmc::run(board, &|_| Duration::ZERO));
+    let induct = after(0, |board| induction::run(board, &|_| Duration::ZERO));
+    match board.options.engine {
         Engine::Bmc => vec![search],
         Engine::Kind => vec![search, induct],
-        Engine::Pdr => vec![(after(0), pdr::run)],
-        Engine::Invgen => vec![(after(0), invgen::run), search, induct],
+        Engine::Pdr => vec![after(0, |board| pdr::run(board, &|_| true))],
+        Engine::Invgen => vec![after(0, invgen::run), search, induct],
         // Spacer only says that there is a counterexample.
-        Engine::Spacer => vec![(after(0), spacer::run), search],
+        Engine::Spacer => vec![after(0, spacer::run), search],
         // A bound asks for the engines that have one.
-        _ if options.depth.is_some() => vec![search, induct],
-        _ => vec![
-            (after(0), |board| bmc::run(board, &yielding(board, 1))),
-            (after(0), |board| induction::run(board, &yielding(board, 1))),
-            (after(60), pdr::run),
-            (after(200), invgen::run),
-            (after(400), |board| simulation::run(board, &yielding(board, 4))),
-            (after(1000), spacer::run),
-        ],
+        _ if board.options.depth.is_some() => vec![search, induct],
+        _ => {
+            let mut all = vec![
+                after(0, |board| bmc::run(board, &yielding(board, 1))),
+                after(0, |board| induction::run(board, &yielding(board, 1))),
+                after(60, |board| pdr::run(board, &|_| true)),
+                after(200, invgen::run),
+                after(400, |board| simulation::run(board, &yielding(board, 4))),
+                after(1000, spacer::run),
+            ];
+            // Spare cores each work on a share of the targets.
+            let targets: Vec<usize> = board.open_targets().iter().map(|goal| goal.index).collect();
+            let spare = board.options.jobs.saturating_sub(FULL_TEAM);
+            if spare >= 2 && targets.len() >= 2 {
+                let shares = targets.chunks(targets.len().div_ceil(spare)).map(<[usize]>::to_vec);
+                all.extend(
+                    shares.map(|share| after(1000, move |board| pdr::run(board, &|goal| share.contains(&goal)))),
+                );
+            }
+            all
+        }
     }
 }
 
 /// Where cores are short, an engine that has had its first second rests `ratio` times as long as it works.
 fn yielding(board: &Board, ratio: u32) -> impl Fn(Duration) -> Duration {
-    let (started, is_crowded) = (Instant::now(), board.options.jobs < 6);
+    let (started, is_crowded) = (Instant::now(), board.options.jobs < FULL_TEAM);
     move |worked| if is_crowded && started.elapsed() > Duration::from_secs(1) { worked * ratio } else { Duration::ZERO }
 }
 
@@ -106,12 +125,12 @@ fn yielding(board: &Board, ratio: u32) -> impl Fn(Duration) -> Duration {
 fn supervise(board: &Board, is_moot: impl Fn() -> bool) {
     let started = Instant::now();
     thread::scope(|scope| {
-        let mut waiting = members(board.options).into_iter().peekable();
+        let mut waiting = members(board).into_iter().peekable();
         let mut running = Vec::new();
         while !board.is_finished() && !board.should_stop() && !is_moot() {
             let version = board.version();
             running.retain(|thread: &thread::ScopedJoinHandle<()>| !thread.is_finished());
-            match waiting.next_if(|&(delay, _)| running.is_empty() || started.elapsed() >= delay) {
+            match waiting.next_if(|(delay, _)| running.is_empty() || started.elapsed() >= *delay) {
                 Some((_, engine)) => running.push(spawn(scope, move || engine(board))),
                 None if running.is_empty() => break,
                 None => board.wait(version),

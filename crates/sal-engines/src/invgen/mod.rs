@@ -28,12 +28,12 @@ const IDLE_STEPS: usize = 6;
 /// What is tried, cheapest first. Each stage has the results of those before as facts.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Stage {
+    /// Equations that count the components in some state.
+    Counts,
     /// Bounds and constant values in each case.
     Bounds,
     /// Also differences and the model's own conditions.
     Relations,
-    /// Equations that count the components in some state.
-    Counts,
     /// Relations under the model's conditions.
     Conditions,
     PairsOfCases,
@@ -50,11 +50,11 @@ pub(crate) fn run(board: &Board) {
     let features = Features::of(board);
     let (mut stepper, mut walker) = (Stepper::new(board), Walker::new(&board.model, 0, board.control));
     let (mut reachable, mut checker) = (Vec::new(), None);
-    for stage in [Stage::Bounds, Stage::Relations, Stage::Counts, Stage::Conditions, Stage::PairsOfCases] {
+    for stage in [Stage::Counts, Stage::Bounds, Stage::Relations, Stage::Conditions, Stage::PairsOfCases] {
         if board.should_stop() || board.open_targets().is_empty() {
             return;
         }
-        let deadline = Instant::now() + board.control.remaining() / 2;
+        let deadline = Instant::now() + board.control.remaining() / if stage == Stage::Counts { 20 } else { 2 };
         let mut generator =
             Generator { board, table: table(board, &features, stage), stepper: &mut stepper, walker: &mut walker };
         generator.simulate(&mut reachable);
@@ -73,8 +73,8 @@ fn table<'b, 'a>(board: &'b Board<'a>, features: &Features, stage: Stage) -> Tab
     let counted =
         cases.iter().flat_map(|cases| &cases[1..]).copied().filter(|case| stage == Stage::Counts && is_own(case));
     let counts = counted.map(|case| terms.ite(case, terms.num(1), terms.num(0)));
-    let in_hull = quantities.iter().copied().filter(is_own).chain(counts).filter(|_| stage <= Stage::Counts);
-    let chains = Chains::new(board, features, ![Stage::Bounds, Stage::Counts].contains(&stage));
+    let in_hull = quantities.iter().copied().filter(is_own).chain(counts).filter(|_| stage <= Stage::Relations);
+    let chains = Chains::new(board, features, stage >= Stage::Relations);
     let mut table = Table::new(model, chains, Hull::new(in_hull.take(MOST_IN_HULL)), quantities);
 
     let singles = cases.iter().flatten().map(|&case| vec![case]).filter(|_| stage != Stage::Counts);

@@ -43,12 +43,12 @@ struct Pdr<'b, 'a> {
     checker: Option<crate::certificate::Checker<'a>>,
 }
 
-pub(crate) fn run(board: &Board) {
+pub(crate) fn run(board: &Board, is_mine: &dyn Fn(usize) -> bool) {
     let frames = Frames::new(board);
     let mut pdr = Pdr { board, generaliser: Generaliser::new(&frames), frames, checker: None };
     let mut searches: FxHashMap<usize, Search> = FxHashMap::default();
     while !board.should_stop() {
-        let goals = board.open_targets();
+        let goals: Vec<OpenGoal> = board.open_targets().into_iter().filter(|goal| is_mine(goal.index)).collect();
         goals.iter().for_each(|goal| _ = searches.entry(goal.index).or_default());
         let hopeful = goals.iter().filter(|goal| !searches[&goal.index].is_hopeless);
         let Some(goal) = hopeful.min_by_key(|goal| searches[&goal.index].spent) else { return };
