@@ -58,13 +58,13 @@ pub fn round_down(value: &Rational, digits: i32) -> Rational {
 
 /// A SAL expression for exactly this number: a decimal where there is one, or else a fraction.
 pub fn literal(value: &Rational) -> String {
-    let places = (0..=40).find(|&places| (value * power(10, places)).is_int());
-    match places {
-        Some(0) | None => value.to_string(),
-        Some(places) => {
-            let width = places as usize + 1;
-            let digits = format!("{:0>width$}", (abs(value) * power(10, places)).to_string());
-            let (whole, fraction) = digits.split_at(digits.len() - places as usize);
+    let scales = std::iter::successors(Some(UBig::ONE), |scale| Some(scale * 10u8));
+    match scales.enumerate().take(41).find(|(_, scale)| (scale % value.denominator()).is_zero()) {
+        Some((0, _)) | None => value.to_string(),
+        Some((places, scale)) => {
+            let width = places + 1;
+            let digits = format!("{:0>width$}", (abs(value) * Rational::from(scale)).to_string());
+            let (whole, fraction) = digits.split_at(digits.len() - places);
             format!("{}{whole}.{fraction}", if is_negative(value) { "-" } else { "" })
         }
     }

@@ -3,8 +3,10 @@
 //! Floating point guesses. The certificate is exact: for distinct points `z`, the discs around each `z[i]` with
 //! `degree` times its Weierstrass correction as radius hold one root each when they are disjoint.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 
+use rustc_hash::FxHashMap;
 use sal_ir::Rational;
 
 use super::number::{abs, approximate, exact, power, round};
@@ -13,6 +15,7 @@ use super::polynomial::Polynomial;
 /// The relative precision of an enclosure.
 const BITS: i32 = 90;
 const MOST_ROUNDS: i32 = 40;
+const MOST_REMEMBERED: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Complex {
@@ -89,6 +92,19 @@ pub struct Factor {
 /// Splits a monic polynomial with distinct roots, none of them zero, into the rational factors of degree one and two
 /// that can be recognised and the rest. `None` if the roots could not be told apart.
 pub fn factors(polynomial: &Polynomial) -> Option<Vec<Factor>> {
+    thread_local! {
+        /// Modes often share their eigenvalues, and one flow occurs in several systems.
+        static KNOWN: RefCell<FxHashMap<Vec<Rational>, Option<Vec<Factor>>>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() > MOST_REMEMBERED {
+            known.clear();
+        }
+        known.entry(polynomial.coefficients().to_vec()).or_insert_with(|| find_factors(polynomial)).clone()
+    })
+}
+
+fn find_factors(polynomial: &Polynomial) -> Option<Vec<Factor>> {
     let mirrored = polynomial.gcd(&polynomial.reflected());
     let mut found = Vec::new();
     for (part, symmetric) in [(polynomial.divide(&mirrored).0, false), (mirrored, true)] {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use sal_ir::Rational;
 
 use super::matrix::{self, Row, Span};
-use super::number::{abs, power, round, round_up};
+use super::number::{abs, approximate, last_place, power, round, round_up};
 use super::polynomial::Polynomial;
 use super::roots::{self, Complex, Factor, Root};
 
@@ -112,6 +112,13 @@ impl Part {
             let slopes = entry.iter().enumerate().skip(1).rev().map(|(power, c)| abs(c) * Rational::from(power));
             error = error.max(slopes.fold(Rational::ZERO, |sum, slope| sum * &reach + slope) * &root.radius);
             entries.push(root.centre.evaluate(&entry));
+        }
+        if !root.radius.is_zero() {
+            // Shorter numbers make the divisions below much cheaper.
+            let grain =
+                last_place(entries.iter().map(|it| approximate(&it.at_least())).fold(0.0, f64::max), digits + 4);
+            entries.iter_mut().for_each(|it| *it = Complex { re: round(&it.re, &grain), im: round(&it.im, &grain) });
+            error += grain;
         }
         let largest = entries.iter().rev().max_by_key(|entry| entry.at_least())?.clone();
         let unit = power(10, -digits);
