@@ -150,10 +150,7 @@ impl<'a> Model<'a> {
     /// What the unrefined abstraction adds to `step`.
     pub fn initial_relations(&self, options: &HybridOptions) -> Term {
         let terms = self.terms;
-        terms.and(self.modes.iter().map(|mode| {
-            let facts = self.relations(mode).initial(options);
-            terms.implies(self.selected(mode), terms.and(facts.iter().map(|fact| fact.formula(terms))))
-        }))
+        terms.and(self.modes.iter().map(|mode| terms.implies(self.selected(mode), self.relations(mode).cheap(options))))
     }
 
     /// Whether the unrefined abstraction has exactly the steps of the model.
@@ -173,6 +170,10 @@ impl<'a> Model<'a> {
             moving.all(|leaf| holds_at_ends && faces.contains(&leaf) && linear(leaf).is_some())
         };
         !self.options.opt && self.modes.iter().all(|mode| mode.dynamics.is_uniform() && convex(mode))
+    }
+
+    pub fn reals(&self) -> Vec<VarId> {
+        self.system.vars.iter().copied().filter(|&var| self.terms.info(var).sort == Sort::REAL).collect()
     }
 
     pub fn choices(&self) -> Vec<VarId> {

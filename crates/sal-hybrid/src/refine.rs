@@ -16,6 +16,8 @@ use crate::relations::{DIGITS, Fact, Slice};
 const MOST_DIRECTIONS: usize = 24;
 const MOST_BISECTIONS: usize = 24;
 const INTERIOR_SAMPLES: usize = 128;
+/// Slices describe flows of up to this many time scales better than eigenforms do.
+const SHORT_FLOW: f64 = 4.0;
 const SHARP_DIGITS: i32 = 2 * DIGITS;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,6 +25,8 @@ enum Lemma {
     /// The floats are kept as bits.
     Tail(u64),
     Slice(u64, u64),
+    /// The initial relations that a search starts without.
+    Costly,
     SharpSample,
     SharpEigenforms,
 }
@@ -35,7 +39,7 @@ struct Learned {
     built: FxHashMap<(usize, Lemma), Option<Term>>,
 }
 
-/// The refinements of one model, which all its searches share.
+/// The refinements of one abstraction, which all its searches share.
 pub struct Refiner<'a> {
     model: &'a Model<'a>,
     /// For each mode, the directions that slices bound.
@@ -75,11 +79,30 @@ impl<'a> Refiner<'a> {
 
     /// Learns a lemma against each step of the path that it can refute. Returns whether there was one.
     pub fn refine(&self, path: &Path, control: &Control) -> bool {
+        self.learn(path, |mode, duration, step| match control.should_stop() {
+            true => Vec::new(),
+            false => self.refute(mode, duration, step),
+        })
+    }
+
+    /// The last resort, since nearly every path uses the slack of rounding, and long numbers slow a solver down.
+    pub fn sharpen(&self, path: &Path) -> bool {
+        self.learn(path, |mode, duration, step| {
+            let lemma = if self.is_period(duration) { Lemma::SharpSample } else { Lemma::SharpEigenforms };
+            Vec::from_iter(self.build(mode, lemma).filter(|&lemma| step.holds(lemma) == Ok(false)))
+        })
+    }
+
+    fn is_period(&self, duration: f64) -> bool {
+        self.model.options.timed.as_ref().is_some_and(|period| approximate(period) == duration)
+    }
+
+    fn learn(&self, path: &Path, refute: impl Fn(usize, f64, &mut Evaluator<'_>) -> Vec<Term>) -> bool {
         let mut refuted = false;
-        for step in (0..path.steps()).take_while(|_| !control.should_stop()) {
+        for step in 0..path.steps() {
             let Some(mode) = self.model.mode_of(&path.states[step]) else { continue };
             let duration = approximate(&path.number(self.model.duration, step));
-            for lemma in self.refute(mode, duration, &mut path.evaluator(self.model.terms, step)) {
+            for lemma in refute(mode, duration, &mut path.evaluator(self.model.terms, step)) {
                 let lemma = self.model.terms.implies(self.model.selected(&self.model.modes[mode]), lemma);
                 let mut learned = self.learned();
                 if learned.known.insert(lemma) {
@@ -95,9 +118,11 @@ impl<'a> Refiner<'a> {
     fn refute(&self, mode: usize, duration: f64, step: &mut Evaluator<'_>) -> Vec<Term> {
         let mut found = Vec::from_iter(self.interior(&self.model.modes[mode], duration, step));
         let mut violated = |lemma| self.build(mode, lemma).filter(|&lemma| step.holds(lemma) == Ok(false));
-        let period = self.model.options.timed.as_ref().filter(|period| approximate(period) == duration);
-        if period.is_none() && duration.is_finite() && !self.directions[mode].is_empty() {
+        if !self.is_period(duration) && duration.is_finite() && !self.directions[mode].is_empty() {
             let mut slice = Slice { from: 0.0, to: self.model.modes[mode].dynamics.time_scale() };
+            if found.is_empty() && duration > SHORT_FLOW * slice.to {
+                found.extend(violated(Lemma::Costly));
+            }
             while found.is_empty() && slice.to < duration && slice.to < 1e30 {
                 slice = Slice { from: slice.to, to: 2.0 * slice.to };
                 found.extend(violated(Lemma::Tail(slice.from.to_bits())));
@@ -115,9 +140,6 @@ impl<'a> Refiner<'a> {
                 (slice, sibling) = if duration <= middle { (early, Some(late)) } else { (late, Some(early)) };
             }
         }
-        if found.is_empty() {
-            found.extend(violated(if period.is_some() { Lemma::SharpSample } else { Lemma::SharpEigenforms }));
-        }
         found
     }
 
@@ -131,6 +153,9 @@ impl<'a> Refiner<'a> {
             Lemma::Tail(time) => relations.tail(f64::from_bits(time)),
             Lemma::Slice(from, to) => {
                 relations.slice(Slice { from: f64::from_bits(from), to: f64::from_bits(to) }, &self.directions[mode])
+            }
+            Lemma::Costly => {
+                Some(all(relations.eigen(self.model.options, DIGITS).into_iter().filter(|it| it.is_costly).collect()))
             }
             Lemma::SharpSample => self.model.options.timed.as_ref().map(|period| {
                 let sampled = terms.eq(terms.var(self.model.duration), terms.num(period.clone()));

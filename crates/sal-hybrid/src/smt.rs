@@ -13,14 +13,27 @@ pub struct Smt<'a> {
 }
 
 impl<'a> Smt<'a> {
-    /// `flags` are further state variables. No check outlives `control`.
-    pub fn new(model: &'a Model<'a>, flags: &[VarId], control: &Control) -> Smt<'a> {
-        let vars = [model.system.vars.as_slice(), &model.choices(), flags].concat();
-        Smt { model, solver: Solver::new(model.terms, control), vars }
+    /// No check outlives `control`.
+    pub fn new(model: &'a Model<'a>, control: &Control) -> Smt<'a> {
+        Smt::with(model, &[], Solver::new(model.terms, control))
+    }
+
+    /// For a search whose result is checked afterwards.
+    pub fn quick(model: &'a Model<'a>, control: &Control) -> Smt<'a> {
+        Smt::with(model, &[], Solver::quick(model.terms, control))
+    }
+
+    /// `flags` are further state variables.
+    pub fn with(model: &'a Model<'a>, flags: &[VarId], solver: Solver) -> Smt<'a> {
+        Smt { model, solver, vars: [model.system.vars.as_slice(), &model.choices(), flags].concat() }
     }
 
     pub fn assert(&mut self, formula: Term) {
         self.solver.assert(formula);
+    }
+
+    pub fn reset(&mut self) {
+        self.solver.reset();
     }
 
     /// A new Boolean that implies the formula.

@@ -98,7 +98,7 @@ impl Automaton {
         let scales = scales(terms, &reals, terms.and([step, invariant]));
         let (locations, edges, gates, initial, fields, units) = Default::default();
         let automaton = Automaton { locations, edges, gates, initial, fields, units };
-        let smt = Smt::new(model, &[], control);
+        let smt = Smt::new(model, control);
         let mut builder = Builder {
             model,
             terms,

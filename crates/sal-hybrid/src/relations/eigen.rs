@@ -30,6 +30,7 @@ struct Ends {
     /// The error of the difference, which vanishes when nothing moves.
     drift: Term,
     names: Names,
+    is_costly: bool,
 }
 
 impl Ends {
@@ -52,7 +53,7 @@ impl Ends {
     fn fact(&self, title: &str, why: String, body: Term) -> Fact {
         let inexact =
             if self.root.radius.is_zero() { "" } else { " The errors cover the rounding of its coefficients." };
-        Fact::new(title, why + inexact, body).using(self.names.clone())
+        Fact { is_costly: self.is_costly, ..Fact::new(title, why + inexact, body).using(self.names.clone()) }
     }
 }
 
@@ -71,7 +72,8 @@ impl Relations<'_> {
         };
         let (start, end) = (point("0", &|row| self.start(row)), point("1", &|row| self.end(row)));
         let drift = names.bind(terms, "drift", error(&|row| self.change(row)));
-        Ends { root: form.root.clone(), start, end, drift, names }
+        let is_costly = !form.error.is_zero() && part.space.rows.len() > 2;
+        Ends { root: form.root.clone(), start, end, drift, names, is_costly }
     }
 
     fn all_ends(&self, digits: i32) -> Vec<Ends> {

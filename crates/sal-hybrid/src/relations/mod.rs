@@ -14,6 +14,7 @@ use crate::mode::Mode;
 
 /// The decimal places of an irrational coefficient, until refinement asks for more.
 pub const DIGITS: i32 = 9;
+const SPEED_LIMIT: i32 = 1000;
 
 /// A relation as people read it: a formula over abbreviations, and the reason for it.
 #[derive(Clone, Debug)]
@@ -23,11 +24,13 @@ pub struct Fact {
     /// No value mentions an abbreviation.
     pub abbreviations: Vec<(VarId, Term)>,
     pub body: Term,
+    /// Its errors have so many cases that a search does without it for as long as it can.
+    pub is_costly: bool,
 }
 
 impl Fact {
     pub fn new(title: impl Into<String>, why: impl Into<String>, body: Term) -> Fact {
-        Fact { title: title.into(), why: why.into(), abbreviations: Vec::new(), body }
+        Fact { title: title.into(), why: why.into(), abbreviations: Vec::new(), body, is_costly: false }
     }
 
     fn using(self, names: Names) -> Fact {
@@ -63,11 +66,13 @@ pub struct Relations<'a> {
     mode: &'a Mode,
     dynamics: &'a Dynamics,
     duration: Term,
+    /// A number that stands for the size of each velocity in an error. The caller makes sure that it is no smaller.
+    speed_limit: Option<Term>,
 }
 
 impl<'a> Relations<'a> {
     pub fn new(terms: &'a Terms, mode: &'a Mode, duration: Term) -> Relations<'a> {
-        Relations { terms, mode, dynamics: &mode.dynamics, duration }
+        Relations { terms, mode, dynamics: &mode.dynamics, duration, speed_limit: None }
     }
 
     /// The abstraction before any refinement.
@@ -92,6 +97,21 @@ impl<'a> Relations<'a> {
         }
         facts.retain(|fact| fact.body != Term::TRUE);
         facts
+    }
+
+    /// What a search starts with: the initial relations that are cheap for a solver.
+    pub fn cheap(&self, options: &HybridOptions) -> Term {
+        let terms = self.terms;
+        let all = |relations: &Relations| {
+            terms.and(relations.initial(options).iter().filter(|fact| !fact.is_costly).map(|fact| fact.formula(terms)))
+        };
+        if options.timed.is_none() {
+            return all(self);
+        }
+        // A constant error spares the solver the signs of the velocities, whose cases multiply with each step.
+        let limit = terms.num(SPEED_LIMIT);
+        let within = terms.and(self.velocities().flat_map(|it| [terms.le(it, limit), terms.le(terms.neg(limit), it)]));
+        terms.ite(within, all(&Relations { speed_limit: Some(limit), ..*self }), all(self))
     }
 
     fn start(&self, row: &[Rational]) -> Term {

@@ -27,7 +27,7 @@ fn error_bound(error: f64) -> Option<Rational> {
 }
 
 impl Relations<'_> {
-    fn velocities(&self) -> impl Iterator<Item = Term> {
+    pub(super) fn velocities(&self) -> impl Iterator<Item = Term> {
         self.dynamics.rates.iter().map(|rate| self.start(rate))
     }
 
@@ -60,7 +60,7 @@ impl Relations<'_> {
         let row = self.dynamics.exponential.at(Interval::of(time)).integral.after(&enclose(direction));
         let mut errors = vec![Interval::ZERO; row.len()];
         let estimate = self.estimate(&row, &mut errors, digits)?;
-        Some((estimate, self.slack(&errors, self.velocities())?))
+        Some((estimate, self.slack(&errors, self.velocities().map(|it| self.speed_limit.unwrap_or(it)))?))
     }
 
     pub(super) fn sampled(&self, period: &Rational) -> Vec<Fact> {

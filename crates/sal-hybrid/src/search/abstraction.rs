@@ -26,9 +26,11 @@ pub struct Abstraction {
 impl Abstraction {
     /// The abstraction of the model, and then one of its relaxation, if that lets more flows be merged.
     pub fn all(model: &Model, control: &Control) -> Vec<Abstraction> {
-        let mut all = vec![Abstraction::new(model, model.step, model.options, control)];
         let untimed = HybridOptions { timed: None, ..model.options.clone() };
         let relaxed = model.relaxed_step(&untimed);
+        // Guards that compare the two ends seldom let flows merge, and can make that slow to find out.
+        let limit = if relaxed == model.step { 4 * CHECK_LIMIT } else { CHECK_LIMIT / 8 };
+        let mut all = vec![Abstraction::new(model, model.step, model.options, &control.child(limit, drop))];
         if relaxed != model.step && all[0].flags.len() < model.modes.len() {
             let relaxed = Abstraction::new(model, relaxed, &untimed, control);
             all.extend((relaxed.flags.len() > all[0].flags.len()).then_some(relaxed));
@@ -38,10 +40,10 @@ impl Abstraction {
 
     fn new(model: &Model, discrete: Term, options: &HybridOptions, control: &Control) -> Abstraction {
         let terms = model.terms;
-        let mut smt = Smt::new(model, &[], control);
+        let mut smt = Smt::new(model, control);
         let mut reduction = vec![terms.not(terms.unchanged(model.system.vars.iter().copied()))];
         let mut flags = Vec::new();
-        for mode in model.modes.iter().filter(|_| options.timed.is_none()) {
+        for mode in model.modes.iter().filter(|_| options.timed.is_none() && !control.should_stop()) {
             let (selected, steady) = (model.selected(mode), steady(model, mode));
             let step = terms.and([discrete, selected]);
             // The merged step may make the choices of either half.

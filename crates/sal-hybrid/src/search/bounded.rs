@@ -6,12 +6,13 @@
 use std::time::{Duration, Instant};
 
 use sal_ir::{Control, Engine, Event, Outcome, Proof, Reason, Term, Verdict};
+use sal_solver::Solver;
 
 use super::Run;
 use super::abstraction::Abstraction;
 use super::candidates::{candidates, keep_inductive};
 use super::ledger::Property;
-use super::runs::{is_total, stutters};
+use super::runs::stutters;
 use super::unrolling::Unrolling;
 use crate::confirm::{confirm, unconfirmed};
 use crate::math::number::{approximate, exact};
@@ -29,6 +30,8 @@ enum Kind {
     /// Looks for longer counterexamples while the base case is busy refining.
     Ahead,
     Induction,
+    /// Shows that no run has this many steps.
+    Extent,
     /// Finds lemmas, for all goals at once.
     Candidates,
 }
@@ -61,7 +64,6 @@ pub struct Bounded<'a> {
     lanes: Vec<Lane<'a>>,
     tasks: Vec<Task>,
     candidates: Vec<Term>,
-    total: Option<bool>,
 }
 
 impl<'a> Bounded<'a> {
@@ -69,7 +71,8 @@ impl<'a> Bounded<'a> {
         let (model, engine) = (run.model, run.ledger.options.engine);
         let lane = |abstraction| Lane {
             abstraction,
-            unrollings: [true, false].map(|init| Unrolling::new(model, abstraction, init, &run.ledger.control)),
+            unrollings: [true, false]
+                .map(|init| Unrolling::new(model, abstraction, init, Solver::quick(model.terms, &run.ledger.control))),
         };
         let horizon = 4.0 * model.modes.iter().map(|mode| mode.dynamics.time_scale()).fold(0.0, f64::max);
         let mut tasks: Vec<Task> = Vec::new();
@@ -77,10 +80,10 @@ impl<'a> Bounded<'a> {
             for &property in run.ledger.properties.iter().filter(|property| run.ledger.is_open(property.goal)) {
                 let mut kinds = vec![Kind::Base];
                 kinds.extend((lane == 0 && run.ledger.is_target(property.goal)).then_some(Kind::Ahead));
-                kinds.extend((engine != Engine::Bmc).then_some(Kind::Induction));
+                kinds.extend([Kind::Induction, Kind::Extent].into_iter().filter(|_| engine != Engine::Bmc));
                 kinds.extend((engine == Engine::Auto && tasks.is_empty()).then_some(Kind::Candidates));
                 tasks.extend(kinds.into_iter().map(|kind| Task {
-                    depth: usize::from(kind == Kind::Induction),
+                    depth: usize::from(matches!(kind, Kind::Induction | Kind::Extent)),
                     spent: if kind == Kind::Candidates { Duration::from_millis(20) } else { Duration::ZERO },
                     rounds: 0,
                     confirming: Duration::ZERO,
@@ -94,7 +97,7 @@ impl<'a> Bounded<'a> {
                 }));
             }
         }
-        Bounded { run, lanes: run.abstractions.iter().map(lane).collect(), tasks, candidates: Vec::new(), total: None }
+        Bounded { run, lanes: run.abstractions.iter().map(lane).collect(), tasks, candidates: Vec::new() }
     }
 
     /// Gives turns to the task that has had the least time, until none is left or the run stops.
@@ -117,6 +120,7 @@ impl<'a> Bounded<'a> {
             match self.tasks[index].kind {
                 Kind::Base | Kind::Ahead => self.search(index, &control),
                 Kind::Induction => self.induct(index, &control),
+                Kind::Extent => self.exhaust(index, &control),
                 Kind::Candidates => self.find_lemmas(index, &control),
             }
             self.tasks[index].spent += started.elapsed();
@@ -138,7 +142,7 @@ impl<'a> Bounded<'a> {
             Kind::Candidates => return !task.retired,
             Kind::Base => true,
             Kind::Ahead => base.retired || base.rounds > PATIENCE,
-            Kind::Induction => task.depth <= base.depth,
+            Kind::Induction | Kind::Extent => task.depth <= base.depth,
         };
         wanted && within_bound && !task.retired && ledger.is_open(task.property.goal)
     }
@@ -147,7 +151,7 @@ impl<'a> Bounded<'a> {
     fn unrolling(&mut self, lane: usize, from_init: bool) -> &mut Unrolling<'a> {
         let unrolling = &mut self.lanes[lane].unrollings[usize::from(!from_init)];
         let facts = self.run.ledger.facts(unrolling.facts.len()).iter().map(|fact| fact.holds).collect();
-        unrolling.learn(self.run.refiner.lemmas(unrolling.lemmas.len()), facts);
+        unrolling.learn(self.run.refiners[lane].lemmas(unrolling.lemmas.len()), facts);
         unrolling
     }
 
@@ -160,7 +164,7 @@ impl<'a> Bounded<'a> {
     fn violation(&self, task: &Task) -> (usize, Term) {
         let (model, steps) = (self.run.model, task.depth + task.property.reach);
         let violation = model.terms.not(task.property.at(model.terms, task.depth));
-        match task.kind == Kind::Ahead && task.property.reach > 0 && self.total == Some(false) {
+        match task.kind == Kind::Ahead && task.property.reach > 0 && self.run.total.get() == Some(&false) {
             true => (steps + 1, model.terms.and([violation, model.terms.shift(stutters(model), steps as u32)])),
             false => (steps, violation),
         }
@@ -205,7 +209,7 @@ impl<'a> Bounded<'a> {
                 self.deepen(index);
             }
         }
-        let Task { kind, lane, property, depth, excluded, .. } = self.tasks[index];
+        let Task { kind, property, depth, excluded, .. } = self.tasks[index];
         let (steps, violation) = self.violation(&self.tasks[index]);
         match self.find(index, steps, &[violation, excluded], control) {
             Ok(path) => self.examine(index, &path, violation),
@@ -214,13 +218,6 @@ impl<'a> Bounded<'a> {
                 if kind == Kind::Base {
                     run.ledger.safe_to(property.goal, "bmc", depth as u32);
                     run.ledger.give_up(property.goal, Reason::Depth, "");
-                    let proves = run.ledger.options.engine != Engine::Bmc && (depth + 1).is_power_of_two();
-                    if proves
-                        && self.unrolling(lane, true).check(steps + 1, property.reach == 0, &[], control)
-                            == Answer::Unsat
-                    {
-                        self.certify(index, depth + 1, false);
-                    }
                 }
             }
             Err(_) if control.should_stop() => self.tasks[index].rounds += PATIENCE,
@@ -241,7 +238,7 @@ impl<'a> Bounded<'a> {
         let (control, ahead) = (&run.ledger.control, self.sibling(&self.tasks[index], Kind::Ahead));
         let task = &mut self.tasks[index];
         let (abstraction, goal) = (self.lanes[task.lane].abstraction, task.property.goal);
-        let refined = run.refiner.refine(path, control);
+        let refined = run.refiners[task.lane].refine(path, control);
         let formula = terms.and([model.run(abstraction.discrete, path.steps()), violation]);
         let tries = if refined { usize::from(task.attempts < 2 || task.confirming * 3 < task.spent) } else { 4 };
         let started = Instant::now();
@@ -250,6 +247,7 @@ impl<'a> Bounded<'a> {
             confirm(model, formula, path, task.attempts - 1, control)
         });
         task.confirming += started.elapsed();
+        let refined = refined || (confirmed.is_none() && run.refiners[task.lane].sharpen(path));
         if abstraction.is_relaxed {
             task.retired = confirmed.is_some() || !refined;
             return;
@@ -268,7 +266,7 @@ impl<'a> Bounded<'a> {
         if path.steps() > task.depth + task.property.reach {
             trace.loop_fired = trace.states.pop().map(|state| state.fired).unwrap_or_default();
             trace.loop_to = Some(trace.states.len() - 1);
-        } else if task.property.reach > 0 && !*self.total.get_or_insert_with(|| is_total(model, control)) {
+        } else if task.property.reach > 0 && !run.is_total() {
             run.ledger.witness(goal, trace);
             run.ledger.give_up(
                 goal,
@@ -287,23 +285,40 @@ impl<'a> Bounded<'a> {
     }
 
     fn induct(&mut self, index: usize, control: &Control) {
-        let Task { property, depth, rounds, .. } = self.tasks[index];
+        let Task { property, lane, depth, rounds, .. } = self.tasks[index];
         match self.find(index, depth + property.reach, &self.induction_step(property, depth), control) {
-            Ok(path) if rounds <= depth.min(PATIENCE) - 1 && self.run.refiner.refine(&path, control) => {}
+            Ok(path) if rounds < depth.min(PATIENCE) && self.run.refiners[lane].refine(&path, control) => {}
             Ok(_) => self.deepen(index),
             Err(Answer::Unsat) => self.certify(index, depth, true),
             Err(_) => self.tasks[index].retired = !control.should_stop(),
         }
     }
 
-    /// Repeats a proof in fresh solvers. Without an induction step, it is that no path has `depth` steps.
+    /// Only short paths are refined away: lemmas against long ones rarely end in a proof, and slow every search.
+    fn exhaust(&mut self, index: usize, control: &Control) {
+        let (run, model) = (self.run, self.run.model);
+        let Task { property, lane, depth, rounds, .. } = self.tasks[index];
+        let steps = depth + property.reach;
+        let formula = model.run(self.lanes[lane].abstraction.discrete, steps);
+        let is_worth_refining =
+            |path: &Path| depth <= 2 && rounds <= 4 * PATIENCE && confirm(model, formula, path, 0, control).is_none();
+        match self.find(index, steps, &[], control) {
+            Ok(path) if is_worth_refining(&path) && run.refiners[lane].refine(&path, control) => {}
+            Ok(_) => (self.tasks[index].depth, self.tasks[index].rounds) = (2 * depth, 0),
+            Err(Answer::Unsat) => self.certify(index, depth, false),
+            Err(_) => self.tasks[index].retired = !control.should_stop(),
+        }
+    }
+
+    /// Repeats a proof in fresh instances of Z3. Without an induction step, it is that no path has `depth` steps.
     fn certify(&mut self, index: usize, depth: usize, by_induction: bool) {
         let (run, terms, control) = (self.run, self.run.model.terms, &self.run.ledger.control);
         let Task { lane, property, .. } = self.tasks[index];
         let facts: Vec<Term> = run.ledger.facts(0).iter().map(|fact| fact.holds).collect();
         let fresh = |from_init: bool| {
-            let mut unrolling = Unrolling::new(run.model, self.lanes[lane].abstraction, from_init, control);
-            unrolling.learn(run.refiner.lemmas(0), facts.clone());
+            let mut unrolling =
+                Unrolling::new(run.model, self.lanes[lane].abstraction, from_init, Solver::new(terms, control));
+            unrolling.learn(run.refiners[lane].lemmas(0), facts.clone());
             unrolling
         };
         let (mut base, reduced, steps) = (fresh(true), property.reach == 0, depth + property.reach);
@@ -334,7 +349,8 @@ impl<'a> Bounded<'a> {
         if self.tasks[index].rounds == 1 {
             let invariants =
                 ledger.properties.iter().filter(|property| property.reach == 0 && ledger.is_open(property.goal));
-            self.candidates = candidates(run.model, &invariants.map(|property| property.holds).collect::<Vec<_>>());
+            self.candidates =
+                candidates(run.model, &invariants.map(|property| property.holds).collect::<Vec<_>>(), control);
         }
         let facts: Vec<Term> = ledger.facts(0).iter().map(|fact| fact.holds).collect();
         let done = keep_inductive(run.model, self.lanes[0].abstraction, &facts, &mut self.candidates, control);

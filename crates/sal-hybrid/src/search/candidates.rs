@@ -1,13 +1,16 @@
 //! Lemmas that nobody wrote: guesses from the flows and the model, of which the inductive ones are kept.
 
 use rustc_hash::FxHashSet;
-use sal_ir::{Control, Linear, Rational, Sort, Term, VarId};
+use sal_ir::{Control, Linear, Rational, Term};
+use sal_solver::Solver;
 
 use super::abstraction::Abstraction;
+use super::closed_loop::contracting_shapes;
 use super::unrolling::Unrolling;
 use crate::dynamics::row_over;
 use crate::logic::{atoms, faces, normal_form};
 use crate::math::matrix::{self, Row, Span};
+use crate::math::number::{ratio, round_up};
 use crate::math::polyhedron::upper_bound;
 use crate::model::Model;
 use crate::relations::contracting_boxes;
@@ -16,10 +19,9 @@ use crate::smt::Answer;
 const MOST_CANDIDATES: usize = 400;
 
 /// State predicates that may be invariants.
-pub fn candidates(model: &Model, properties: &[Term]) -> Vec<Term> {
+pub fn candidates(model: &Model, properties: &[Term], control: &Control) -> Vec<Term> {
     let terms = model.terms;
-    let reals: Vec<VarId> =
-        model.system.vars.iter().copied().filter(|&var| terms.info(var).sort == Sort::REAL).collect();
+    let reals = model.reals();
     let row = |term: Term| row_over(terms, &reals, &Linear::of(terms, term));
     let init = faces(terms, normal_form(terms, model.flows.expand(model.init)));
     let init: Vec<Row> = init.iter().filter_map(|face| row_over(terms, &reals, face)).collect();
@@ -31,6 +33,18 @@ pub fn candidates(model: &Model, properties: &[Term]) -> Vec<Term> {
     // Each form suggests its sign, and the bounds that it has at first.
     let mut forms: Vec<Row> = (0..reals.len()).map(|index| matrix::unit(reals.len() + 1, index)).collect();
     let mut found: Vec<Term> = properties.iter().flat_map(|&property| terms.conjuncts(property)).collect();
+    let radius = |sides: &[Row]| {
+        sides.iter().map(|side| upper_bound(side, &init)).collect::<Option<Vec<_>>>()?.into_iter().max()
+    };
+    let shape = |sides: &[Row], radius: Rational| {
+        terms.and(sides.iter().map(|side| terms.le(term(side), terms.num(radius.clone()))))
+    };
+    let shapes = contracting_shapes(model, control);
+    // A shape needs some width to absorb the errors that the others cause.
+    let least = shapes.iter().filter_map(|sides| radius(sides)).max().unwrap_or_default() * ratio(1, 1000);
+    for (sides, radius) in shapes.iter().filter_map(|sides| Some((sides, radius(sides)?.max(least.clone())))) {
+        found.extend([1, 2, 8].map(|factor| shape(sides, round_up(&(&radius * ratio(factor, 1)), 3))));
+    }
     for dynamics in model.modes.iter().map(|mode| &mode.dynamics) {
         let over_reals = |form: &Row| row(dynamics.term(terms, form, 0));
         forms
@@ -49,10 +63,7 @@ pub fn candidates(model: &Model, properties: &[Term]) -> Vec<Term> {
             let sides =
                 sides.iter().filter_map(over_reals).flat_map(|side| [matrix::scaled(&side, &Rational::NEG_ONE), side]);
             let sides: Vec<Row> = sides.collect();
-            let radii: Option<Vec<Rational>> = sides.iter().map(|side| upper_bound(side, &init)).collect();
-            if let Some(radius) = radii.and_then(|radii| radii.into_iter().max()) {
-                found.push(terms.and(sides.iter().map(|side| terms.le(term(side), terms.num(radius.clone())))));
-            }
+            found.extend(radius(&sides).map(|radius| shape(&sides, radius)));
         }
     }
     let tests = properties.iter().copied().chain([model.step]).map(|test| model.flows.expand(test));
@@ -71,7 +82,7 @@ pub fn candidates(model: &Model, properties: &[Term]) -> Vec<Term> {
 }
 
 /// Drops candidates until the rest hold initially and are preserved together. Returns whether it got that far.
-/// The last two checks are in solvers that have seen no other set.
+/// The last two checks are in instances of Z3 that have seen no other set.
 pub fn keep_inductive(
     model: &Model,
     abstraction: &Abstraction,
@@ -80,8 +91,8 @@ pub fn keep_inductive(
     control: &Control,
 ) -> bool {
     let terms = model.terms;
-    let unrolling = |steps: usize| {
-        let mut unrolling = Unrolling::new(model, abstraction, steps == 0, control);
+    let unrolling = |steps: usize, solver: Solver| {
+        let mut unrolling = Unrolling::new(model, abstraction, steps == 0, solver);
         unrolling.learn(Vec::new(), facts.to_vec());
         unrolling
     };
@@ -90,7 +101,7 @@ pub fn keep_inductive(
         terms.and([if steps == 0 { Term::TRUE } else { all }, terms.not(terms.shift(all, steps as u32))])
     };
     for steps in [0, 1] {
-        let mut unrolling = unrolling(steps);
+        let mut unrolling = unrolling(steps, Solver::quick(terms, control));
         loop {
             match unrolling.check(steps, true, &[broken(candidates, steps)], control) {
                 Answer::Unsat => break,
@@ -106,7 +117,8 @@ pub fn keep_inductive(
             }
         }
     }
-    [0, 1]
-        .into_iter()
-        .all(|steps| unrolling(steps).check(steps, true, &[broken(candidates, steps)], control) == Answer::Unsat)
+    [0, 1].into_iter().all(|steps| {
+        unrolling(steps, Solver::new(terms, control)).check(steps, true, &[broken(candidates, steps)], control)
+            == Answer::Unsat
+    })
 }

@@ -15,7 +15,7 @@ fn is_universal(run: &Run, claim: &Claim) -> bool {
 }
 
 /// One turn for one goal. Returns whether another may help.
-pub fn attempt(run: &Run, goal: usize, limit: Duration) -> bool {
+pub fn attempt(run: &Run, goal: usize, refined: &mut bool, limit: Duration) -> bool {
     let (ledger, model, terms) = (run.ledger, run.model, run.model.terms);
     let claim = &ledger.problem.goals[goal].claim;
     if !is_universal(run, claim) && (!model.is_exact() || matches!(claim, Claim::Implements(_))) {
@@ -26,11 +26,12 @@ pub fn attempt(run: &Run, goal: usize, limit: Duration) -> bool {
     let facts = ledger.facts(0);
     let known = Goal::invariant(terms, "known", terms.and(facts.iter().map(|fact| fact.holds)), Role::Known);
     let target = Goal::new(ledger.problem.goals[goal].name.clone(), claim.clone(), Role::Target);
-    let system = run.abstractions[0].system(model, run.refiner.lemmas(0), claim.invariant(terms).is_some());
+    let lemmas = if *refined { run.refiners[0].lemmas(0) } else { Vec::new() };
+    let system = run.abstractions[0].system(model, lemmas, claim.invariant(terms).is_some());
     let problem = Problem { system, goals: [target].into_iter().chain((!facts.is_empty()).then_some(known)).collect() };
     let options = Options { timeout: limit, jobs: 1, hollow_checks: false, use_lemmas: true, ..ledger.options.clone() };
     let mut again = false;
-    for event in ledger.control.collect(limit, |_| drop((problem, options))) {
+    for event in ledger.control.collect(limit, |control| sal_engines::run(&problem, &options, control)) {
         match event {
             Event::Progress { goal: 0, engine, safe_to } => ledger.safe_to(goal, &engine, safe_to),
             Event::Verdict { goal: 0, outcome: Outcome { engine, verdict, .. } } => match verdict {
@@ -39,7 +40,7 @@ pub fn attempt(run: &Run, goal: usize, limit: Duration) -> bool {
                     invariant.retain(|conjunct| !conjunct.contains('#'));
                     ledger.prove(goal, &engine, facts.len(), Proof { depth, invariant, ..Proof::default() });
                 }
-                Verdict::Refuted(trace) => again = judge(run, goal, &engine, trace),
+                Verdict::Refuted(trace) => (again, *refined) = (judge(run, goal, &engine, trace), true),
                 Verdict::Unknown(Unknown { reason: Reason::Timeout | Reason::Cancelled, .. }) => again = true,
                 Verdict::Unknown(Unknown { reason, detail, .. }) => ledger.give_up(goal, reason, detail),
             },
@@ -71,7 +72,7 @@ fn judge(run: &Run, goal: usize, engine: &str, trace: Trace) -> bool {
         Some(found) => !ledger.conclude(goal, Outcome::new(engine, Verdict::Refuted(close_loop(found)))),
         None => {
             ledger.witness(goal, close_loop(unconfirmed(model, &path)));
-            run.refiner.refine(&path, &ledger.control)
+            run.refiners[0].refine(&path, &ledger.control) || run.refiners[0].sharpen(&path)
         }
     }
 }

@@ -1,13 +1,17 @@
-//! Runs the searches side by side: refining BMC and induction on one thread, boxes and the general engines on another.
+//! Runs the searches side by side: refining BMC and induction on one thread, and all others in turn on a second.
 
 mod abstraction;
 mod bounded;
 mod candidates;
+mod closed_loop;
 mod general;
 mod ledger;
 mod runs;
+mod simulation;
+mod sketch;
 mod unrolling;
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use sal_ir::{Control, Engine, Options, Problem, Proof, Reason, Term};
@@ -18,6 +22,7 @@ use crate::refine::Refiner;
 use abstraction::Abstraction;
 use bounded::Bounded;
 use ledger::Ledger;
+use simulation::Simulation;
 
 const STACK_SIZE: usize = 256 << 20;
 /// Most models are settled before the second thread would have got going.
@@ -28,8 +33,10 @@ const SHORTEST_TURN: Duration = Duration::from_secs(1);
 struct Run<'a> {
     model: &'a Model<'a>,
     ledger: &'a Ledger<'a>,
-    refiner: Refiner<'a>,
     abstractions: Vec<Abstraction>,
+    /// One for each abstraction.
+    refiners: Vec<Refiner<'a>>,
+    total: OnceLock<bool>,
 }
 
 /// Gives each target of a problem whose system has flows exactly one verdict.
@@ -38,9 +45,9 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     match Model::new(&problem.system, &options.hybrid) {
         Ok(model) if !ledger.open_targets().is_empty() => {
             let properties: Vec<Term> = ledger.properties.iter().map(|property| property.holds).collect();
-            let (refiner, abstractions) =
-                (Refiner::new(&model, &properties), Abstraction::all(&model, &ledger.control));
-            Run { model: &model, ledger: &ledger, refiner, abstractions }.search();
+            let abstractions = Abstraction::all(&model, &ledger.control);
+            let refiners = abstractions.iter().map(|_| Refiner::new(&model, &properties)).collect();
+            Run { model: &model, ledger: &ledger, abstractions, refiners, total: OnceLock::new() }.search();
         }
         Ok(_) => {}
         Err(why) => ledger.open_targets().into_iter().for_each(|goal| ledger.give_up(goal, Reason::Unsupported, &why)),
@@ -49,7 +56,10 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
 }
 
 enum Method {
-    General,
+    /// For all goals at once.
+    Simulation(u64),
+    /// Refined only once the plain abstraction has shown a counterexample.
+    General { refined: bool },
     /// Not built until its first turn.
     Boxes(Term, Option<Box<Reach>>),
 }
@@ -61,6 +71,10 @@ struct Job {
 }
 
 impl Run<'_> {
+    fn is_total(&self) -> bool {
+        *self.total.get_or_init(|| runs::is_total(self.model, &self.ledger.control))
+    }
+
     fn search(&self) {
         if !matches!(self.ledger.options.engine, Engine::Auto | Engine::Bmc | Engine::Kind) {
             return self.alternate();
@@ -82,23 +96,25 @@ impl Run<'_> {
     /// Shares time between the jobs that `Bounded` does not do.
     fn alternate(&self) {
         let (ledger, engine) = (self.ledger, self.ledger.options.engine);
-        let mut jobs = Vec::new();
+        let simulation = (engine == Engine::Auto && !ledger.options.hybrid.opt).then_some(Method::Simulation(0));
+        let mut jobs = Vec::from_iter(simulation.map(|method| Job { goal: 0, method, spent: Duration::ZERO }));
         for goal in ledger.open_targets() {
             let property = ledger.properties.iter().find(|property| property.goal == goal);
             let invariant = property.filter(|property| property.reach == 0 && engine == Engine::Auto);
             let boxes = invariant.map(|property| Method::Boxes(property.holds, None));
-            let general =
-                (property.is_none() || !matches!(engine, Engine::Bmc | Engine::Kind)).then_some(Method::General);
+            let general = (property.is_none() || !matches!(engine, Engine::Bmc | Engine::Kind))
+                .then_some(Method::General { refined: false });
             jobs.extend(boxes.into_iter().chain(general).map(|method| Job { goal, method, spent: Duration::ZERO }));
         }
         while !ledger.control.should_stop() {
-            jobs.retain(|job| ledger.is_open(job.goal));
-            let weighted = |job: &Job| job.spent * if matches!(job.method, Method::General) { 3 } else { 1 };
+            jobs.retain(|job| matches!(job.method, Method::Simulation(_)) || ledger.is_open(job.goal));
+            let weighted = |job: &Job| job.spent * if matches!(job.method, Method::Boxes(..)) { 1 } else { 4 };
             let Some(index) = (0..jobs.len()).min_by_key(|&index| weighted(&jobs[index])) else { return };
             let (job, started) = (&mut jobs[index], Instant::now());
             let limit = job.spent.max(SHORTEST_TURN);
             let again = match &mut job.method {
-                Method::General => general::attempt(self, job.goal, limit),
+                Method::Simulation(walks) => Simulation::turn(self, walks),
+                Method::General { refined } => general::attempt(self, job.goal, refined, limit),
                 Method::Boxes(holds, reach) => self.boxes(job.goal, *holds, reach),
             };
             job.spent += started.elapsed();
@@ -112,7 +128,7 @@ impl Run<'_> {
     fn boxes(&self, goal: usize, holds: Term, reach: &mut Option<Box<Reach>>) -> bool {
         let control = &self.ledger.control;
         if reach.is_none() {
-            *reach = Reach::new(self.model, holds, &control.child(10 * SHORTEST_TURN, drop)).map(Box::new);
+            *reach = Reach::new(self.model, holds, &control.child(20 * SHORTEST_TURN, drop)).map(Box::new);
         }
         let Some(reach) = reach else { return false };
         let progress = reach.advance(&control.child(SHORTEST_TURN, drop));

@@ -33,7 +33,7 @@ pub fn is_total(model: &Model, control: &Control) -> bool {
     }
     let step = terms.and(flows.into_iter().chain([model.step, terms.shift(model.state, 1)]));
     let successor = terms.project(&model.choices(), 0, terms.project(&system.vars, 1, step));
-    let mut smt = Smt::new(model, &[], control);
+    let mut smt = Smt::new(model, control);
     smt.assert(terms.and([model.state, terms.not(successor)]));
     smt.check(&[], &control.child(LIMIT, drop)) == Answer::Unsat
 }

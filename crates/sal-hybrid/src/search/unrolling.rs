@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use sal_ir::{Control, Term};
+use sal_solver::Solver;
 
 use super::abstraction::Abstraction;
 use crate::model::{Model, Path};
@@ -22,13 +23,8 @@ pub struct Unrolling<'a> {
 }
 
 impl<'a> Unrolling<'a> {
-    pub fn new(
-        model: &'a Model<'a>,
-        abstraction: &'a Abstraction,
-        from_init: bool,
-        control: &Control,
-    ) -> Unrolling<'a> {
-        let mut smt = Smt::new(model, &abstraction.flags, control);
+    pub fn new(model: &'a Model<'a>, abstraction: &'a Abstraction, from_init: bool, solver: Solver) -> Unrolling<'a> {
+        let mut smt = Smt::with(model, &abstraction.flags, solver);
         smt.assert(model.terms.and([model.state, if from_init { abstraction.init(model) } else { Term::TRUE }]));
         let reduced = smt.switch(Term::TRUE);
         let (levels, switches, lemmas, facts) = Default::default();

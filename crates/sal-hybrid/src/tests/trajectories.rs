@@ -88,8 +88,10 @@ fn everything(terms: &Terms, relations: Relations, size: usize, time: &Rational)
     let mut facts: Vec<Fact> = relations.initial(&strongest);
     facts.extend(relations.eigen(&HybridOptions::default(), 2 * DIGITS));
     facts.extend(relations.sampled_with(time, 2 * DIGITS));
-    facts.extend(relations.initial(&HybridOptions { timed: positive, ..Default::default() }));
+    let sampled = HybridOptions { timed: positive, ..Default::default() };
+    facts.extend(relations.initial(&sampled));
     let mut all: Vec<_> = facts.iter().map(|fact| (fact.title.clone(), fact.formula(terms))).collect();
+    all.push(("cheap".into(), relations.cheap(&sampled)));
     let directions: Vec<Row> = (0..size).map(|index| matrix::unit(size, index)).collect();
     for width in [1.0, 1.0 / 16.0, 1.0 / 4096.0] {
         let from = (approximate(time) / width).floor() * width;

@@ -1,0 +1,223 @@
+//! Random runs in floating point, which reach violations that lie too deep for a solver. They only guess: a run
+//! counts once it has been confirmed.
+//!
+//! The solver supplies everything discrete, one step at a time. Free reals prefer the ends of their ranges, and flows
+//! prefer to stop where a comparison changes its truth.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sal_ir::{Assignment, Control, Evaluator, Outcome, Rational, Sort, Term, Value, VarId, VarKind, Verdict};
+
+use super::Run;
+use super::ledger::Property;
+use super::sketch::{Sketch, Stop};
+use crate::confirm::confirm;
+use crate::logic::{Atom, atoms};
+use crate::math::number::ratio;
+use crate::model::{Model, Path};
+use crate::smt::{Answer, Smt};
+
+const TURN: Duration = Duration::from_millis(250);
+/// The terms of a walk are never freed.
+const MOST_WALKS: u64 = 2000;
+const LENGTHS: [usize; 8] = [8, 16, 8, 32, 8, 16, 8, 96];
+const MOST_BRANCHES: usize = 6;
+const MOST_STOPS: usize = 6;
+
+pub struct Simulation<'a> {
+    run: &'a Run<'a>,
+    model: &'a Model<'a>,
+    control: &'a Control,
+    smt: Smt<'a>,
+    random: fastrand::Rng,
+    properties: Vec<Property>,
+    /// The comparisons that a step or a property makes.
+    surfaces: Vec<Atom>,
+    /// The numbers with which each real is compared: at first, and in a step.
+    landmarks: [BTreeMap<VarId, Vec<Rational>>; 2],
+}
+
+impl<'a> Simulation<'a> {
+    /// Takes some walks, each seeded by its number. Returns whether more may help.
+    pub fn turn(run: &'a Run<'a>, walks: &mut u64) -> bool {
+        let (model, ledger) = (run.model, run.ledger);
+        let is_wanted = |property: &&Property| ledger.is_target(property.goal) && ledger.is_open(property.goal);
+        let mut properties: Vec<Property> = ledger.properties.iter().filter(is_wanted).copied().collect();
+        properties.retain(|property| property.reach == 0 || run.is_total());
+        if properties.is_empty() || !model.system.rigid.is_empty() {
+            return false;
+        }
+        let tests = properties.iter().map(|property| property.holds).chain([model.step]);
+        let mut simulation = Simulation {
+            control: &ledger.control,
+            smt: Smt::quick(model, &ledger.control),
+            random: fastrand::Rng::with_seed(0),
+            surfaces: atoms(model.terms, tests.map(|test| model.flows.expand(test))),
+            landmarks: [landmarks(model, model.init, 0), landmarks(model, model.step, 1)],
+            run,
+            model,
+            properties,
+        };
+        let turn = ledger.control.child(TURN, drop);
+        while !turn.should_stop() && *walks < MOST_WALKS {
+            simulation.random.seed(*walks);
+            simulation.walk(LENGTHS[*walks as usize % LENGTHS.len()]);
+            *walks += 1;
+        }
+        *walks < MOST_WALKS
+    }
+
+    fn walk(&mut self, length: usize) -> Option<()> {
+        let (model, terms) = (self.model, self.model.terms);
+        self.smt.reset();
+        self.smt.assert(terms.and([model.state, model.init]));
+        let wishes = self.wishes(None);
+        let mut path = self.grant(Vec::new(), wishes, 0)?;
+        while path.steps() < length {
+            let state = path.states.pop()?;
+            let [mut choices, next] = <[Assignment; 2]>::try_from(self.step(&state)?.states).ok()?;
+            choices.extend(state.into_iter().filter(|(var, _)| model.system.vars.contains(var)));
+            path.states.extend([choices, next]);
+            self.judge(&path);
+        }
+        Some(())
+    }
+
+    /// Tries to confirm each violation that the last step completes.
+    fn judge(&self, path: &Path) {
+        let (model, terms, ledger) = (self.model, self.model.terms, self.run.ledger);
+        for property in self.properties.iter().filter(|property| ledger.is_open(property.goal)) {
+            let Some(from) = path.steps().checked_sub(property.reach) else { continue };
+            let fails = |from: usize| path.evaluator(terms, from).holds(property.holds) == Ok(false);
+            if fails(from) && !(0..from).any(fails) {
+                let formula = terms.and([model.run(model.step, path.steps()), terms.not(property.at(terms, from))]);
+                if let Some(trace) = confirm(model, formula, path, 0, &self.control.child(8 * TURN, drop)) {
+                    ledger.conclude(property.goal, Outcome::new("simulation", Verdict::Refuted(trace)));
+                }
+            }
+        }
+    }
+
+    fn step(&mut self, state: &Assignment) -> Option<Path> {
+        let (model, terms) = (self.model, self.model.terms);
+        let from_here = |formula: Term| {
+            let is_given = |var: VarId, step: u32| step == 0 && terms.info(var).kind != VarKind::Choice;
+            terms.substitute(formula, |var, step| terms.value(state.get(&var).filter(|_| is_given(var, step))?))
+        };
+        let moves = terms.not(terms.unchanged(model.system.vars.iter().copied()));
+        self.smt.reset();
+        self.smt.assert(from_here(terms.and([model.step, terms.shift(model.state, 1), moves])));
+        let invariants = self.properties.iter().filter(|it| it.reach == 0 && self.run.ledger.is_open(it.goal));
+        let violation = terms.not(terms.and(invariants.map(|property| property.at(terms, 1))));
+        for branch in self.branches() {
+            let same = self.same_kind(&branch);
+            let stops = match model.mode_of(&branch.states[0]) {
+                Some(mode) => self.stops(mode, state, &branch.states[0]),
+                None => vec![Stop { formula: Term::TRUE, surface: Term::TRUE }],
+            };
+            let flows = |stop: &Stop| vec![same, from_here(stop.formula)];
+            let anywhere = terms.or(stops.iter().map(|stop| terms.and(flows(stop))));
+            if let Some(path) = self.grant(vec![anywhere, violation], Vec::new(), 1) {
+                return Some(path);
+            }
+            for stop in stops.iter().take(MOST_STOPS) {
+                let wishes = [vec![from_here(stop.surface)], self.wishes(Some(state))].concat();
+                if let Some(path) = self.grant(flows(stop), wishes, 1) {
+                    return Some(path);
+                }
+            }
+        }
+        None
+    }
+
+    /// That a step is in the same mode as this one, or is the same jump.
+    fn same_kind(&self, step: &Path) -> Term {
+        match self.model.mode_of(&step.states[0]) {
+            Some(mode) => self.model.selected(&self.model.modes[mode]),
+            None => self.model.same_commands(step),
+        }
+    }
+
+    /// Steps of different kinds, in a random order. Flows may end anywhere in them.
+    fn branches(&mut self) -> Vec<Path> {
+        let (mut branches, mut others) = (Vec::new(), Vec::new());
+        while let Some(path) = self.grant(others.clone(), Vec::new(), 1).filter(|_| branches.len() < MOST_BRANCHES) {
+            others.push(self.model.terms.not(self.same_kind(&path)));
+            branches.push(path);
+        }
+        self.random.shuffle(&mut branches);
+        branches
+    }
+
+    /// Where the flow may stop, in a random order that favours the last.
+    fn stops(&mut self, mode: usize, state: &Assignment, choices: &Assignment) -> Vec<Stop> {
+        let (model, rigid) = (self.model, Assignment::default());
+        let mut start = choices.clone();
+        start.extend(
+            state.iter().filter(|(var, _)| model.system.vars.contains(var)).map(|(&var, it)| (var, it.clone())),
+        );
+        let start = Evaluator::new(model.terms, &rigid, &[&start, &start]);
+        let mut stops = Sketch::new(model, &model.modes[mode], start).stops(&self.surfaces, &mut self.random);
+        stops.reverse();
+        let favoured = usize::from(self.random.u8(..4) > 0).min(stops.len());
+        self.random.shuffle(&mut stops[favoured..]);
+        stops
+    }
+
+    /// Random values for the first state, or for the one after `before`.
+    fn wishes(&mut self, before: Option<&Assignment>) -> Vec<Term> {
+        let (terms, step) = (self.model.terms, u32::from(before.is_some()));
+        let flows = |var: &VarId| self.model.modes.iter().any(|mode| mode.dynamics.flowing.contains(var));
+        let mut wishes = Vec::new();
+        for &var in self.model.system.vars.iter().filter(|var| before.is_none() || !flows(var)) {
+            let (value, old) = (terms.var_at(var, step), before.and_then(|state| terms.value(state.get(&var)?)));
+            let mut landmark = || self.random.choice(self.landmarks[step as usize].get(&var)?);
+            wishes.extend(match (landmark().zip(landmark()), old) {
+                (_, Some(old)) if terms.info(var).sort != Sort::REAL => {
+                    Some(terms.not(terms.eq(value, old))).filter(|_| self.random.u8(..4) > 0)
+                }
+                (_, Some(old)) if self.random.bool() => Some(terms.eq(value, old)),
+                (Some((first, second)), _) => {
+                    let weight = ratio(if self.random.u8(..3) == 0 { self.random.i64(0..=100) } else { 0 }, 100);
+                    Some(terms.eq(value, terms.num(first + weight * (second - first))))
+                }
+                (None, _) => None,
+            });
+        }
+        self.random.shuffle(&mut wishes[..]);
+        wishes
+    }
+
+    /// A path that meets the demands, and each wish that agrees with them and with the wishes before it.
+    fn grant(&mut self, mut demands: Vec<Term>, wishes: Vec<Term>, steps: usize) -> Option<Path> {
+        let limit = self.control.child(4 * TURN, drop);
+        let mut solve = |conditions: &[Term]| {
+            (self.smt.check(conditions, &limit) == Answer::Sat).then(|| self.smt.path(steps)).flatten()
+        };
+        let mut path = solve(&demands)?;
+        for wish in wishes {
+            demands.push(wish);
+            if path.evaluator(self.model.terms, 0).value(wish) != Ok(Value::Bool(true)) {
+                match solve(&demands) {
+                    Some(better) => path = better,
+                    None => demands.truncate(demands.len() - 1),
+                }
+            }
+        }
+        Some(path)
+    }
+}
+
+/// For each real, the numbers with which a formula compares it alone at this step.
+fn landmarks(model: &Model, formula: Term, step: u32) -> BTreeMap<VarId, Vec<Rational>> {
+    let mut landmarks: BTreeMap<VarId, Vec<Rational>> = BTreeMap::new();
+    for Atom { form, .. } in atoms(model.terms, [formula]).into_iter().filter(|atom| atom.form.parts.len() == 1) {
+        for (&part, coefficient) in &form.parts {
+            if let Some((var, _)) = model.terms.as_var(part).filter(|&(_, at)| at == step) {
+                landmarks.entry(var).or_default().push(-&form.constant / coefficient);
+            }
+        }
+    }
+    landmarks
+}
