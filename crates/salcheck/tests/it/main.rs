@@ -11,6 +11,7 @@ mod files;
 mod finite;
 mod formats;
 mod hollow;
+mod hybrid;
 mod language;
 mod legacy;
 #[cfg(target_os = "linux")]
