@@ -2,21 +2,25 @@
 
 use std::time::Duration;
 
-use sal_ir::{Claim, Control, Engine, Options, Outcome, Problem, Reason, Role, Verdict};
+use rustc_hash::FxHashSet;
+use sal_ir::{Claim, Control, Engine, Options, Outcome, Problem, Reason, Role, Term, Verdict};
 
-use crate::prover::{ENGINE, Prover};
+use crate::prover::{ENGINE, Prover, split};
 use crate::race::{Method, race};
 use crate::wiring::Wiring;
 use crate::{any_length, implements, ownership};
 
 /// With fewer components than this, `auto` leaves the system whole.
 const WORTH_SPLITTING: usize = 4;
-/// From this many on, the compositional engine starts first.
+/// From this many on, a query about the whole system is likely to be hard.
 pub(crate) const LARGE: usize = 16;
-/// The lead of the portfolio on a small composition, in which it settles the easy goals.
+/// From this many on, the portfolio has no head start.
+const HUGE: usize = 100;
+/// The lead of the portfolio, in which it settles the easy goals.
 const HEAD_START: Duration = Duration::from_millis(300);
-/// The lead of the compositional engine on a large one, for each component.
-const HEAD_START_EACH: Duration = Duration::from_millis(20);
+/// How long the compositional engine may work alone, and how much longer for each component.
+const LEAD: Duration = Duration::from_secs(3);
+const LEAD_EACH: Duration = Duration::from_millis(20);
 
 /// Gives every target of a problem without flows exactly one verdict.
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
@@ -42,25 +46,46 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
             compose(problem, &others, wiring, options, control);
         }
     };
+    let first_turn = |control: &Control| {
+        let outer = control.clone();
+        whole(&control.child(HEAD_START, move |event| outer.emit(event)));
+    };
 
-    let mut methods = Vec::new();
-    if options.engine == Engine::Compositional {
-        methods.push(Method { body: &compose, goals: others.clone(), delay: Duration::ZERO });
+    let lead = (LEAD + LEAD_EACH.saturating_mul(components as u32)).min(control.remaining() / 3);
+    let (now, only_invariants) = (Duration::ZERO, invariants == others);
+    let mut methods = if options.engine == Engine::Compositional {
+        vec![Method::new(&compose, &others, now)]
+    } else if components >= WORTH_SPLITTING
+        && only_invariants
+        && wiring.as_ref().is_some_and(|wiring| is_spread(problem, &invariants, wiring))
+    {
+        // The portfolio has many threads, and would leave the likelier method little of the processor.
+        let (first, delay) = if components < HUGE { (&others[..], HEAD_START) } else { (&[][..], now) };
+        vec![
+            Method::new(&first_turn, first, now),
+            Method::new(&compose, &others, delay),
+            Method::new(&whole, &others, delay + lead),
+        ]
     } else if components >= WORTH_SPLITTING {
-        let is_large = components >= LARGE;
-        let lead = HEAD_START_EACH.saturating_mul(components as u32).min(control.remaining() / 3);
-        let whole_delay = if is_large && invariants == others { lead } else { Duration::ZERO };
-        let delay = if is_large { Duration::ZERO } else { HEAD_START };
-        methods.push(Method { body: &whole, goals: others.clone(), delay: whole_delay });
-        methods.push(Method { body: &compose, goals: invariants, delay });
+        vec![Method::new(&whole, &others, now), Method::new(&compose, &invariants, HEAD_START)]
     } else if refinements.is_empty() {
         return whole(control);
     } else {
-        methods.push(Method { body: &whole, goals: others.clone(), delay: Duration::ZERO });
-    }
-    methods.push(Method { body: &refine, goals: refinements, delay: Duration::ZERO });
+        vec![Method::new(&whole, &others, now)]
+    };
+    methods.push(Method::new(&refine, &refinements, now));
     methods.retain(|method| !method.goals.is_empty());
     race(&methods, control);
+}
+
+/// Whether the system is large, or some goal falls into claims about several components.
+fn is_spread(problem: &Problem, invariants: &[usize], wiring: &Wiring) -> bool {
+    let terms = &problem.system.terms;
+    let homes = |invariant: Term| -> FxHashSet<usize> {
+        split(terms, invariant).into_iter().map(|conjunct| wiring.home(&terms.free_vars([conjunct]))).collect()
+    };
+    let mut invariants = invariants.iter().filter_map(|&goal| problem.goals[goal].claim.invariant(terms));
+    wiring.components.len() >= LARGE || invariants.any(|invariant| homes(invariant).len() >= WORTH_SPLITTING - 1)
 }
 
 fn compose(problem: &Problem, targets: &[usize], wiring: &Wiring, options: &Options, control: &Control) {

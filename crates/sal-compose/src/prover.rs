@@ -405,7 +405,7 @@ impl<'a> Prover<'a> {
 }
 
 /// The conjuncts of an invariant, also under a premise: `p => q AND r` gives `p => q` and `p => r`.
-fn split(terms: &sal_ir::Terms, invariant: Term) -> Vec<Term> {
+pub(crate) fn split(terms: &sal_ir::Terms, invariant: Term) -> Vec<Term> {
     let distribute = |conjunct: Term| {
         let (wide, narrow): (Vec<Term>, Vec<Term>) =
             terms.disjuncts(conjunct).into_iter().partition(|&disjunct| terms.conjuncts(disjunct).len() > 1);

@@ -7,18 +7,26 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use sal_ir::{Control, Event, Outcome, Reason, Verdict};
 
+use crate::prover::ENGINE;
+
 const POLL: Duration = Duration::from_millis(10);
 const STACK_SIZE: usize = 256 << 20;
 
 pub(crate) struct Method<'a> {
-    pub body: &'a (dyn Fn(&Control) + Sync),
+    body: &'a (dyn Fn(&Control) + Sync),
     /// The targets that it answers.
     pub goals: Vec<usize>,
-    /// It starts after this long, or as soon as another method ends.
-    pub delay: Duration,
+    /// It starts after this long, or as soon as all before it have ended.
+    delay: Duration,
 }
 
-/// Passes on the first decided verdict for each goal, or else the `unknown` of the first method that has the goal.
+impl<'a> Method<'a> {
+    pub fn new(body: &'a (dyn Fn(&Control) + Sync), goals: &[usize], delay: Duration) -> Method<'a> {
+        Method { body, goals: goals.to_vec(), delay }
+    }
+}
+
+/// Passes on the first decided verdict for each goal, or else an `unknown`, for choice one about the whole system.
 pub(crate) fn race(methods: &[Method], control: &Control) {
     let started = Instant::now();
     let (sender, messages) = channel::<(usize, Option<Event>)>();
@@ -32,7 +40,7 @@ pub(crate) fn race(methods: &[Method], control: &Control) {
     let mut waiting: Vec<usize> = (0..methods.len()).collect();
     let mut running = 0;
     thread::scope(|scope| {
-        let (mut one_has_ended, mut winners) = (false, FxHashMap::default());
+        let (mut has_ended, mut winners) = (vec![false; methods.len()], FxHashMap::default());
         loop {
             for (index, (method, child)) in methods.iter().zip(&children).enumerate() {
                 // A method goes on with a goal that another has proved, since it may need it as a lemma.
@@ -44,9 +52,11 @@ pub(crate) fn race(methods: &[Method], control: &Control) {
                     child.cancel();
                 }
             }
+            let is_due = |&mut index: &mut usize| {
+                has_ended[..index].iter().all(|&it| it) || started.elapsed() >= methods[index].delay
+            };
             waiting.retain(|&index| !children[index].should_stop());
-            for index in waiting.extract_if(.., |&mut index| one_has_ended || started.elapsed() >= methods[index].delay)
-            {
+            for index in waiting.extract_if(.., is_due) {
                 let (ended, child) = (Ended(index, sender.clone()), &children[index]);
                 let body = move || {
                     let _ended = ended;
@@ -75,17 +85,19 @@ pub(crate) fn race(methods: &[Method], control: &Control) {
                     }
                 }
                 Ok((_, Some(event))) => control.emit(event),
-                Ok((_, None)) => (running, one_has_ended) = (running - 1, true),
+                Ok((index, None)) => (running, has_ended[index]) = (running - 1, true),
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
             }
         }
     });
     for &goal in methods.iter().flat_map(|method| &method.goals).filter(|&&goal| !control.is_settled(goal)) {
-        let mut outcomes = (0..methods.len()).filter_map(|index| undecided.remove(&(goal, index)));
+        let mut outcomes: Vec<Outcome> =
+            (0..methods.len()).filter_map(|index| undecided.remove(&(goal, index))).collect();
+        outcomes.sort_by_key(|outcome| outcome.engine != ENGINE);
         let stopped =
             || Outcome::new("auto", Verdict::unknown(control.stop_reason().unwrap_or(Reason::Incomplete), ""));
-        let mut outcome = outcomes.next().unwrap_or_else(stopped);
-        outcome.obligations.extend(outcomes.flat_map(|other| other.obligations));
+        let mut outcome = outcomes.pop().unwrap_or_else(stopped);
+        outcome.obligations.extend(outcomes.into_iter().flat_map(|other| other.obligations));
         control.conclude(goal, outcome);
     }
 }

@@ -60,7 +60,7 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("SALCHECK_RANDOM_MODELS").map_or(usual, |count| count.parse().unwrap())
 }
 
-/// Counters that each read an earlier one. Most are alike, and a few also write to what they read.
+/// Counters that each read an earlier one. Most are alike, and a few also keep or write what they read.
 fn network(rng: &mut Rng) -> System {
     let terms = Terms::new();
     let declare = |at: usize| terms.declare(Var::range(format!("x{at}"), 0, 2, VarKind::State));
@@ -71,9 +71,10 @@ fn network(rng: &mut Rng) -> System {
         let front = vars[if rng.u8(0..4) == 0 { rng.usize(0..=at) } else { at.saturating_sub(1) }];
         let kind = if rng.u8(0..4) == 0 { rng.u64(..) } else { usual };
         let mut base = counter(&terms, own, front, &mut Rng::with_seed(kind));
-        if front != own && rng.u8(0..8) == 0 {
+        if front != own && rng.u8(0..4) == 0 {
             base.controlled.push(front);
-            base.commands.push(Command { updates: vec![(front, terms.num(rng.u8(0..=2)))], ..Command::default() });
+            let value = if rng.bool() { terms.var(front) } else { terms.num(rng.u8(0..=2)) };
+            base.commands.push(Command { updates: vec![(front, value)], ..Command::default() });
         }
         parts.push(Process::Base(base));
     }
