@@ -100,7 +100,8 @@ impl Induction<'_> {
         let assumptions: Vec<String> = assumptions.filter(|&it| it != Term::TRUE).map(|it| show(terms, it)).collect();
         let (system, scalar_claims) = step.without_arrays(&indices, &claims);
 
-        let verdicts = decide_invariants(system, &scalar_claims, budget, self.options, self.control);
+        let targets: Vec<(Term, Role)> = scalar_claims.into_iter().map(|claim| (claim, Role::Target)).collect();
+        let verdicts = decide_invariants(system, &targets, budget, self.options, self.control);
         self.ran_out |= !verdicts.iter().all(Verdict::is_decided);
         let failed = goals.iter().zip(&verdicts).filter(|(_, verdict)| !matches!(verdict, Verdict::Proved(_)));
         let failed: Vec<usize> = failed.map(|(&goal, _)| goal).collect();

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Assignment, Control, Engine, Event, Fired, Goal, Options, Problem, Reason, Role, State, System};
+use sal_ir::{Assignment, Control, Engine, Event, Fired, Goal, Options, Problem, Proof, Reason, Role, State, System};
 use sal_ir::{Term, Terms, Trace, VarId, Verdict};
 use sal_solver::Solver;
 
@@ -47,10 +47,12 @@ impl<'a> LocalSolver<'a> {
         }
         let started = Instant::now();
         let variables = system.vars.iter().chain(&system.rigid).copied().collect();
-        let verdicts = match inductive::prove(&mut self.solver, part, claims, budget / 2) {
-            Some(proofs) => proofs.into_iter().map(Verdict::Proved).collect(),
-            None => decide_invariants(system, &copies, budget, self.options, self.control),
-        };
+        let proofs = inductive::prove(&mut self.solver, part, claims, budget / 2);
+        let role = |proof: &Option<Proof>| if proof.is_some() { Role::Known } else { Role::Target };
+        let copies: Vec<(Term, Role)> = copies.into_iter().zip(proofs.iter().map(role)).collect();
+        let others = decide_invariants(system, &copies, budget, self.options, self.control);
+        let verdicts =
+            proofs.into_iter().zip(others).map(|(proof, other)| proof.map_or(other, Verdict::Proved)).collect();
         self.solved += 1;
         let seconds = started.elapsed().as_secs_f64();
         let answers = Rc::new(Answers { verdicts, seconds, number: self.solved, variables, budget });
@@ -78,16 +80,16 @@ impl<'a> LocalSolver<'a> {
     }
 }
 
-/// The portfolio's verdict on `G(claim)` for each claim. Any that is proved may help the others.
+/// The portfolio's verdict on `G(claim)` for each claim that is a target. Any that is proved may help the others.
 pub(crate) fn decide_invariants(
     system: System,
-    claims: &[Term],
+    claims: &[(Term, Role)],
     budget: Duration,
     options: &Options,
     control: &Control,
 ) -> Vec<Verdict> {
     let terms: &Terms = &system.terms;
-    let goals = claims.iter().map(|&claim| Goal::invariant(terms, "", claim, Role::Target)).collect();
+    let goals = claims.iter().map(|&(claim, role)| Goal::invariant(terms, "", claim, role)).collect();
     let problem = Problem { system, goals };
     let options = Options {
         engine: Engine::Auto,
@@ -100,6 +102,9 @@ pub(crate) fn decide_invariants(
         ..options.clone()
     };
     let mut verdicts = vec![Verdict::unknown(Reason::Timeout, ""); claims.len()];
+    if claims.iter().all(|&(_, role)| role != Role::Target) {
+        return verdicts;
+    }
     for event in control.collect(budget, |control| sal_engines::run(&problem, &options, control)) {
         match event {
             Event::Verdict { goal, outcome } => verdicts[goal] = outcome.verdict,

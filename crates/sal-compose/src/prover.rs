@@ -205,7 +205,9 @@ impl<'a> Prover<'a> {
         let assume =
             |&fact: &usize| Constraint { holds: self.facts[fact].holds, kind: ConstraintKind::Type, origin: None };
         part.system.constraints.extend(support.iter().map(assume));
-        if round.infer_bounds {
+        // A part with nothing upstream settles its claims as it stands, so they get the time, and more of it.
+        let is_closed = round.width > 0 && self.wiring.widen(components.iter().copied(), 1) == components;
+        if round.infer_bounds && (work.is_empty() || !is_closed) {
             let mut bounds = self.solver.guess_bounds(&part, round.budget);
             bounds.retain(|bound| !self.fact_of.contains_key(bound));
             claims.extend((!bounds.is_empty()).then_some((None, bounds)));
@@ -215,8 +217,6 @@ impl<'a> Prover<'a> {
         }
 
         let formulas: Vec<Term> = claims.iter().map(|(_, conjuncts)| terms.and(conjuncts.iter().copied())).collect();
-        // Widening cannot help a part that has nothing upstream, so starting it again would only waste the time.
-        let is_closed = round.width > 0 && self.wiring.widen(components.iter().copied(), 1) == components;
         let answers = self.solver.decide(&part.system, &formulas, round.budget * if is_closed { 4 } else { 1 });
         let first_attempt = self.attempts.len();
         let together = support.chunk_by(|&one, &other| self.facts[one].attempt == self.facts[other].attempt);

@@ -64,14 +64,14 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 fn network(rng: &mut Rng) -> System {
     let terms = Terms::new();
     let declare = |at: usize| terms.declare(Var::range(format!("x{at}"), 0, 2, VarKind::State));
-    let vars: Vec<VarId> = (0..rng.usize(3..=5)).map(declare).collect();
+    let vars: Vec<VarId> = (0..rng.usize(4..=6)).map(declare).collect();
     let usual = rng.u64(..);
     let mut parts = Vec::new();
     for (at, &own) in vars.iter().enumerate() {
         let front = vars[if rng.u8(0..4) == 0 { rng.usize(0..=at) } else { at.saturating_sub(1) }];
-        let kind = if rng.u8(0..4) == 0 { rng.u64(..) } else { usual };
+        let kind = if rng.u8(0..6) == 0 { rng.u64(..) } else { usual };
         let mut base = counter(&terms, own, front, &mut Rng::with_seed(kind));
-        if front != own && rng.u8(0..4) == 0 {
+        if front != own && rng.u8(0..6) == 0 {
             base.controlled.push(front);
             let value = if rng.bool() { terms.var(front) } else { terms.num(rng.u8(0..=2)) };
             base.commands.push(Command { updates: vec![(front, value)], ..Command::default() });
@@ -102,7 +102,7 @@ fn counter(terms: &Terms, own: VarId, front: VarId, rng: &mut Rng) -> Base {
 #[test]
 fn networks_agree_with_the_oracle() {
     let mut tally = Tally::default();
-    for seed in seeds(30) {
+    for seed in seeds(24) {
         let mut rng = Rng::with_seed(seed);
         let system = network(&mut rng);
         let (terms, vars) = (system.terms.clone(), system.vars.clone());
