@@ -68,7 +68,7 @@ pub(crate) fn infer(system: &System, vars: &[VarId], control: &Control) -> Optio
     let terms = &system.terms;
     let (state, init, step) = (system.state_formula(), system.init_formula(), system.step_formula());
     let constants = constants(terms, [state, init, step]);
-    let mut solver = Solver::new(terms, control);
+    let mut solver = Solver::quick(terms, control);
     solver.assert(state);
     solver.assert(init);
     match solver.check(&[]) {

@@ -12,8 +12,8 @@ use crate::{any_length, implements, ownership};
 
 /// With fewer components than this, `auto` leaves the system whole.
 const WORTH_SPLITTING: usize = 4;
-/// From this many on, a query about the whole system is likely to be hard.
-pub(crate) const LARGE: usize = 16;
+/// From this many on, splitting is likely to pay whatever the goals are.
+const LARGE: usize = 16;
 /// From this many on, the portfolio has no head start.
 const HUGE: usize = 100;
 /// The lead of the portfolio, in which it settles the easy goals.

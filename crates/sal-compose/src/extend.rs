@@ -6,12 +6,11 @@ use rustc_hash::FxHashSet;
 use sal_ir::{Assignment, Claim, Control, Process, Replayer, State, System, Term, Terms, Trace, VarId};
 use sal_solver::{Answer, Solver, decide_closed};
 
-use crate::dispatch::LARGE;
 use crate::part::Cutter;
 use crate::wiring::Wiring;
 
-/// How many components are run by one query.
-const BATCH: usize = 8;
+/// About how many states of components one query computes.
+const BATCH: usize = 16;
 
 pub(crate) struct LocalFailure<'a> {
     pub components: &'a [usize],
@@ -39,7 +38,7 @@ impl Extender<'_> {
         let replayed = |mut trace: Trace| {
             Replayer::new(self.whole).deciding_with(&decide).counterexample(claim, &mut trace).ok().map(|()| trace)
         };
-        let in_batches = self.wiring.components.len() >= LARGE && matches!(self.whole.process, Process::Sync(_));
+        let in_batches = matches!(self.whole.process, Process::Sync(_));
         let downstream = in_batches.then(|| self.downstream(failure, last)).flatten();
         downstream.and_then(replayed).or_else(|| self.at_once(failure, last).and_then(replayed))
     }
@@ -48,7 +47,7 @@ impl Extender<'_> {
     fn at_once(&self, failure: &LocalFailure, last: u32) -> Option<Trace> {
         let terms = &self.whole.terms;
         let control = self.control.child(self.budget, drop);
-        let mut solver = Solver::new(terms, &control);
+        let mut solver = Solver::quick(terms, &control);
         unroll(&mut solver, self.whole, last, &control)?;
         solver.assert_at(terms.not(failure.claim), last);
         let as_alone = same_values(terms, failure.trace, |var| failure.own.contains(var));
@@ -64,8 +63,8 @@ impl Extender<'_> {
         let unowned = self.whole.vars.iter().filter(|&&var| self.wiring.owner(var).is_none());
         let unowned: Vec<Term> = unowned.map(|&var| terms.var(var)).collect();
         let mut run = Trace { states: vec![State::default(); last as usize + 1], ..Trace::default() };
-        let mut solver = Solver::new(terms, self.control);
-        let mut add = |components: &[usize], also: &[Term], ending: Term| {
+        let mut solver = Solver::quick(terms, self.control);
+        let mut add = |components: &[usize], also: &[Term], ending: Term, hint: Term| {
             let part = self.cutter.cut(components, also);
             solver.reset();
             unroll(&mut solver, &part.system, last, self.control)?;
@@ -77,8 +76,10 @@ impl Extender<'_> {
             let known =
                 Trace { rigid: run.rigid.clone(), states: run.states.iter().map(known).collect(), ..Trace::default() };
             solver.assert(same_values(terms, &known, |_| true));
-            let found =
-                (solver.check_within(&[], self.budget) == Answer::Sat).then(|| solver.trace(&part.system, last))??;
+            let found = [hint, Term::TRUE]
+                .iter()
+                .any(|&hint| solver.check_within(&[hint], self.budget) == Answer::Sat)
+                .then(|| solver.trace(&part.system, last))??;
             run.rigid = found.rigid;
             for (state, found) in run.states.iter_mut().zip(found.states) {
                 let is_ours = |var: &VarId| part.own.contains(var) || self.wiring.owner(*var).is_none();
@@ -86,10 +87,12 @@ impl Extender<'_> {
             }
             Some(())
         };
-        before.chunks(BATCH).try_for_each(|batch| add(batch, &[], Term::TRUE))?;
-        add(&failing, &[failure.claim], terms.not(failure.claim))?;
-        after.chunks(BATCH).try_for_each(|batch| add(batch, &[], Term::TRUE))?;
-        add(&[], &unowned, Term::TRUE)?;
+        let size = (BATCH / failure.trace.states.len()).max(1);
+        let as_alone = same_values(terms, failure.trace, |var| failure.own.contains(var));
+        before.chunks(size).try_for_each(|batch| add(batch, &[], Term::TRUE, Term::TRUE))?;
+        add(&failing, &[failure.claim], terms.not(failure.claim), as_alone)?;
+        after.chunks(size).try_for_each(|batch| add(batch, &[], Term::TRUE, Term::TRUE))?;
+        add(&[], &unowned, Term::TRUE, Term::TRUE)?;
         Some(run)
     }
 

@@ -5,7 +5,7 @@
 //! itself, within a step or across steps.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Constraint, ConstraintKind, Control, Engine, Obligation, Options, Outcome, Problem, Proof, Reason, Role};
@@ -57,11 +57,13 @@ struct Failure {
     home: usize,
     /// The last local counterexample and its attempt, which is an earlier one if this one ended undecided.
     trace: Option<(usize, Trace)>,
+    /// The search for a trace of the whole system used all its time.
+    ran_out: bool,
 }
 
 impl Failure {
     fn is_certain(&self) -> bool {
-        self.trace.as_ref().is_some_and(|&(attempt, _)| attempt == self.attempt)
+        !self.ran_out && self.trace.as_ref().is_some_and(|&(attempt, _)| attempt == self.attempt)
     }
 }
 
@@ -244,6 +246,7 @@ impl<'a> Prover<'a> {
             let (Some(goal), Verdict::Refuted(_) | Verdict::Unknown(_)) = (*goal, verdict) else { continue };
             let attempt = first_attempt + position;
             let mut trace = self.failures.remove(&goal).and_then(|earlier| earlier.trace);
+            let started = Instant::now();
             if let Verdict::Refuted(local) = verdict {
                 // On a large system the search for a whole trace takes a while.
                 self.conclude_proved();
@@ -252,7 +255,7 @@ impl<'a> Prover<'a> {
                 self.try_to_refute(goal, &failure, round.budget);
                 trace = Some((attempt, local));
             }
-            self.failures.insert(goal, Failure { attempt, home, trace });
+            self.failures.insert(goal, Failure { attempt, home, trace, ran_out: started.elapsed() >= round.budget });
             failed.push(goal);
         }
         failed
