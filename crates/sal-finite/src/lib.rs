@@ -43,7 +43,7 @@ pub fn run_bdd(problem: &Problem, options: &Options, control: &Control) {
 
 /// Decides invariants and deadlock by visiting the states one by one.
 pub fn run_explicit(problem: &Problem, options: &Options, control: &Control) {
-    explicit::run(problem, options, control);
+    explicit::run(problem, options, control, &mut || {});
 }
 
 /// Decides the invariants and deadlock that are inductive within a few steps.

@@ -44,7 +44,7 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     team.share_settled(control);
     std::thread::scope(|scope| {
         let (team, own) = (&team, sender.clone());
-        spawn(scope, move || _ = team.take_turn(Member::Bdd, Duration::MAX, &own));
+        spawn(scope, move || _ = team.take_turn(Member::Bdd, Duration::MAX, &own, &mut || {}));
         let mut reserve = Some(sender);
         while !reporter.open_targets().is_empty() {
             match events.recv_timeout(POLL) {
@@ -74,34 +74,56 @@ impl Team<'_> {
         }
     }
 
-    /// Each turn starts afresh, with more time than the last.
+    /// The SAT engines start each turn afresh, with more time than the last. Explicit search waits for them, and
+    /// then goes on where it was.
     fn rotate(&self, sender: &Sender<(Member, Event)>) {
         let mut members = match self.options.por {
-            None => vec![Member::Induction, Member::Explicit, Member::Bmc, Member::ReducedBmc],
-            Some(false) => vec![Member::Induction, Member::Explicit, Member::Bmc],
+            None => vec![Member::Bmc, Member::ReducedBmc],
+            Some(false) => vec![Member::Bmc],
             Some(true) => vec![Member::ReducedBmc],
         };
         let mut limit = FIRST_TURN;
+        let round = |members: &mut Vec<Member>, limit: &mut Duration| {
+            members.retain(|&member| self.take_turn(member, *limit, sender, &mut || {}));
+            *limit = limit.saturating_mul(4);
+        };
+        if self.options.por != Some(true) {
+            if self.take_turn(Member::Induction, limit, sender, &mut || {}) {
+                members.insert(0, Member::Induction);
+            }
+            let mut resumed = Instant::now();
+            self.take_turn(Member::Explicit, Duration::MAX, sender, &mut || {
+                if resumed.elapsed() > limit {
+                    round(&mut members, &mut limit);
+                    resumed = Instant::now();
+                }
+            });
+        }
         while !members.is_empty() && !self.control.should_stop() {
             limit = if members.len() == 1 { Duration::MAX } else { limit };
-            members.retain(|&member| self.take_turn(member, limit, sender));
-            limit = limit.saturating_mul(4);
+            round(&mut members, &mut limit);
         }
     }
 
-    /// Whether more time could help.
-    fn take_turn(&self, member: Member, limit: Duration, sender: &Sender<(Member, Event)>) -> bool {
+    /// Whether more time could help. Explicit search calls `pause` often.
+    fn take_turn(
+        &self,
+        member: Member,
+        limit: Duration,
+        sender: &Sender<(Member, Event)>,
+        pause: &mut dyn FnMut(),
+    ) -> bool {
         let sender = sender.clone();
         let turn = self.control.child(limit, move |event| drop(sender.send((member, event))));
         self.turns.lock().unwrap_or_else(PoisonError::into_inner).insert(member, turn.clone());
         self.share_settled(&self.control);
-        let third = self.options.memory_megabytes.div_ceil(3);
-        let options = |thirds: u64, por| Options { memory_megabytes: thirds * third, por, ..self.options.clone() };
+        let quarter = self.options.memory_megabytes.div_ceil(4);
+        let options = |share: u64, por| Options { memory_megabytes: share * quarter, por, ..self.options.clone() };
         match member {
             _ if turn.should_stop() => {}
             Member::Bdd => bdd::run(self.problem, &options(2, self.options.por), &turn),
             Member::Induction => sat::induction::run(self.problem, &options(1, None), &turn),
-            Member::Explicit => explicit::run(self.problem, &options(1, None), &turn),
+            Member::Explicit => explicit::run(self.problem, &options(1, None), &turn, pause),
             Member::Bmc => sat::run(self.problem, &options(1, None), &turn),
             Member::ReducedBmc if self.options.por.is_none() => {
                 sat::run_reduced_only(self.problem, &options(1, Some(true)), &turn)

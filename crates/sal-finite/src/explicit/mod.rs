@@ -18,14 +18,15 @@ use crate::task::Task;
 const MAX_SYNCHRONOUS_MOVES: usize = 1024;
 const MAX_INITIAL_STATES: usize = 1 << 17;
 
-pub fn run(problem: &Problem, options: &Options, control: &Control) {
+/// Calls `pause` often, so that the caller can lend the thread to other work.
+pub fn run(problem: &Problem, options: &Options, control: &Control, pause: &mut dyn FnMut()) {
     let reporter = Reporter { engine: "explicit", problem, control };
-    if let Err(refusal) = search(reporter, options) {
+    if let Err(refusal) = search(reporter, options, pause) {
         reporter.give_up_all(&refusal);
     }
 }
 
-fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
+fn search(reporter: Reporter, options: &Options, pause: &mut dyn FnMut()) -> Result<(), Refusal> {
     let (control, started) = (reporter.control, Instant::now());
     let mut model = Model::new(&reporter.problem.system, MAX_SYNCHRONOUS_MOVES, control)?;
     let mut tasks = plan(&mut model, reporter, options);
@@ -46,6 +47,7 @@ fn search(reporter: Reporter, options: &Options) -> Result<(), Refusal> {
 
     let mut done = 0;
     while done < store.len() {
+        pause();
         tasks.retain(|(goal, _)| !control.is_settled(*goal));
         if tasks.is_empty() {
             return Ok(());

@@ -38,7 +38,7 @@ pub fn variable_order(model: &Model) -> Vec<usize> {
     let mut seen = vec![false; declared.len()];
     let by_use = edges.iter().flatten().chain(&declared).copied();
     let by_use: Vec<usize> = by_use.filter(|&var| !std::mem::replace(&mut seen[var], true)).collect();
-    let contracted = [by_use, declared].map(|start| contract(start, &edges).1);
+    let contracted = [by_use, declared].map(|start| contract(start, &edges));
     let mut edges = weighted(edges);
     let by_commands = arrange(model.vars.len(), &edges);
     edges.extend(copies(model));
@@ -117,8 +117,8 @@ fn interactions(model: &Model) -> Vec<Vec<usize>> {
     edges
 }
 
-/// Moves each variable to the centre of its edges, again and again. Returns the best order seen, after its cost.
-fn contract(mut order: Vec<usize>, edges: &[Vec<usize>]) -> (f64, Vec<usize>) {
+/// Moves each variable to the centre of its edges, again and again. Returns the best order seen.
+fn contract(mut order: Vec<usize>, edges: &[Vec<usize>]) -> Vec<usize> {
     let mut best = (f64::INFINITY, Vec::new());
     let mut position = vec![0.0; order.len()];
     for _ in 0..32 {
@@ -141,7 +141,7 @@ fn contract(mut order: Vec<usize>, edges: &[Vec<usize>]) -> (f64, Vec<usize>) {
             break;
         }
     }
-    best
+    best.1
 }
 
 /// A diagram must read an index before the elements that it selects among, or it remembers them all. So a variable
