@@ -146,7 +146,11 @@ fn headline(result: &AssertionResult) -> String {
         }
         .into(),
     ));
-    let expected = (result.status == Status::Refuted && passes(result)).then(|| "as expected".to_owned());
+    let expected = match (result.status, passes(result)) {
+        (Status::Refuted, true) => Some("as expected".to_owned()),
+        (Status::Proved, false) => Some("unexpectedly".to_owned()),
+        _ => None,
+    };
     let remarks: Vec<String> =
         expected.into_iter().chain([result.explanation()]).filter(|text| !text.is_empty()).collect();
     let remarks = if remarks.is_empty() { String::new() } else { format!(" {}", printable(&remarks.join(", "))) };
