@@ -11,6 +11,7 @@ use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams, Range};
 use crate::diagnostics;
 use crate::documents::Document;
 use crate::outbox::{Message, Outbox};
+use crate::proofs::instance::Example;
 use crate::proofs::sources::Sources;
 use crate::proofs::{self, Proofs};
 use crate::protocol::StatusParams;
@@ -28,6 +29,7 @@ pub struct Analysis {
     pub sources: Sources,
     /// Those without parameters, with the ranges of their names.
     pub modules: Vec<(String, TextRange)>,
+    pub example_instance: Option<Example>,
     pub settings_faults: Arc<[sal_verify::Diagnostic]>,
     /// Those that do not come from `proofs`.
     pub diagnostics: Vec<Diagnostic>,
@@ -87,9 +89,11 @@ fn analyse(view: &View, document: &Document, revision: u64) -> (Analysis, Vec<Gr
         db.kind_of(decl) == DeclKind::Module
             && matches!(&db.body(decl).decl, hir::Decl::Module { params, .. } if params.is_empty())
     });
+    let header = db.name_range(db.header(file)).start();
     let analysis = Analysis {
         sources: Sources::new(view, db.files_used_by(file)),
         modules: modules.map(|decl| (db.name_of(decl).to_owned(), db.name_range(decl))).collect(),
+        example_instance: db.example_instance(file).map(|actuals| Example { header, actuals }),
         settings_faults: survey.diagnostics.into(),
         ..Analysis::new(document.clone(), revision, diagnostics)
     };
@@ -123,6 +127,7 @@ impl Analysis {
             document,
             sources: Sources::default(),
             modules: Vec::new(),
+            example_instance: None,
             settings_faults: Arc::default(),
             diagnostics,
             proofs: Proofs::default(),

@@ -28,6 +28,11 @@ impl Lines {
         &self.text
     }
 
+    /// What to end a new line with.
+    pub fn line_end(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
     fn units_before(&self, offset: usize) -> usize {
         let known = self.wide[..self.wide.partition_point(|it| it.0 <= offset)].last();
         known.map_or(offset, |(bytes, units)| units + (offset - bytes))

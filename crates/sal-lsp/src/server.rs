@@ -12,7 +12,7 @@ use crate::capabilities::{self, Abilities};
 use crate::documents::{Document, path_of};
 use crate::features::{completion, editing, hover, navigation, structure, tokens};
 use crate::outbox::Message;
-use crate::proofs::{annotations, explanation};
+use crate::proofs::{annotations, explanation, instance};
 use crate::settings::{Settings, VerifyOn};
 use crate::state::{Shared, refusal};
 use crate::view::View;
@@ -221,7 +221,11 @@ impl LanguageServer for Server {
         let (uri, range) = (params.text_document.uri.clone(), params.range);
         let query = move |view: &View, it: &Document| editing::quick_fixes(view, it, &params);
         let mut actions = self.shared.read(&uri, query).await?;
-        actions.extend(self.shared.with_analysis(&uri, |analysis| explanation::lemma_actions(analysis, range)).await?);
+        let about_proofs = self.shared.with_analysis(&uri, |analysis| {
+            actions.extend(instance::action(analysis, range));
+            actions.extend(explanation::lemma_actions(analysis, range));
+        });
+        about_proofs.await?;
         Ok(Some(actions.into_iter().map(CodeActionOrCommand::from).collect()))
     }
 

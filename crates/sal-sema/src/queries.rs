@@ -1,11 +1,11 @@
 //! The questions that other crates ask of a [`Database`].
 
-use crate::check::check;
+use crate::check::{check, example_actual};
 use crate::diagnostic::Span;
 use crate::hir::{self, Body, ContextRefId, Node, Ranges};
 use crate::outline::{self, DeclKind};
 use crate::scope::{Namespace, scope};
-use crate::{Checked, Code, Database, DeclId, Diagnostic, File, Origin, Part, Symbol};
+use crate::{Checked, Code, Database, DeclId, Diagnostic, File, Origin, Part, Signature, Symbol};
 use line_index::LineIndex;
 use rustc_hash::FxHashSet;
 use sal_syntax::{Parse, TextRange, TextSize};
@@ -150,6 +150,12 @@ impl Database {
     /// not included, but the first mention of a context that has errors gets a diagnostic.
     pub fn diagnostics(&self, file: File) -> Vec<Diagnostic> {
         crate::lint::diagnostics(self, file)
+    }
+
+    /// Actuals to start from, as between braces, if the context has parameters.
+    pub fn example_instance(&self, file: File) -> Option<String> {
+        let Signature::Header { params } = self.checked(self.header(file)).signature() else { return None };
+        (!params.is_empty()).then(|| params.iter().map(example_actual).collect::<Vec<_>>().join(", "))
     }
 
     /// The instance of a parametric context whose `actuals` are as between its braces. The result is to be read as an

@@ -18,6 +18,8 @@ pub struct Request {
     pub settings: Settings,
     /// The assertions that get a result; if empty, all.
     pub assertions: Vec<String>,
+    /// Look for what is hollow in the whole module even if `assertions` names only some.
+    pub whole_module: bool,
     /// Assertions to start with, such as the one last edited.
     pub first: Vec<String>,
     pub shard: Option<Shard>,
@@ -92,7 +94,7 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
     for ((instance, _), targets) in modules {
         plan.add_module(&sources, &outline, instance, targets, &request.first);
     }
-    plan.jobs.iter_mut().for_each(|job| job.whole_module = request.assertions.is_empty());
+    plan.jobs.iter_mut().for_each(|job| job.whole_module = request.whole_module || request.assertions.is_empty());
     plan.jobs.sort_by_key(|job| !request.first.contains(&job.problem.goals[0].name));
     plan
 }

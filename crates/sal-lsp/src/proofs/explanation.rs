@@ -76,8 +76,7 @@ fn lemma_action(analysis: &Analysis, claim: &Claim) -> Option<CodeAction> {
     // The invariant of one instance need not hold of the others.
     let [result] = claim.results() else { return None };
     let (lines, range) = (&analysis.document.lines, claim.declared.range);
-    let text = lines.text();
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let (text, line_end) = (lines.text(), lines.line_end());
     let before = text[TextRange::up_to(range.start())].rsplit(['\n', '\r']).next()?;
     let margin = &before[..before.len() - before.trim_start().len()];
     let formula = conjunction(&result.invariant).join(&format!("{line_end}{margin}    "));

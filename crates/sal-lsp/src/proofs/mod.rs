@@ -5,6 +5,7 @@ mod claim;
 pub mod diagnostics;
 pub mod explanation;
 pub mod findings;
+pub mod instance;
 pub mod planner;
 pub mod sources;
 mod unit;

@@ -82,6 +82,7 @@ fn next_order(state: &State) -> Option<Order> {
             let request = Request {
                 settings: Settings { timeout, ..Settings::default() },
                 assertions: assertions.iter().map(|(_, declared)| declared.name.clone()).collect(),
+                whole_module: true,
                 first: proofs.focus.iter().cloned().collect(),
                 ..Request::default()
             };

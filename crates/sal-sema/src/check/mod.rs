@@ -11,6 +11,7 @@ mod operators;
 mod statics;
 mod types;
 
+pub(crate) use names::example_actual;
 pub(crate) use operators::builtin_type;
 
 use crate::diagnostic::Finding;

@@ -256,7 +256,7 @@ impl<'db> Checker<'db> {
 }
 
 /// An actual that is likely to fit, to be edited by the user.
-fn example_actual(param: &Param) -> String {
+pub(crate) fn example_actual(param: &Param) -> String {
     let Some(ty) = &param.ty else { return "BOOLEAN".into() };
     match (ty.kind(), ty.bounds().0) {
         (TyKind::Range { .. }, Some(low)) => low.to_string(),

@@ -1,6 +1,7 @@
 //! Tests that speak LSP to the real binary.
 
 mod editor;
+mod findings;
 mod language;
 mod lifetime;
 mod proofs;

@@ -162,6 +162,18 @@ fn a_sweep_is_proved_only_if_every_instance_is() {
 }
 
 #[test]
+fn a_quick_fix_gives_a_parametric_context_its_instance() {
+    let text = format!("% A ring.\n{RING}").replace('\n', "\r\n");
+    let sandbox = Sandbox::with(&[("ring.sal", &text)]);
+    let (mut editor, uri) = sandbox.editing("ring.sal", json!({}));
+    editor.expect(&uri, "small unknown");
+    let actions = editor.actions(&uri, "small");
+    editor.apply(&uri, &actions[0]["edit"]["changes"][&uri]);
+    assert!(editor.text(&uri).starts_with("% A ring.\r\n% salcheck: instance 2\r\nring{"));
+    editor.expect(&uri, "small proved");
+}
+
+#[test]
 fn a_module_is_simulated_and_searched_for_deadlocks() {
     let sandbox = Sandbox::with(&[("counter.sal", COUNTER)]);
     let (mut editor, uri) = sandbox.editing("counter.sal", on_demand());
