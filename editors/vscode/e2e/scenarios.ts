@@ -174,6 +174,16 @@ const simulation: Scenario = async (workbench) => {
   await workbench.screenshots("deadlock");
 };
 
+const hollow: Scenario = async (workbench) => {
+  const { view } = workbench;
+  await workbench.open("tank.sal");
+  await workbench.status("1 proved");
+  await workbench.lens("Show the run to this warning");
+  await view.locator(".kind").getByText("Example run").waitFor();
+  await view.getByRole("gridcell", { name: "2", exact: true }).waitFor();
+  await workbench.screenshots("hollow");
+};
+
 const recovery: Scenario = async (workbench, server) => {
   await workbench.open("counters.sal");
   await workbench.status("3 proved");
@@ -202,5 +212,6 @@ export const scenarios: Record<string, Scenario> = {
   "rename a module": rename,
   "the proof view and the Test Explorer": proof,
   "a long simulation and a deadlock": simulation,
+  "the run behind a hollow proof": hollow,
   "recover from a crash and from a missing server": recovery,
 };

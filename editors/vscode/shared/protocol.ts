@@ -79,6 +79,7 @@ export interface Result {
   file?: string;
   module?: string;
   instance?: string | null;
+  deadlock?: boolean;
   status?: Status;
   engine?: string | null;
   seconds?: number;

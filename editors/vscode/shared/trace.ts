@@ -1,6 +1,6 @@
 /** Words and steps of a trace. */
 
-import type { Command, State, Trace, TraceKind } from "./protocol";
+import type { Command, Result, State, Trace, TraceKind } from "./protocol";
 
 export const kinds: Record<TraceKind, { title: string; caveat?: string }> = {
   counterexample: { title: "Counterexample" },
@@ -10,6 +10,10 @@ export const kinds: Record<TraceKind, { title: string; caveat?: string }> = {
   example: { title: "Example run" },
   simulation: { title: "Simulation", caveat: "One run among many: it proves nothing." },
 };
+
+export function titleOf(result: Result, trace: Trace): string {
+  return result.deadlock && trace.kind === "counterexample" ? "Deadlock" : kinds[trace.kind].title;
+}
 
 /** The states, followed in a lasso by the state that the loop returns to, so that the closing step can be chosen. */
 export function stepsOf(trace: Trace): State[] {

@@ -54,7 +54,7 @@ function annotations(step: Step, document: vscode.TextDocument, fired: vscode.Ra
     texts.set(lineNumber, valuesText(mentioned(text, leaves), undefined, after));
   }
   for (const note of step.blocked.filter(({ file }) => step.documents.get(file) === document)) {
-    texts.set(rangeOf(note, document).start.line, note.message);
+    texts.set(rangeOf(note, document).start.line, note.message.replaceAll("`", ""));
   }
   return texts;
 }

@@ -6,7 +6,7 @@ import { toCsv } from "../shared/csv";
 import type { FromTrace, ToTrace } from "../shared/messages";
 import type { Result, State, Trace, VersionedResult } from "../shared/protocol";
 import { describe } from "../shared/status";
-import { kinds, stepsOf } from "../shared/trace";
+import { stepsOf, titleOf } from "../shared/trace";
 import { rangeOf, reveal } from "./documents";
 import { reportingErrors, withoutLinks } from "./notifications";
 import { Panel } from "./panel";
@@ -192,7 +192,7 @@ export class TracePanel {
   private post(): void {
     if (this.shown) {
       const { subject, result, trace, step, notice } = this.shown;
-      this.panel.setTitle(`${kinds[trace.kind].title}: ${subject.name}`);
+      this.panel.setTitle(`${titleOf(result, trace)}: ${subject.name}`);
       this.panel.post({ type: "trace", result: { ...result, trace: null, witness: null }, trace, step });
       this.panel.post({ type: "outdated", notice });
       this.markSource();

@@ -2,7 +2,7 @@
 
 import type { FromTrace, Ready, ToTrace } from "../../shared/messages";
 import type { Result, State, Trace } from "../../shared/protocol";
-import { abbreviated, commandTitle, kinds, stepsOf, variablesOf } from "../../shared/trace";
+import { abbreviated, commandTitle, kinds, stepsOf, titleOf, variablesOf } from "../../shared/trace";
 import { button, html, setChildren } from "../dom";
 import { Plots } from "./plots";
 import { Table } from "./table";
@@ -55,8 +55,13 @@ const toolbar = html(
   button({ title: "Export as CSV" }, () => send({ type: "export", format: "csv" }), "CSV"),
 );
 
+/** The server's messages quote the model between backticks. */
+function withCode(message: string): (string | HTMLElement)[] {
+  return message.split("`").map((part, index) => (index % 2 === 1 ? html("code", {}, part) : part));
+}
+
 function drawHeading(result: Result, trace: Trace): void {
-  const { title, caveat } = kinds[trace.kind];
+  const { caveat } = kinds[trace.kind];
   const last = trace.states.length - 1;
   const length =
     trace.loop_to === null
@@ -68,12 +73,12 @@ function drawHeading(result: Result, trace: Trace): void {
     html(
       "div",
       { class: "bar" },
-      html("span", { class: `kind ${trace.kind}` }, title),
+      html("span", { class: `kind ${trace.kind}` }, titleOf(result, trace)),
       html("h1", {}, name),
       html("span", { class: "dim" }, length),
     ),
     caveat && html("p", { class: trace.kind === "simulation" ? "dim" : "notice" }, caveat),
-    trace.kind === "example" && !!result.detail && html("p", { class: "notice" }, result.detail),
+    trace.kind === "example" && !!result.detail && html("p", { class: "notice" }, ...withCode(result.detail)),
     constants.length > 0 &&
       html("p", {}, html("span", { class: "dim" }, "With "), html("code", {}, constants.join(", "))),
   ]);
@@ -104,7 +109,7 @@ function drawAccount({ result, trace, steps, step }: View): void {
         "ul",
         {},
         ...blocked.map(({ line, message }) =>
-          html("li", {}, html("span", { class: "dim" }, `line ${line}: `), message),
+          html("li", {}, html("span", { class: "dim" }, `line ${line}: `), ...withCode(message)),
         ),
       ),
   ]);
