@@ -78,7 +78,7 @@ pub struct Proof {
     /// Do not look for dead commands, unreachable premises and the like
     #[arg(long)]
     no_hollow_checks: bool,
-    /// Use this outside SMT-LIB solver, such as 'yices-smt2 --incremental'
+    /// Use this outside SMT-LIB solver, such as yices-smt2
     #[arg(long, value_name = "COMMAND")]
     solver: Option<String>,
     /// Report reachable states, BDD nodes, time in each phase and peak memory
