@@ -203,6 +203,7 @@ const recovery: Scenario = async (workbench, server) => {
   await workbench.command("SAL: Restart Server");
   await workbench.replace("z <= 0", "z >= 0");
   await workbench.status("3 proved");
+  await workbench.editor.locator(".codelens-decoration").getByText("✓ proved").first().waitFor();
 };
 
 export const scenarios: Record<string, Scenario> = {

@@ -51,7 +51,10 @@ export class Workbench {
       await input.fill(text, ATTEMPT);
     });
     await this.editor.locator(".currentFindMatch").first().waitFor();
-    await this.page.keyboard.press("Escape");
+    // Escape would go to a notification, if there is one.
+    await this.editor.locator(".find-widget .codicon-widget-close").click();
+    await this.editor.locator(".find-widget.visible").waitFor({ state: "detached" });
+    await this.page.mouse.move(0, 500);
   }
 
   async replace(text: string, replacement: string): Promise<void> {
