@@ -7,13 +7,11 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::machine::{Machine, Translator, cluster};
 use super::manager::{Attempt, Bdd, Manager};
 use super::relation::Relation;
 use super::{Stop, feedback};
-use crate::encode::{Bit, Move, Path, State};
+use crate::encode::{Bit, Path, State};
 use crate::reduction::Component;
 use crate::tableau::Tableau;
 
@@ -145,13 +143,6 @@ impl<'a> Graph<'a> {
         let of_regions = action.regions.iter().flat_map(|region| &region.bits).map(|&bit| self.manager.place(bit));
         let of_tableau = self.tableau.iter().map(|tableau| tableau.top(self.manager));
         of_regions.chain(of_tableau).fold(action.relation.top(self.manager), usize::min)
-    }
-
-    /// Whether the typical move touches only a small part of the state.
-    pub fn is_loosely_coupled(&self) -> bool {
-        let model = self.machine.model;
-        let width = |step: &Move| step.reads.iter().chain(&step.writes).collect::<FxHashSet<_>>().len();
-        3 * model.moves.iter().map(width).sum::<usize>() < model.moves.len() * model.state_bits
     }
 
     pub fn is_reduced(&self) -> bool {

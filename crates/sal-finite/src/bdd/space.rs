@@ -46,7 +46,7 @@ impl<'a> Space<'a> {
         let saturate = || Ok(target(&self.reachable()?)? != manager.zero);
         let methods: &[(&dyn Fn() -> Attempt<bool>, u64)] = match () {
             () if self.is_explored() || graph.actions.len() == 1 => &[(&sweep, 1)],
-            () if graph.is_loosely_coupled() => &[(&sweep, 16), (&widen, 16), (&saturate, 1)],
+            () if graph.machine.model.is_loosely_coupled() => &[(&sweep, 16), (&widen, 16), (&saturate, 1)],
             () => &[(&widen, 1), (&saturate, 4)],
         };
         for (method, divisor) in methods {

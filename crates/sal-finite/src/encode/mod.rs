@@ -118,6 +118,12 @@ impl<'a> Model<'a> {
         self.encoder.formula(term)
     }
 
+    /// Whether the typical move touches only a small part of the state.
+    pub fn is_loosely_coupled(&self) -> bool {
+        let width = |step: &Move| step.reads.iter().chain(&step.writes).collect::<FxHashSet<_>>().len();
+        3 * self.moves.iter().map(width).sum::<usize>() < self.moves.len() * self.state_bits
+    }
+
     /// All tableaux draw on the same bits, since only one is in use at a time.
     pub fn tableau_bit(&mut self, index: usize) -> Bit {
         while self.tableau_bits.len() <= index {

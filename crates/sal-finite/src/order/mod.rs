@@ -42,7 +42,9 @@ pub fn variable_order(model: &Model) -> Vec<usize> {
     let mut edges = weighted(edges);
     let by_commands = arrange(model.vars.len(), &edges);
     edges.extend(copies(model));
-    let candidates = contracted.into_iter().chain([by_commands, arrange(model.vars.len(), &edges)]);
+    // Keeping copies together would tear loosely coupled components apart.
+    let by_copies = (!model.is_loosely_coupled()).then(|| arrange(model.vars.len(), &edges));
+    let candidates = contracted.into_iter().chain([by_commands]).chain(by_copies);
     let rated = candidates.map(|order| (total_length(&order, &edges), order));
     let mut order = rated.min_by(|one, other| one.0.total_cmp(&other.0)).unwrap_or_default().1;
     hoist_selectors(model, &mut order);
