@@ -2,6 +2,7 @@
 
 mod cases;
 mod context;
+mod eliminate;
 mod general;
 mod horn;
 mod linear;

@@ -12,6 +12,7 @@ use z3_sys::{Z3_ast, Z3_func_decl, Z3_sort};
 
 use crate::cases::Cases;
 use crate::context::{Context, make, z3};
+use crate::eliminate::{eliminate, is_eliminable};
 
 const ONE_HOT_UP_TO: usize = 24;
 
@@ -244,7 +245,10 @@ impl Translator {
             }
             Op::Is(index) => self.is(terms.sort(node.args[0]), index, args[0]),
             Op::Field(index, field) => self.field(terms.sort(node.args[0]), index, field, args[0]),
-            Op::Forall(var) | Op::Exists(var) | Op::Lambda(var) => self.binder(&node.op, var, args[0]),
+            Op::Forall(var) | Op::Exists(var) | Op::Lambda(var) => {
+                let bound = self.binder(&node.op, var, args[0]);
+                is_eliminable(&terms, term).then(|| eliminate(&self.context, bound)).flatten().unwrap_or(bound)
+            }
             Op::Var(..) | Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         }
     }

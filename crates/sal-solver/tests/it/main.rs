@@ -66,3 +66,18 @@ fn a_core_names_the_assumptions_that_conflict() {
     core.sort();
     assert_eq!(core, conflicting);
 }
+
+#[test]
+fn quantifiers_over_numbers_are_decided() {
+    let t = Terms::new();
+    for (sort, is_dense) in [(Sort::REAL, true), (Sort::INT, false)] {
+        let (x, y) = (variable(&t, sort), variable(&t, sort));
+        let [j, k] = [(); 2].map(|()| t.declare(Var::new("b", sort, VarKind::Bound)));
+        let between = t.exists(k, t.and([t.lt(x, t.var(k)), t.lt(t.var(k), y)]));
+        let no_largest = t.forall(j, t.exists(k, t.gt(t.var(k), t.add(t.var(j), x))));
+        let mut solver = solver(&t);
+        assert_eq!(solver.check(&[t.lt(x, y), t.not(between)]), if is_dense { Answer::Unsat } else { Answer::Sat });
+        assert_eq!(solver.check(&[t.le(y, x), between]), Answer::Unsat);
+        assert_eq!([no_largest, t.not(no_largest)].map(|it| solver.check(&[it])), [Answer::Sat, Answer::Unsat]);
+    }
+}
