@@ -72,6 +72,10 @@ impl Grid {
         self.bounds(cell).iter().zip(&self.units).map(width).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    pub fn width(&self, cell: CellId) -> f64 {
+        self.widest(cell).map_or(0.0, |(_, width)| width)
+    }
+
     /// Returns whether the cell was wide enough.
     pub fn halve(&mut self, cell: CellId) -> bool {
         let Some((dimension, _)) = self.widest(cell).filter(|&(_, width)| width > FINEST) else { return false };
@@ -102,7 +106,7 @@ impl Grid {
         while let Some(cell) = pending.pop() {
             let Cell { halves, mark, .. } = self.cells[cell as usize];
             let is_new = halves.is_none() && mark == 0 && self.len() < MOST_CELLS;
-            if is_new && self.widest(cell).is_some_and(|(_, width)| width > COARSEST) {
+            if is_new && self.width(cell) > COARSEST {
                 self.halve(cell);
             }
             match self.cells[cell as usize].halves {

@@ -18,6 +18,8 @@ use pipe::{Image, Pipes};
 
 const MOST_LINKS: usize = 40_000_000;
 const MOST_ROUNDS: usize = 150;
+/// Halves the fineness in four rounds, so that a few wide cells do not hold up the rest.
+const LEAST_SHRINKING: f64 = 0.84;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
@@ -32,6 +34,8 @@ pub struct Reach {
     grid: Grid,
     round: Round,
     rounds: usize,
+    /// Cells up to this width are not halved yet.
+    fineness: f64,
 }
 
 #[derive(Default)]
@@ -48,7 +52,14 @@ impl Reach {
     pub fn new(model: &Model, invariant: Term, control: &Control) -> Option<Reach> {
         let automaton = Automaton::new(model, invariant, control)?;
         let grid = Grid::new(automaton.gates.iter().map(|gate| gate.region.bounds.clone()), automaton.units.clone());
-        let mut reach = Reach { pipes: Pipes::new(&automaton), automaton, grid, round: Round::default(), rounds: 0 };
+        let mut reach = Reach {
+            pipes: Pipes::new(&automaton),
+            automaton,
+            grid,
+            round: Round::default(),
+            rounds: 0,
+            fineness: f64::INFINITY,
+        };
         reach.begin_round();
         Some(reach)
     }
@@ -106,7 +117,7 @@ impl Reach {
         }
     }
 
-    /// Halves the cells that lead to a violation. Returns whether any could be.
+    /// Halves the widest cells that lead to a violation. Returns whether any could be.
     fn refine(&mut self) -> bool {
         let Round { visited, mut links, violating: mut pending, .. } = std::mem::take(&mut self.round);
         links.sort_unstable();
@@ -118,10 +129,13 @@ impl Reach {
                 pending.extend(before.filter(|&before| !suspect[before as usize]));
             }
         }
+        // Cells much finer than those that lead to them would only multiply.
+        let widths = visited.iter().filter(|&&cell| suspect[cell as usize]).map(|&cell| self.grid.width(cell));
+        self.fineness = (widths.fold(0.0, f64::max) / 2.0).min(self.fineness * LEAST_SHRINKING);
         let mut progress = false;
         for cell in visited {
             match suspect[cell as usize] {
-                true => progress |= self.grid.halve(cell),
+                true => progress |= self.grid.width(cell) > self.fineness && self.grid.halve(cell),
                 false => self.grid.set_safe(cell),
             }
         }

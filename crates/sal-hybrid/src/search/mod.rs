@@ -108,7 +108,7 @@ impl Run<'_> {
         }
         while !ledger.control.should_stop() {
             jobs.retain(|job| matches!(job.method, Method::Simulation(_)) || ledger.is_open(job.goal));
-            let weighted = |job: &Job| job.spent * if matches!(job.method, Method::Boxes(..)) { 1 } else { 4 };
+            let weighted = |job: &Job| job.spent * if matches!(job.method, Method::Boxes(..)) { 1 } else { 6 };
             let Some(index) = (0..jobs.len()).min_by_key(|&index| weighted(&jobs[index])) else { return };
             let (job, started) = (&mut jobs[index], Instant::now());
             let limit = job.spent.max(SHORTEST_TURN);
