@@ -12,14 +12,23 @@ const FAR: f64 = 64.0;
 const FINEST: f64 = 1e-9;
 /// About 100 bytes each.
 const MOST_CELLS: usize = 4_000_000;
-const SAFE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    New,
+    /// In the current round, at this place in the order of visits.
+    Visited(u32),
+    /// In an earlier round, after which it might still have led to a violation.
+    Suspect,
+    /// None of its states under its ceiling leads to a violation.
+    Safe,
+}
 
 struct Cell {
     gate: u32,
     /// The dimension, the place of the cut, and the lower half; the upper half follows it.
     halves: Option<(u32, f64, CellId)>,
-    /// The last round that reached it, or `SAFE`.
-    mark: u32,
+    mark: Mark,
 }
 
 pub struct Grid {
@@ -34,7 +43,7 @@ impl Grid {
     pub fn new(roots: impl Iterator<Item = Bounds>, units: Vec<f64>) -> Grid {
         let mut grid = Grid { cells: Vec::new(), bounds: Vec::new(), units };
         for (gate, bounds) in roots.enumerate() {
-            grid.cells.push(Cell { gate: gate as u32, halves: None, mark: 0 });
+            grid.cells.push(Cell { gate: gate as u32, halves: None, mark: Mark::New });
             grid.bounds.extend(bounds);
         }
         grid
@@ -48,7 +57,7 @@ impl Grid {
         self.len() >= MOST_CELLS
     }
 
-    fn bounds(&self, cell: CellId) -> &[Interval] {
+    pub fn bounds(&self, cell: CellId) -> &[Interval] {
         &self.bounds[cell as usize * self.units.len()..][..self.units.len()]
     }
 
@@ -94,18 +103,18 @@ impl Grid {
             let start = self.bounds.len();
             self.bounds.extend_from_within(cell as usize * size..(cell as usize + 1) * size);
             self.bounds[start + dimension] = half;
-            self.cells.push(Cell { gate: self.cells[cell as usize].gate, halves: None, mark: 0 });
+            self.cells.push(Cell { gate: self.cells[cell as usize].gate, halves: None, mark: Mark::New });
         }
         self.cells[cell as usize].halves = Some((dimension as u32, cut, lower));
         true
     }
 
-    /// Adds the cells of a gate that cover a box within it, leaving out the safe ones.
+    /// Adds the cells of a gate that cover a box within it.
     pub fn cover(&mut self, gate: usize, bounds: &[Interval], found: &mut Vec<CellId>) {
         let mut pending = vec![gate as CellId];
         while let Some(cell) = pending.pop() {
             let Cell { halves, mark, .. } = self.cells[cell as usize];
-            let is_new = halves.is_none() && mark == 0 && self.len() < MOST_CELLS;
+            let is_new = halves.is_none() && mark == Mark::New && self.len() < MOST_CELLS;
             if is_new && self.width(cell) > COARSEST {
                 self.halve(cell);
             }
@@ -115,17 +124,16 @@ impl Grid {
                     pending.extend((range.low < cut || range.high <= cut).then_some(lower));
                     pending.extend((range.high > cut).then_some(lower + 1));
                 }
-                None => found.extend((mark != SAFE).then_some(cell)),
+                None => found.push(cell),
             }
         }
     }
 
-    /// Returns whether this round had not reached the cell yet.
-    pub fn mark(&mut self, cell: CellId, round: usize) -> bool {
-        std::mem::replace(&mut self.cells[cell as usize].mark, round as u32) != round as u32
+    pub fn mark(&self, cell: CellId) -> Mark {
+        self.cells[cell as usize].mark
     }
 
-    pub fn set_safe(&mut self, cell: CellId) {
-        self.cells[cell as usize].mark = SAFE;
+    pub fn set_mark(&mut self, cell: CellId, mark: Mark) {
+        self.cells[cell as usize].mark = mark;
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::automaton::{Automaton, Edge, EdgeFlow};
+use super::automaton::{Automaton, EdgeFlow};
 use super::region::{Bounds, HalfSpace, Region};
 use crate::math::exponential::Exponential;
 use crate::math::interval::{Enclosure, Interval, dot, enclose};
@@ -14,6 +14,7 @@ const DEEPEST: u32 = 24;
 const MOST_MOMENTS: usize = 200_000;
 
 pub struct Image {
+    pub edge: usize,
     pub gate: usize,
     pub bounds: Bounds,
 }
@@ -110,8 +111,8 @@ impl Pipes {
         if gate.resumes.is_none() && location.violations.iter().any(|violation| violation.may_meet(&bounds)) {
             return None;
         }
-        for &edge in if gate.resumes.is_some() { gate.resumes.as_slice() } else { &location.edges } {
-            let edge = &automaton.edges[edge];
+        for &index in if gate.resumes.is_some() { gate.resumes.as_slice() } else { &location.edges } {
+            let edge = &automaton.edges[index];
             let mut start = match gate.resumes {
                 Some(_) => bounds.clone(),
                 None if edge.start.may_meet(&bounds) => edge.start.clip(&bounds).unwrap_or_else(|| bounds.clone()),
@@ -119,7 +120,7 @@ impl Pipes {
             };
             let mut before = start.clone();
             if gate.resumes.is_none() {
-                images.extend(arrive(automaton, edge, &before, &start));
+                images.extend(arrive(automaton, index, &before, &start));
             }
             let Some(flow) = &edge.flow else { continue };
             if gate.resumes.is_some() {
@@ -134,25 +135,27 @@ impl Pipes {
                 continue;
             }
             let trends = vec![None; start.len()];
-            Pipe { automaton, edge, flow, field, before, start, precision, trends, images: &mut images }.run()?;
+            Pipe { automaton, edge: index, flow, field, before, start, precision, trends, images: &mut images }
+                .run()?;
         }
         Some(images)
     }
 }
 
 /// The image of a step that ends at a gate of its own, in which the flowing variables end within `flowed`.
-fn arrive(automaton: &Automaton, edge: &Edge, before: &[Interval], flowed: &[Interval]) -> Option<Image> {
+fn arrive(automaton: &Automaton, index: usize, before: &[Interval], flowed: &[Interval]) -> Option<Image> {
+    let edge = &automaton.edges[index];
     let gate = edge.arrival?;
     let flows = |index: usize| edge.flow.as_ref().is_some_and(|flow| flow.flowing[index]);
     let after = flowed.iter().enumerate().map(|(index, &range)| if flows(index) { range } else { Interval::ALL });
     let both = edge.relation.clip(&before.iter().copied().chain(after).collect::<Bounds>())?;
-    Some(Image { gate, bounds: automaton.gates[gate].region.clip(&both[before.len()..])? })
+    Some(Image { edge: index, gate, bounds: automaton.gates[gate].region.clip(&both[before.len()..])? })
 }
 
 /// The positive durations of one flow from one box.
 struct Pipe<'a> {
     automaton: &'a Automaton,
-    edge: &'a Edge,
+    edge: usize,
     flow: &'a EdgeFlow,
     field: &'a mut Field,
     /// The state in which the step began.
@@ -181,7 +184,7 @@ impl Pipe<'_> {
             front = next;
         }
         let bounds = self.flow.invariant.clip(&front.position);
-        self.images.extend(bounds.map(|bounds| Image { gate: self.flow.resume, bounds }));
+        self.images.extend(bounds.map(|bounds| Image { edge: self.edge, gate: self.flow.resume, bounds }));
         Some(())
     }
 
@@ -221,7 +224,9 @@ impl Pipe<'_> {
         }
         let exits: Vec<&(Region, Option<usize>)> =
             self.flow.exits.iter().filter(|(region, _)| touches(region)).collect();
-        if !exits.is_empty() && !fine && depth < DEEPEST && length > self.precision * self.flow.time_scale / 256.0 {
+        // A run that dips out of the invariant ends there, even at a face from which nothing goes on.
+        let matters = !exits.is_empty() || !self.flow.invariant.surrounds(&position);
+        if matters && !fine && depth < DEEPEST && length > self.precision * self.flow.time_scale / 256.0 {
             let middle = self.field.front(&self.start, from.time.midpoint(to.time));
             return match self.slice(from, &middle, depth + 1)? {
                 Course::Continues => self.slice(&middle, to, depth + 1),
@@ -231,9 +236,9 @@ impl Pipe<'_> {
         for (region, gate) in exits {
             let Some(mut bounds) = region.clip(&position) else { continue };
             if self.field.cross(&self.flow.invariant, &mut bounds, -1.0) {
-                self.images.extend(match self.edge.arrival {
+                self.images.extend(match self.automaton.edges[self.edge].arrival {
                     Some(_) => arrive(self.automaton, self.edge, &self.before, &bounds),
-                    None => Some(Image { gate: (*gate)?, bounds }),
+                    None => Some(Image { edge: self.edge, gate: (*gate)?, bounds }),
                 });
             }
         }

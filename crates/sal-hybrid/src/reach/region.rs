@@ -12,6 +12,10 @@ pub struct HalfSpace {
 }
 
 impl HalfSpace {
+    fn value(&self, bounds: &[Interval]) -> Interval {
+        self.coefficients.iter().fold(self.constant, |sum, &(index, factor)| sum + factor * bounds[index])
+    }
+
     /// Removes from the box only points outside the half-space. Returns whether any point may be left.
     pub fn narrow(&self, bounds: &mut [Interval]) -> bool {
         for &(index, coefficient) in &self.coefficients {
@@ -57,6 +61,11 @@ impl Region {
         let mut bounds: Bounds = self.bounds.iter().zip(bounds).map(|(own, &other)| own.meet(other)).collect();
         let mut twice = self.oblique.iter().chain(&self.oblique);
         (!bounds.iter().any(|range| range.is_empty()) && twice.all(|face| face.narrow(&mut bounds))).then_some(bounds)
+    }
+
+    pub fn surrounds(&self, bounds: &[Interval]) -> bool {
+        let inside = self.bounds.iter().zip(bounds).all(|(own, &other)| own.meet(other) == other);
+        inside && self.oblique.iter().all(|face| face.value(bounds).high <= 0.0)
     }
 
     pub fn certainly_contains(&self, other: &Region) -> bool {

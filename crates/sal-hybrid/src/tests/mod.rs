@@ -1,5 +1,6 @@
 //! Tests that span several modules.
 
+mod boxes;
 mod trajectories;
 
 use proptest::test_runner::{Config, RngSeed};
