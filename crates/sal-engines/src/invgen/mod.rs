@@ -2,6 +2,7 @@
 
 mod chains;
 mod hull;
+mod strides;
 mod table;
 
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ use crate::stepper::Stepper;
 use crate::walk::Walker;
 use chains::Chains;
 use hull::Hull;
+use strides::Strides;
 use table::Table;
 
 /// Premises times conclusions. A larger table would not converge in any useful time.
@@ -28,7 +30,7 @@ const IDLE_STEPS: usize = 6;
 /// What is tried, cheapest first. Each stage has the results of those before as facts.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Stage {
-    /// Equations that count the components in some state.
+    /// Equations that count the components in some state, and the strides of integers.
     Counts,
     /// Bounds and constant values in each case.
     Bounds,
@@ -75,7 +77,8 @@ fn table<'b, 'a>(board: &'b Board<'a>, features: &Features, stage: Stage) -> Tab
     let counts = counted.map(|case| terms.ite(case, terms.num(1), terms.num(0)));
     let in_hull = quantities.iter().copied().filter(is_own).chain(counts).filter(|_| stage <= Stage::Relations);
     let chains = Chains::new(board, features, stage >= Stage::Relations);
-    let mut table = Table::new(model, chains, Hull::new(in_hull.take(MOST_IN_HULL)), quantities);
+    let strides = Strides::new(terms, quantities.iter().copied().filter(|it| stage == Stage::Counts && is_own(it)));
+    let mut table = Table::new(model, chains, Hull::new(in_hull.take(MOST_IN_HULL)), strides, quantities);
 
     let singles = cases.iter().flatten().map(|&case| vec![case]).filter(|_| stage != Stage::Counts);
     let conditions =

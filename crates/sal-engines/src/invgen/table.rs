@@ -5,6 +5,7 @@ use sal_ir::{Term, Value};
 
 use super::chains::{Chains, Rung};
 use super::hull::Hull;
+use super::strides::Strides;
 use crate::model::Model;
 use crate::sample::Sample;
 
@@ -30,6 +31,7 @@ pub(super) struct Table<'m, 'a> {
     model: &'m Model<'a>,
     chains: Chains<'m, 'a>,
     hull: Hull,
+    strides: Strides,
     quantities: Vec<Term>,
     /// The first has the premise `TRUE`.
     rows: Vec<Row>,
@@ -37,9 +39,15 @@ pub(super) struct Table<'m, 'a> {
 }
 
 impl<'m, 'a> Table<'m, 'a> {
-    pub fn new(model: &'m Model<'a>, chains: Chains<'m, 'a>, hull: Hull, quantities: Vec<Term>) -> Table<'m, 'a> {
+    pub fn new(
+        model: &'m Model<'a>,
+        chains: Chains<'m, 'a>,
+        hull: Hull,
+        strides: Strides,
+        quantities: Vec<Term>,
+    ) -> Table<'m, 'a> {
         let (rows, places) = Default::default();
-        let mut table = Table { model, chains, hull, quantities, rows, places };
+        let mut table = Table { model, chains, hull, strides, quantities, rows, places };
         table.add_premises([Vec::new()]);
         table
     }
@@ -67,7 +75,7 @@ impl<'m, 'a> Table<'m, 'a> {
     pub fn include(&mut self, sample: &Sample) -> bool {
         let mut state = sample.values(self.model.terms);
         let rungs = self.chains.rungs(&mut state);
-        let mut changed = self.hull.include(&mut state);
+        let mut changed = self.hull.include(&mut state) | self.strides.include(&mut state);
         let values: Vec<Option<Value>> =
             self.quantities.iter().map(|&it| state.value(self.model.inline(it)).ok()).collect();
         for row in self.rows.iter_mut().filter(|row| state.holds(row.inlined) != Ok(false)) {
@@ -98,7 +106,8 @@ impl<'m, 'a> Table<'m, 'a> {
             }
         }
         let own = self.rows.iter().filter_map(|row| Some((row.premise, row.conclusions.clone()?)));
-        own.chain([(Term::TRUE, self.hull.formulas(self.model.terms))]).collect()
+        let terms = self.model.terms;
+        own.chain([(Term::TRUE, [self.hull.formulas(terms), self.strides.formulas(terms)].concat())]).collect()
     }
 
     /// Counts the chains of a row that have given way since the last round, and says whether any has.

@@ -55,6 +55,19 @@ fn generation_finds_a_linear_equation() {
 }
 
 #[test]
+fn generation_finds_the_stride_of_a_counter() {
+    let (system, [x]) = counters(|t, [x]| vec![[t.add(x, t.num(6))], [t.sub(x, t.num(9))]]);
+    let t = &system.terms;
+    let avoids = |value: i32| {
+        let claim = t.temporal(Temporal::G, &[t.not(t.eq(x, t.num(value)))]);
+        verdict(&system, claim, &Options { depth: Some(3), ..with(Engine::Invgen) })
+    };
+    let Verdict::Proved(proof) = avoids(100) else { panic!("100 is no multiple of 3") };
+    assert!(proof.invariant.iter().any(|conjunct| conjunct.contains("x MOD 3")), "{proof:?}");
+    assert!(!matches!(avoids(99), Verdict::Proved(_)));
+}
+
+#[test]
 fn a_counter_that_nothing_reads_need_not_repeat_in_a_lasso() {
     let (system, [x, y]) = counters(|t, [x, y]| vec![[t.sub(t.num(1), x), t.add(y, t.num(1))]]);
     let (t, options) = (&system.terms, Options { depth: Some(6), ..with(Engine::Bmc) });
