@@ -64,12 +64,14 @@ impl Region {
     }
 
     pub fn surrounds(&self, bounds: &[Interval]) -> bool {
-        let inside = self.bounds.iter().zip(bounds).all(|(own, &other)| own.meet(other) == other);
-        inside && self.oblique.iter().all(|face| face.value(bounds).high <= 0.0)
+        self.box_contains(bounds) && self.oblique.iter().all(|face| face.value(bounds).high <= 0.0)
     }
 
     pub fn certainly_contains(&self, other: &Region) -> bool {
-        let inside = self.bounds.iter().zip(&other.bounds).all(|(own, &other)| own.meet(other) == other);
-        inside && self.oblique.iter().all(|face| other.oblique.contains(face))
+        self.box_contains(&other.bounds) && self.oblique.iter().all(|face| other.oblique.contains(face))
+    }
+
+    fn box_contains(&self, bounds: &[Interval]) -> bool {
+        self.bounds.iter().zip(bounds).all(|(own, &other)| own.meet(other) == other)
     }
 }
