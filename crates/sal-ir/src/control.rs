@@ -1,19 +1,34 @@
 //! How a running engine reports, and learns that it should stop.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
 use crate::{Event, Outcome, Reason};
 
-/// Shared by the threads of one run. Engines poll it; it wakes nobody.
+/// Ends a call that does not look at its control.
+pub type Interrupt = Arc<dyn Fn() + Send + Sync>;
+
+#[derive(Default)]
+struct Flag {
+    is_set: AtomicBool,
+    interrupts: Mutex<Vec<Interrupt>>,
+}
+
+impl Flag {
+    fn interrupts(&self) -> MutexGuard<'_, Vec<Interrupt>> {
+        self.interrupts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Shared by the threads of one run.
 #[derive(Clone)]
 pub struct Control {
     deadline: Instant,
     /// Its own flag last, after those of its ancestors.
-    cancelled: Vec<Arc<AtomicBool>>,
+    cancelled: Vec<Arc<Flag>>,
     settled: Arc<Mutex<FxHashSet<usize>>>,
     sink: Arc<dyn Fn(Event) + Send + Sync>,
 }
@@ -53,14 +68,33 @@ impl Control {
 
     /// Stops this run and its children.
     pub fn cancel(&self) {
-        self.cancelled[self.cancelled.len() - 1].store(true, Ordering::Relaxed);
+        let flag = &self.cancelled[self.cancelled.len() - 1];
+        flag.is_set.store(true, Ordering::SeqCst);
+        flag.interrupts().iter().for_each(|interrupt| interrupt());
+    }
+
+    /// Runs `call`, unless this control has been cancelled. Whoever cancels it meanwhile calls `interrupt`.
+    pub fn interruptible<T>(&self, interrupt: &Interrupt, call: impl FnOnce() -> T) -> Option<T> {
+        self.cancelled.iter().for_each(|flag| flag.interrupts().push(interrupt.clone()));
+        let result = (!self.is_cancelled()).then(call);
+        self.cancelled.iter().for_each(|flag| flag.interrupts().retain(|other| !Arc::ptr_eq(other, interrupt)));
+        result
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.iter().any(|flag| flag.is_set.load(Ordering::SeqCst))
+    }
+
+    /// The clock by which an engine measures its own work.
+    pub fn now(&self) -> Instant {
+        Instant::now()
     }
 
     pub fn stop_reason(&self) -> Option<Reason> {
         if Instant::now() >= self.deadline {
             Some(Reason::Timeout)
         } else {
-            self.cancelled.iter().any(|flag| flag.load(Ordering::Relaxed)).then_some(Reason::Cancelled)
+            self.is_cancelled().then_some(Reason::Cancelled)
         }
     }
 

@@ -24,7 +24,7 @@ mod value;
 mod verdict;
 mod walk;
 
-pub use control::Control;
+pub use control::{Control, Interrupt};
 pub use dashu_base as number_traits;
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig as Rational;
