@@ -70,6 +70,11 @@ pub struct Specification {
 }
 
 impl Claim {
+    /// Whether [`Options::infinite_runs`] can change the verdict.
+    pub fn depends_on_halting_runs(&self, terms: &Terms) -> bool {
+        matches!(*self, Claim::Formula(formula) if terms.is_temporal(formula)) && self.invariant(terms).is_none()
+    }
+
     /// `p`, if the claim is `G(p)` or `AG(p)` with no temporal operator in `p`.
     pub fn invariant(&self, terms: &Terms) -> Option<Term> {
         let Claim::Formula(formula) = *self else { return None };
@@ -141,6 +146,8 @@ pub struct Options {
     /// Look for hollow proofs once the verdicts are out.
     pub hollow_checks: bool,
     pub statistics: bool,
+    /// Leave out the runs that end in a deadlock, as SAL does. Bad prefixes count either way.
+    pub infinite_runs: bool,
     pub hybrid: HybridOptions,
 }
 
@@ -157,6 +164,7 @@ impl Default for Options {
             solver: None,
             hollow_checks: false,
             statistics: false,
+            infinite_runs: false,
             hybrid: HybridOptions::default(),
         }
     }

@@ -16,6 +16,8 @@ pub struct Trace {
     pub loop_to: Option<usize>,
     /// For a lasso, the commands of the step that closes it.
     pub loop_fired: Vec<Fired>,
+    /// The last state has no successor, and the violation rests on that.
+    pub ends_in_deadlock: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

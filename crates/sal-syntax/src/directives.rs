@@ -33,6 +33,7 @@ pub const DIRECTIVES: &[Directive] = &[
     directive("por", "", "Use partial-order reduction, or say why it does not apply."),
     directive("no-por", "", "Do not use partial-order reduction."),
     directive("no-hollow-checks", "", "Do not look for dead commands, unreachable premises and the like."),
+    directive("infinite-runs", "", "Leave out runs that end in a deadlock, as SAL does."),
     directive("copyguard", "", "Read the unprimed conjuncts of a flow's guard as its mode invariant."),
     directive("nonlinear", "", "Allow nonlinear relations in the abstraction of flows."),
     directive("timed", "T", "Let every flow last exactly T."),

@@ -112,6 +112,7 @@ impl NamedTrace {
                 kind,
                 loop_to: trace.loop_to,
                 loop_commands: Vec::new(),
+                ends_in_deadlock: trace.ends_in_deadlock,
                 constants: values(&system.rigid, &trace.rigid),
                 inputs: system.inputs.iter().map(name).collect(),
                 locals: system.locals.iter().map(name).collect(),

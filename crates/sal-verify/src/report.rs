@@ -149,6 +149,9 @@ pub struct AssertionResult {
     /// The claim is that the module cannot deadlock.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deadlock: bool,
+    /// Runs that end in a deadlock were left out, which can matter to this assertion.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub infinite_runs: bool,
     pub status: Status,
     pub expected: Expectation,
     pub engine: Option<String>,
@@ -203,11 +206,14 @@ impl AssertionResult {
                 let depth = self.depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
                 parts.extend(by.map(|by| by + &depth));
                 parts.extend((!self.lemmas.is_empty()).then(|| format!("using {}", self.lemmas.join(", "))));
+                parts.extend(self.infinite_runs.then(|| "on infinite runs only".to_owned()));
                 parts.extend((!self.assumed.is_empty()).then(|| format!("assuming {}", self.assumed.join(", "))));
             }
             Status::Refuted => {
                 parts.extend(by);
                 parts.extend(self.trace.as_ref().map(Trace::length_in_words));
+                let stops = !self.deadlock && self.trace.as_ref().is_some_and(|trace| trace.ends_in_deadlock);
+                parts.extend(stops.then(|| "ending in a deadlock".to_owned()));
             }
             Status::Queued | Status::Running | Status::Unknown | Status::Error => {
                 parts.extend(match (self.reason, &self.detail) {

@@ -42,6 +42,9 @@ pub struct Trace {
     /// For a lasso, the commands of the step that closes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loop_commands: Vec<Command>,
+    /// The last state has no successor, and the violation rests on that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends_in_deadlock: bool,
     /// The values of uninterpreted constants.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
     pub constants: Vec<(String, String)>,

@@ -58,6 +58,7 @@ export interface Trace {
   kind: TraceKind;
   loop_to: number | null;
   loop_commands?: Command[];
+  ends_in_deadlock?: boolean;
   constants?: Record<string, string>;
   inputs?: string[];
   locals?: string[];

@@ -279,7 +279,7 @@ impl<'a> Model<'a> {
             rigid: path.states.first().map(|first| self.values(&self.system.rigid, first)).unwrap_or_default(),
             states: path.states.iter().map(|state| sal_ir::State::new(self.values(&self.system.vars, state))).collect(),
             loop_to: path.loop_to,
-            loop_fired: Vec::new(),
+            ..Trace::default()
         }
     }
 }

@@ -33,7 +33,7 @@ impl Keys {
         let mut assumed: Vec<(&str, &Key)> = assumed.map(|(goal, claim)| (goal.name.as_str(), claim)).collect();
         assumed.sort();
         // Limits of time and memory decide whether there is a verdict, never which.
-        let Options { engine, depth, use_lemmas, por, solver, hybrid, .. } = &job.options;
+        let Options { engine, depth, use_lemmas, por, solver, infinite_runs, hybrid, .. } = &job.options;
         let shared = hash(&(
             env!("SALCHECK_BUILD"),
             system.fingerprint(),
@@ -43,6 +43,7 @@ impl Keys {
             use_lemmas,
             por,
             solver,
+            infinite_runs,
             hybrid,
         ));
 

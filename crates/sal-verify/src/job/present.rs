@@ -67,6 +67,8 @@ impl Execution<'_> {
                 engine: answer.engine.clone().or(result.engine.take()),
                 seconds: execution.seconds(),
                 cached,
+                infinite_runs: execution.job.options.infinite_runs
+                    && problem.goals[goal].claim.depends_on_halting_runs(&problem.system.terms),
                 obligations: answer.obligations.clone(),
                 ..AssertionResult::default()
             };

@@ -39,6 +39,7 @@ pub struct Settings {
     pub cache: Option<bool>,
     pub por: Option<bool>,
     pub hollow_checks: Option<bool>,
+    pub infinite_runs: Option<bool>,
     pub copyguard: Option<bool>,
     pub nonlinear: Option<bool>,
     pub timed: Option<Rational>,
@@ -80,6 +81,7 @@ impl Settings {
             cache: self.cache.or(below.cache),
             por: self.por.or(below.por),
             hollow_checks: self.hollow_checks.or(below.hollow_checks),
+            infinite_runs: self.infinite_runs.or(below.infinite_runs),
             copyguard: self.copyguard.or(below.copyguard),
             nonlinear: self.nonlinear.or(below.nonlinear),
             timed: self.timed.clone().or_else(|| below.timed.clone()),
@@ -115,6 +117,7 @@ impl Settings {
             solver: self.solver.clone(),
             hollow_checks: self.hollow_checks.unwrap_or(true),
             statistics: self.statistics,
+            infinite_runs: self.infinite_runs.unwrap_or(false),
             hybrid: self.hybrid_options(),
         }
     }
@@ -139,6 +142,7 @@ impl Settings {
             "por" => self.por = switch()?,
             "no-por" => self.por = negated()?,
             "no-hollow-checks" => self.hollow_checks = negated()?,
+            "infinite-runs" => self.infinite_runs = switch()?,
             "copyguard" => self.copyguard = switch()?,
             "nonlinear" => self.nonlinear = switch()?,
             "timed" => self.timed = Some(parse_positive(value).map_err(invalid)?),

@@ -122,6 +122,7 @@ impl Subject {
             memory_megabytes: limits.memory_megabytes,
             cache: Some(false),
             hollow_checks: Some(false),
+            infinite_runs: Some(true),
             ..Settings::default()
         };
         Ok(Subject { lowered, goal, lemmas, result, limits })

@@ -16,6 +16,9 @@ pub struct Model {
     /// The parameters of a parametric context, as between its braces; repeat it, or use 2..5, for a sweep
     #[arg(long, value_name = "ACTUALS", allow_hyphen_values = true, value_parser = settings::expand_instances)]
     instance: Vec<std::vec::Vec<String>>,
+    /// Leave out runs that end in a deadlock, as SAL does
+    #[arg(long)]
+    infinite_runs: bool,
     /// Read the unprimed conjuncts of a flow's guard as its mode invariant
     #[arg(long)]
     copyguard: bool,
@@ -131,6 +134,7 @@ impl Model {
     pub fn settings(&self) -> Settings {
         Settings {
             instances: self.instance.concat(),
+            infinite_runs: self.infinite_runs.then_some(true),
             copyguard: self.copyguard.then_some(true),
             nonlinear: self.nonlinear.then_some(true),
             timed: self.timed.clone(),

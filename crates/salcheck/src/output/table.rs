@@ -96,6 +96,9 @@ pub fn trace_lines(trace: &Trace) -> Vec<String> {
             by.map(|title| format!(" by {title}")).unwrap_or_default()
         ));
     }
+    if trace.ends_in_deadlock {
+        lines.push("then no step is possible: the run ends in a deadlock".to_owned());
+    }
     lines
 }
 

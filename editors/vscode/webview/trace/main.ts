@@ -65,7 +65,7 @@ function drawHeading(result: Result, trace: Trace): void {
   const last = trace.states.length - 1;
   const length =
     trace.loop_to === null
-      ? `${last} step${last === 1 ? "" : "s"}`
+      ? `${last} step${last === 1 ? "" : "s"}${trace.ends_in_deadlock ? ", then a deadlock" : ""}`
       : `steps ${trace.loop_to} to ${last} repeat forever`;
   const constants = Object.entries(trace.constants ?? {}).map(([name, value]) => `${name} = ${value}`);
   const name = result.assertion + (result.instance ? `{${result.instance}}` : "");
