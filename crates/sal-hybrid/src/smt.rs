@@ -49,9 +49,11 @@ impl<'a> Smt<'a> {
         self.solver.check_within(assumptions, turn.remaining())
     }
 
-    /// After a satisfiable check.
+    /// After a satisfiable check. Enclosures start only from rational numbers.
     pub fn path(&mut self, steps: usize) -> Option<Path> {
-        let states = (0..=steps as u32).map(|step| self.solver.assignment(&self.vars, step)).collect::<Option<_>>()?;
-        Some(Path { rigid: self.solver.assignment(&self.model.system.rigid, 0)?, states })
+        let mut values =
+            |vars, step| self.solver.assignment(vars, step).filter(|it| it.values().all(sal_ir::Value::is_rational));
+        let states = (0..=steps as u32).map(|step| values(&self.vars, step)).collect::<Option<_>>()?;
+        Some(Path { rigid: values(&self.model.system.rigid, 0)?, states })
     }
 }

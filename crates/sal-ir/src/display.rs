@@ -40,6 +40,7 @@ impl Terms {
         match value {
             Value::Bool(value) => if *value { "TRUE" } else { "FALSE" }.into(),
             Value::Num(value) => value.to_string(),
+            Value::Algebraic(root) => root.to_string(),
             Value::Enum(sort, index) => self.constructor_name(*sort, *index).into(),
             Value::Element(sort, index) => format!("{}_{index}", self.show_sort(*sort)),
             Value::Array { sort, default, entries } => {

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::arithmetic::{quotient, remainder, truncated_quotient};
-use crate::{Assignment, Decide, Op, Rational, SortKind, Term, Terms, Value, VarId, VarKind};
+use crate::arithmetic::{remainder, truncated_quotient};
+use crate::{Assignment, Decide, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
 
 /// Quantifiers over larger domains go to the solver.
 const ENUMERATE_UP_TO: u64 = 1 << 12;
@@ -103,18 +103,19 @@ impl<'a> Evaluator<'a> {
             Op::Or => Value::Bool(any(args.iter().map(|&arg| self.truth(arg)))?),
             Op::Ite => arg(if self.truth(args[0])? { 1 } else { 2 })?.clone(),
             Op::Eq => Value::Bool(!differ(self.terms, arg(0)?, arg(1)?)?),
-            Op::Le => Value::Bool(num(0)? <= num(1)?),
-            Op::Lt => Value::Bool(num(0)? < num(1)?),
-            Op::Add => Value::Num((0..args.len()).try_fold(Rational::ZERO, |sum, index| Some(sum + num(index)?))?),
-            Op::Mul => Value::Num(num(0)? * num(1)?),
-            Op::Div => Value::Num(quotient(num(0)?, num(1)?)),
+            Op::Le => Value::Bool(arg(0)?.compare(arg(1)?)?.is_le()),
+            Op::Lt => Value::Bool(arg(0)?.compare(arg(1)?)?.is_lt()),
+            Op::Add => (0..args.len()).try_fold(Value::int(0), |sum, index| sum.plus(arg(index)?))?,
+            Op::Mul => arg(0)?.times(arg(1)?)?,
+            Op::Div => arg(0)?.times(&arg(1)?.inverse()?)?,
             Op::IntDiv => Value::Num(truncated_quotient(num(0)?, num(1)?)),
             Op::Mod => Value::Num(remainder(num(0)?, num(1)?)),
-            Op::Floor => Value::Num(num(0)?.floor().into()),
-            Op::Select => element_at(arg(0)?, arg(1)?)?.clone(),
+            Op::Floor => Value::Num(arg(0)?.floor()?.into()),
+            Op::Select => element_at(self.terms, arg(0)?, arg(1)?)?.clone(),
             Op::Store => {
                 let Value::Array { default, entries, .. } = arg(0)? else { return None };
-                let entry = (arg(1)?.clone(), arg(2)?.clone());
+                let index = entry_at(self.terms, entries, arg(1)?)?.map_or(arg(1)?, |(known, _)| known);
+                let entry = (index.clone(), arg(2)?.clone());
                 Value::array(sort, (**default).clone(), entries.iter().cloned().chain([entry]))
             }
             Op::ConstArray => Value::array(sort, arg(0)?.clone(), []),
@@ -148,10 +149,21 @@ impl<'a> Evaluator<'a> {
     /// Puts the known values into a formula with a binder, and has the closed formula decided.
     fn ask_solver(&self, term: Term) -> Option<Value> {
         let (terms, decide) = (self.terms, self.decide?);
-        if terms.sort(term) != crate::Sort::BOOL || !terms.has_binder(term) || terms.is_temporal(term) {
+        if terms.sort(term) != Sort::BOOL || !terms.has_binder(term) || terms.is_temporal(term) {
             return None;
         }
-        let closed = terms.substitute(term, |var, step| terms.value(self.lookup(var, step)?));
+        let mut roots = Vec::new();
+        let mut closed = terms.substitute(term, |var, step| match self.lookup(var, step)? {
+            Value::Algebraic(root) => {
+                let unknown = terms.declare(Var::new("root", Sort::REAL, VarKind::Bound));
+                roots.push((unknown, root.describes(terms, terms.var(unknown))));
+                Some(terms.var(unknown))
+            }
+            value => terms.value(value),
+        });
+        for (unknown, is_root) in roots {
+            closed = terms.exists(unknown, terms.and([is_root, closed]));
+        }
         match terms.op(closed) {
             Op::Bool(value) => Some(Value::Bool(*value)),
             _ if terms.free_vars([closed]).is_empty() => decide(closed).map(Value::Bool),
@@ -173,15 +185,29 @@ pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool
     result
 }
 
-fn element_at<'v>(array: &'v Value, index: &Value) -> Option<&'v Value> {
+fn element_at<'v>(terms: &Terms, array: &'v Value, index: &Value) -> Option<&'v Value> {
     let Value::Array { default, entries, .. } = array else { return None };
-    Some(entries.binary_search_by(|(key, _)| key.cmp(index)).map_or(&**default, |found| &entries[found].1))
+    Some(entry_at(terms, entries, index)?.map_or(&**default, |(_, element)| element))
+}
+
+/// The entry for `index`, or that there is none, if that can be told.
+fn entry_at<'v>(terms: &Terms, entries: &'v [(Value, Value)], index: &Value) -> Option<Option<&'v (Value, Value)>> {
+    if index.is_rational() {
+        return Some(entries.binary_search_by(|(key, _)| key.cmp(index)).ok().map(|found| &entries[found]));
+    }
+    for entry in entries {
+        if !differ(terms, &entry.0, index)? {
+            return Some(Some(entry));
+        }
+    }
+    Some(None)
 }
 
 /// Extensional inequality: over a finite index sort, arrays with different defaults can be equal.
 pub(crate) fn differ(terms: &Terms, left: &Value, right: &Value) -> Option<bool> {
     match (left, right) {
         _ if left == right => Some(false),
+        (Value::Algebraic(_), Value::Algebraic(_)) => Some(left.compare(right)?.is_ne()),
         (Value::Data { constructor, fields, .. }, Value::Data { constructor: other, fields: others, .. })
             if constructor == other =>
         {
@@ -197,7 +223,8 @@ pub(crate) fn differ(terms: &Terms, left: &Value, right: &Value) -> Option<bool>
                 _ => keys.is_empty().then_some(true),
             };
             let defaults_agree = any([unlisted_index, differ(terms, default, other)].map(|truth| truth.map(|it| !it)));
-            let listed = keys.iter().map(|key| differ(terms, element_at(left, key)?, element_at(right, key)?));
+            let listed =
+                keys.iter().map(|key| differ(terms, element_at(terms, left, key)?, element_at(terms, right, key)?));
             any(listed.chain([defaults_agree.map(|agree| !agree)]))
         }
         _ => Some(true),

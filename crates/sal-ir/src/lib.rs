@@ -3,6 +3,7 @@
 //! The representation is scalar: lowering splits records, tuples and finite arrays into one variable for each leaf.
 //! Nothing here holds a source position, only an [`Origin`] that the source map resolves.
 
+mod algebraic;
 mod arithmetic;
 mod build;
 mod control;
@@ -24,6 +25,7 @@ mod value;
 mod verdict;
 mod walk;
 
+pub use algebraic::Algebraic;
 pub use control::{Control, Interrupt};
 pub use dashu_base as number_traits;
 pub use dashu_int::{IBig, UBig};

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Rational, Sort, SortKind, Term, Terms};
+use crate::{Algebraic, Rational, Sort, SortKind, Term, Terms};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Value {
     Bool(bool),
     Num(Rational),
+    /// An irrational number.
+    Algebraic(Box<Algebraic>),
     Enum(Sort, u32),
     /// An element of an uninterpreted sort; different numbers are different elements.
     Element(Sort, u32),
@@ -47,10 +49,22 @@ impl Value {
         if let Value::Num(value) = self { Some(value) } else { None }
     }
 
+    /// Whether it holds no irrational number, so that it equals only what is written the same way.
+    pub fn is_rational(&self) -> bool {
+        match self {
+            Value::Algebraic(_) => false,
+            Value::Array { default, entries, .. } => {
+                default.is_rational() && entries.iter().all(|(index, value)| index.is_rational() && value.is_rational())
+            }
+            Value::Data { fields, .. } => fields.iter().all(Value::is_rational),
+            _ => true,
+        }
+    }
+
     /// Whether it is a value of `sort`.
     pub fn has_sort(&self, terms: &Terms, expected: Sort) -> bool {
         match (self, terms.sort_kind(expected)) {
-            (Value::Bool(_), SortKind::Bool) | (Value::Num(_), SortKind::Real) => true,
+            (Value::Bool(_), SortKind::Bool) | (Value::Num(_) | Value::Algebraic(_), SortKind::Real) => true,
             (Value::Num(value), SortKind::Int) => value.is_int(),
             (Value::Enum(sort, index), SortKind::Enum { elements, .. }) => {
                 *sort == expected && (*index as usize) < elements.len()
@@ -62,13 +76,13 @@ impl Value {
 }
 
 impl Terms {
-    /// The term for a value. Elements of uninterpreted sorts have none.
+    /// The term for a value. Irrational numbers and elements of uninterpreted sorts have none.
     pub fn value(&self, value: &Value) -> Option<Term> {
         Some(match value {
             Value::Bool(value) => self.bool(*value),
             Value::Num(value) => self.num(value.clone()),
             Value::Enum(sort, index) => self.element(*sort, *index),
-            Value::Element(..) => return None,
+            Value::Element(..) | Value::Algebraic(_) => return None,
             Value::Array { sort, default, entries } => {
                 let mut array = self.const_array(*sort, self.value(default)?);
                 for (index, value) in entries {

@@ -1,9 +1,9 @@
 //! Reads values out of a Z3 model.
 
-use sal_ir::{Sort, SortKind, Term, Value};
+use sal_ir::{Rational, Sort, SortKind, Term, Value};
 use z3_sys::{AstKind, DeclKind, Z3_L_FALSE, Z3_L_TRUE, Z3_ast, Z3_model};
 
-use crate::context::{make, text, z3};
+use crate::context::{Context, make, text, z3};
 use crate::translate::{Encoded, Translator};
 
 pub(crate) struct Model {
@@ -69,9 +69,9 @@ impl Model {
                 Some(Value::Element(sort, index as u32))
             }
             &SortKind::Array { index, element } => self.array(translator, value, sort, index, element),
-            // An irrational algebraic number is not a numeral.
+            _ if z3!(translator.context, Z3_is_algebraic_number, value) => irrational(&translator.context, value),
             _ if z3!(translator.context, Z3_get_ast_kind, value) != AstKind::Numeral => None,
-            _ => text(z3!(translator.context, Z3_get_numeral_string, value)).parse().ok().map(Value::Num),
+            _ => numeral(&translator.context, value).map(Value::Num),
         }
     }
 
@@ -122,4 +122,20 @@ impl Model {
         }
         Some(Value::array(sort, self.read(translator, default, element)?, entries))
     }
+}
+
+fn numeral(context: &Context, value: Z3_ast) -> Option<Rational> {
+    text(z3!(context, Z3_get_numeral_string, value)).parse().ok()
+}
+
+fn irrational(context: &Context, value: Z3_ast) -> Option<Value> {
+    let vector = z3!(context, Z3_algebraic_get_poly, value)?;
+    z3!(context, Z3_ast_vector_inc_ref, vector);
+    let coefficient = |at| numeral(context, make!(context, Z3_ast_vector_get, vector, at));
+    let coefficients: Option<Vec<Rational>> = (0..z3!(context, Z3_ast_vector_size, vector)).map(coefficient).collect();
+    z3!(context, Z3_ast_vector_dec_ref, vector);
+    // Z3's bounds isolate the root at any precision, which `Value::root` checks.
+    let low = numeral(context, make!(context, Z3_get_algebraic_number_lower, value, 3))?;
+    let high = numeral(context, make!(context, Z3_get_algebraic_number_upper, value, 3))?;
+    Value::root(&coefficients?, low, high)
 }

@@ -144,6 +144,10 @@ impl Solver {
     /// After [`Answer::Sat`], and before any new assertion: the value of `term` shifted by `step`.
     /// An irrational number has none.
     pub fn value_at(&mut self, term: Term, step: u32) -> Option<Value> {
+        self.exact_value_at(term, step).filter(Value::is_rational)
+    }
+
+    fn exact_value_at(&mut self, term: Term, step: u32) -> Option<Value> {
         match &self.linear {
             Some((linear, _)) if self.was_linear => linear.value(term, step),
             _ => self.general.as_mut()?.0.value_at(term, step),
@@ -158,8 +162,9 @@ impl Solver {
         self.value(formula)?.as_bool()
     }
 
+    /// Unlike [`Solver::value_at`], it gives irrational numbers too.
     pub fn assignment(&mut self, vars: &[VarId], step: u32) -> Option<Assignment> {
-        vars.iter().map(|&var| Some((var, self.value_at(self.terms.var(var), step)?))).collect()
+        vars.iter().map(|&var| Some((var, self.exact_value_at(self.terms.var(var), step)?))).collect()
     }
 
     /// The states 0 to `last` of the model, not yet replayed.

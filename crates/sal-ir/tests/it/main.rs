@@ -1,2 +1,3 @@
+mod algebraic;
 mod systems;
 mod terms;
