@@ -10,9 +10,9 @@ use sal_ir::{Op, Rational, Sort, Term, VarId, VarKind};
 use z3_sys::Z3_ast;
 
 use crate::context::make;
+use crate::operands::few_values;
 use crate::translate::Translator;
 
-const MOST_VALUES_OF_VARIABLE: u64 = 12;
 const MOST_VALUES: usize = 24;
 const MOST_PAIRS: usize = 200;
 
@@ -78,9 +78,7 @@ impl Translator {
     fn small_variable(&mut self, var: VarId, step: u32) -> Option<(Table, Z3_ast)> {
         let terms = self.terms.clone();
         let kind = terms.info(var).kind;
-        let size = terms
-            .domain_size(var)
-            .filter(|size| (1..=MOST_VALUES_OF_VARIABLE).contains(size) && kind != VarKind::Bound)?;
+        let size = few_values(&terms, var)?;
         let key = (var, if kind == VarKind::Rigid { 0 } else { step });
         if !self.cases.variables.contains_key(&key) {
             let values = (0..size).filter_map(|index| terms.domain_value(var, index).as_num().cloned());

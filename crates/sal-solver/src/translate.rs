@@ -13,6 +13,7 @@ use z3_sys::{Z3_ast, Z3_func_decl, Z3_sort};
 use crate::cases::Cases;
 use crate::context::{Context, make, z3};
 use crate::eliminate::{eliminate, is_eliminable};
+use crate::operands::operand_sorts;
 
 const ONE_HOT_UP_TO: usize = 24;
 
@@ -194,30 +195,10 @@ impl Translator {
         make!(self.context, Z3_mk_numeral, digits.as_ptr(), sort)
     }
 
-    /// The sort that each operand of `term` must have.
-    fn operand_sorts(&self, term: Term) -> Vec<Sort> {
-        let terms = &self.terms;
-        let node = terms.node(term);
-        let own: Vec<Sort> = node.args.iter().map(|&arg| terms.sort(arg)).collect();
-        let all = |sort: Sort| vec![sort; own.len()];
-        let array = if node.op == Op::Select { own[0] } else { node.sort };
-        match (&node.op, terms.sort_kind(array)) {
-            (Op::Eq | Op::Le | Op::Lt, _) if own.contains(&Sort::REAL) => all(Sort::REAL),
-            (Op::Add | Op::Mul | Op::Div, _) => all(node.sort),
-            (Op::Ite, _) => vec![Sort::BOOL, node.sort, node.sort],
-            (Op::Select | Op::Store, &SortKind::Array { index, element }) => vec![array, index, element],
-            (Op::ConstArray | Op::Lambda(_), &SortKind::Array { element, .. }) => vec![element],
-            (&Op::Construct(index), SortKind::Datatype { constructors, .. }) => {
-                constructors[index as usize].fields.iter().map(|(_, sort)| sort.unwrap_or(node.sort)).collect()
-            }
-            _ => own,
-        }
-    }
-
     fn operator(&mut self, term: Term, shift: u32) -> Z3_ast {
         let terms = self.terms.clone();
         let node = terms.node(term);
-        let sorts = self.operand_sorts(term);
+        let sorts = operand_sorts(&terms, term);
         let args: Vec<Z3_ast> =
             node.args.iter().zip(sorts).map(|(&arg, sort)| self.operand(arg, shift, sort)).collect();
         let (count, list) = (args.len() as u32, args.as_ptr());

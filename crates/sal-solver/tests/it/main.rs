@@ -1,4 +1,6 @@
 mod quick;
+mod samples;
+mod script;
 
 use std::time::Duration;
 
