@@ -1,8 +1,10 @@
 //! The arena of hash-consed terms.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use dashmap::mapref::entry::Entry;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{IBig, Origin, Rational, Sort, SortKind, Value};
@@ -144,13 +146,22 @@ const HAS_NEXT: u8 = 4;
 const HAS_BINDER: u8 = 8;
 const HAS_NONLINEAR: u8 = 16;
 
-#[derive(Default)]
 struct Arena {
     nodes: boxcar::Vec<(Node, u8)>,
     vars: boxcar::Vec<Var>,
     sorts: boxcar::Vec<SortKind>,
-    node_ids: Mutex<FxHashMap<Node, Term>>,
-    sort_ids: Mutex<FxHashMap<SortKind, Sort>>,
+    node_ids: DashMap<Node, Term, FxBuildHasher>,
+    sort_ids: DashMap<SortKind, Sort, FxBuildHasher>,
+}
+
+impl Default for Arena {
+    fn default() -> Arena {
+        // Fixed, so that a small arena is as cheap on a machine with many cores.
+        const SHARDS: usize = 16;
+        let (nodes, vars, sorts) = Default::default();
+        let node_ids = DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS);
+        Arena { nodes, vars, sorts, node_ids, sort_ids: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2) }
+    }
 }
 
 /// A handle to an append-only arena. Clones share it, so a [`Term`] means the same on every thread.
@@ -196,8 +207,7 @@ impl Terms {
     }
 
     pub fn declare_sort(&self, kind: SortKind) -> Sort {
-        let mut ids = self.0.sort_ids.lock().unwrap_or_else(PoisonError::into_inner);
-        *ids.entry(kind).or_insert_with_key(|kind| Sort(self.0.sorts.push(kind.clone()) as u32))
+        *self.0.sort_ids.entry(kind.clone()).or_insert_with(|| Sort(self.0.sorts.push(kind) as u32))
     }
 
     pub fn sort_kind(&self, sort: Sort) -> &SortKind {
@@ -305,19 +315,33 @@ impl Terms {
             Op::Div | Op::IntDiv | Op::Mod if !self.is_literal(args[1]) => HAS_NONLINEAR,
             _ => 0,
         };
-        let mut ids = self.0.node_ids.lock().unwrap_or_else(PoisonError::into_inner);
-        *ids.entry(Node { op, args: args.into(), sort }).or_insert_with_key(|node| {
-            let flags = args.iter().fold(own, |flags, &arg| flags | self.flags(arg));
-            Term(self.0.nodes.push((node.clone(), flags)) as u32)
-        })
+        match self.0.node_ids.entry(Node { op, args: args.into(), sort }) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let flags = args.iter().fold(own, |flags, &arg| flags | self.flags(arg));
+                let term = Term(self.0.nodes.push((new.key().clone(), flags)) as u32);
+                *new.insert(term)
+            }
+        }
     }
+}
+
+/// Waits for an entry that another thread is still writing, as skipping it would renumber those after it.
+fn without_gaps<T>(entries: &boxcar::Vec<T>) -> impl Iterator<Item = &T> {
+    let end = entries.iter().last().map_or(0, |(last, _)| last + 1);
+    (0..end).map(|at| {
+        while entries.get(at).is_none() {
+            std::thread::yield_now();
+        }
+        &entries[at]
+    })
 }
 
 impl Serialize for Terms {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let sorts: Vec<&SortKind> = self.0.sorts.iter().map(|(_, kind)| kind).collect();
-        let vars: Vec<&Var> = self.0.vars.iter().map(|(_, var)| var).collect();
-        let nodes: Vec<&Node> = self.0.nodes.iter().map(|(_, (node, _))| node).collect();
+        let nodes: Vec<&Node> = without_gaps(&self.0.nodes).map(|(node, _)| node).collect();
+        let vars: Vec<&Var> = without_gaps(&self.0.vars).collect();
+        let sorts: Vec<&SortKind> = without_gaps(&self.0.sorts).collect();
         (sorts, vars, nodes).serialize(serializer)
     }
 }
