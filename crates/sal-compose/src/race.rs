@@ -10,7 +10,6 @@ use sal_ir::{Control, Event, Outcome, Reason, Verdict};
 use crate::prover::ENGINE;
 
 const POLL: Duration = Duration::from_millis(10);
-const STACK_SIZE: usize = 256 << 20;
 
 pub(crate) struct Method<'a> {
     body: &'a (dyn Fn(&Control) + Sync),
@@ -62,7 +61,7 @@ pub(crate) fn race(methods: &[Method], control: &Control) {
                     let _ended = ended;
                     (methods[index].body)(child);
                 };
-                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, body).expect("a thread starts");
+                sal_ir::address_space::engine_thread().spawn_scoped(scope, body).expect("a thread starts");
                 running += 1;
             }
             if running == 0 && waiting.is_empty() {

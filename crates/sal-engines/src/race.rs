@@ -8,9 +8,6 @@ use sal_ir::{Control, Event, Outcome, Problem, Reason, Role, Verdict};
 
 const POLL: Duration = Duration::from_millis(2);
 
-/// Z3 and the BDD package recurse on the depth of their input. Only what is used is ever backed by memory.
-const STACK_SIZE: usize = 256 << 20;
-
 pub(crate) struct Lane<'a> {
     /// It starts after this time, or as soon as no other is running.
     pub delay: Duration,
@@ -28,7 +25,7 @@ impl<'a> Lane<'a> {
 }
 
 pub(crate) fn spawn<'s>(scope: &'s Scope<'s, '_>, body: impl FnOnce() + Send + 's) -> ScopedJoinHandle<'s, ()> {
-    thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, body).expect("the engines need their threads")
+    sal_ir::address_space::engine_thread().spawn_scoped(scope, body).expect("the engines need their threads")
 }
 
 /// Concludes every target. An `unknown` is held back until no lane can do better.

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Mutex, PoisonError};
-use std::thread::{Builder, Scope};
+use std::thread::Scope;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -14,7 +14,6 @@ use crate::{bdd, explicit, sat};
 const HEAD_START: Duration = Duration::from_millis(15);
 const FIRST_TURN: Duration = Duration::from_millis(60);
 const POLL: Duration = Duration::from_millis(5);
-const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Member {
@@ -63,7 +62,7 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
 }
 
 fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) {
-    Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("a thread starts");
+    sal_ir::address_space::engine_thread().spawn_scoped(scope, work).expect("a thread starts");
 }
 
 impl Team<'_> {

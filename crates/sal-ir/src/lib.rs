@@ -3,6 +3,7 @@
 //! The representation is scalar: lowering splits records, tuples and finite arrays into one variable for each leaf.
 //! Nothing here holds a source position, only an [`Origin`] that the source map resolves.
 
+pub mod address_space;
 mod algebraic;
 mod arithmetic;
 mod build;

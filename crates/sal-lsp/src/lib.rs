@@ -22,7 +22,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::{io, process, thread};
 
-use sal_syntax::STACK_SIZE;
+use sal_ir::address_space;
 use tower::ServiceExt;
 use tower_lsp::LspService;
 use tower_lsp::jsonrpc::Request;
@@ -38,7 +38,12 @@ const INTERNAL_ERROR: i32 = 4;
 
 /// Serves on standard input and output, and ends the process when the client exits or hangs up.
 pub fn serve() -> io::Result<std::convert::Infallible> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_SIZE).build()?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    if address_space::limit().is_some() {
+        // Two of them read and write.
+        runtime.max_blocking_threads(5);
+    }
+    let runtime = runtime.enable_time().thread_stack_size(stack_size()).build()?;
     let _context = runtime.enter();
     let service = LspService::build(|client| Server { shared: Shared::new(Outbox::new(client.clone())), client });
     let (service, socket) = service
@@ -65,9 +70,13 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     process::exit(0)
 }
 
+fn stack_size() -> usize {
+    address_space::share(sal_syntax::STACK_SIZE, 20)
+}
+
 /// A server that has lost one of these threads would show old verdicts for ever, so it ends and the client restarts it.
 fn start(name: &str, work: fn(&Arc<Shared>), shared: Arc<Shared>) -> io::Result<()> {
-    let thread = thread::Builder::new().name(name.to_owned()).stack_size(STACK_SIZE).spawn(move || {
+    let thread = thread::Builder::new().name(name.to_owned()).stack_size(stack_size()).spawn(move || {
         let _ = panic::catch_unwind(AssertUnwindSafe(|| work(&shared)));
         process::exit(INTERNAL_ERROR)
     });

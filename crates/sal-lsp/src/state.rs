@@ -49,7 +49,7 @@ pub struct Shared {
     /// Wakes requests that wait for an analysis.
     pub analysed: Notify,
     pub outbox: Outbox,
-    /// For what the user is working on. It has its own workers, so that it never queues behind the rest.
+    /// For what the user is working on. It never queues behind the rest.
     pub foreground: Verifier,
     pub background: Verifier,
 }
@@ -74,13 +74,14 @@ impl Shared {
             changed_at: Instant::now(),
             analyses: FxHashMap::default(),
         };
+        let background = Verifier::new(Config::default());
         Arc::new(Shared {
             state: Mutex::new(state),
             stirred: Condvar::new(),
             analysed: Notify::new(),
             outbox,
-            foreground: Verifier::new(Config::default()),
-            background: Verifier::new(Config::default()),
+            foreground: background.urgent(),
+            background,
         })
     }
 

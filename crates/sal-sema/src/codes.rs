@@ -69,6 +69,9 @@ codes! {
     UnknownContext "unknown-context" Error
     "No file was found for a context. The context `c` is sought as `c.sal` in the directories of `SALCONTEXTPATH`, \
      then beside the file that names it, then in the current directory."
+    ShadowedContext "shadowed-context" Warning
+    "Two files with different texts could be the context, and the one that is found first hides the other. Often it is \
+     an old copy in a directory of `SALCONTEXTPATH`."
     BrokenContext "broken-context" Error
     "A context that this file uses has errors. Only the assertions that depend on a faulty declaration go unchecked."
     Redeclared "redeclared" Error
@@ -98,6 +101,9 @@ codes! {
      a domain cannot contain a scalar set as a part."
     EmptyRange "empty-range" Warning
     "The lower bound of a range is above its upper bound. A variable of this type has no value."
+    OutsideType "outside-type" Warning
+    "A constant value lies outside the type that its place asks for, as in `c: [0..3] = 7`, or `worker[3]` where there \
+     are two. SAL accepts that, but it is seldom meant."
     NegativeDividend "negative-dividend" Warning
     "The left operand of `DIV` can be negative, going by its type. `DIV` rounds toward zero and `MOD` is never \
      negative, so `-7 DIV 3` is `-2` while `(-7) MOD 3` is `2`."
@@ -160,7 +166,8 @@ codes! {
     "A `% salcheck:` comment has no effect where it stands. Put it on a line of its own, above the context header or \
      above an assertion."
     UnknownSetting "unknown-setting" Warning
-    "`salcheck.toml` has a key that is not a setting, or names a file that does not exist. It is ignored."
+    "`salcheck.toml` has a key that is not a setting, or names a file or an assertion that does not exist. It is \
+     ignored."
     InvalidSetting "invalid-setting" Error
     "`salcheck.toml` is not valid TOML, or has a wrong value. The assertions that it applies to go unchecked."
     UnknownLemma "unknown-lemma" Warning
@@ -202,6 +209,8 @@ codes! {
     ["Commands"]
     NoModels "no-models" Error
     "A folder has no `.sal` or `.hsal` file. Hidden and ignored files do not count."
+    SkippedLink "skipped-link" Warning
+    "A link in a folder was not followed, because it leads nowhere, or to a folder that holds the one being searched."
     NoAssertions "no-assertions" Warning
     "The models have no THEOREM, LEMMA, CLAIM or OBLIGATION, so nothing was verified."
     NoSuchAssertion "no-such-assertion" Error
@@ -217,9 +226,9 @@ codes! {
     UnreadableReport "unreadable-report" Error
     "A file given to `salcheck merge` is not a JSON report of salcheck."
     IncompleteShards "incomplete-shards" Error
-    "The reports given to `salcheck merge` are not each shard of one run exactly once."
+    "The reports given to `salcheck merge` are not each shard of one run exactly once, or one was interrupted."
     Interrupted "interrupted" Warning
-    "The run was stopped before every model had been read, so the report lacks some assertions."
+    "The run was stopped, so the report may lack assertions and findings. The exit status is then never 0."
     InternalError "internal-error" Error
     "salcheck itself failed. Please report it, with the model."
 }

@@ -248,17 +248,31 @@ impl Database {
         if context_name(self, from).as_deref() == Some(name) {
             return Some(from);
         }
-        let (search_path, ltllib) = self.fixed();
+        let last = self.fixed().0.last(self);
+        self.candidates(from, name, last).next().or((name == "ltllib").then_some(self.fixed().1))
+    }
+
+    /// A warning, if `from` would have taken a file with another text for that context if `used` were not there.
+    /// The current directory is only a last resort, so what lies there is not missed.
+    pub fn shadowing(&self, used: File, from: File) -> Option<String> {
+        let name = self.path(used).file_stem()?.to_str().filter(|_| !self.is_library(used))?;
+        let differs = |other: File| !self.text(other).lines().eq(self.text(used).lines());
+        let hidden =
+            self.candidates(from, name, &[]).find(|&other| other != from && other != used && differs(other))?;
+        let (read, hidden) = (self.path(used).display(), self.path(hidden).display());
+        Some(format!("the context `{name}` is read from {read}, and not from {hidden}, which differs"))
+    }
+
+    /// The files that could be the context `name`, in the order of the search, which ends with the directories `last`.
+    fn candidates<'a>(&'a self, from: File, name: &'a str, last: &'a [PathBuf]) -> impl Iterator<Item = File> {
         let extensions: &[&str] = if self.is_hybrid(from) { &["sal", "hsal"] } else { &["sal"] };
         // A symbolic identifier may hold a slash, and must not lead out of the searched directories.
         let is_plain = name.bytes().all(|it| it.is_ascii_alphanumeric() || matches!(it, b'_' | b'?'));
-        let first = search_path.first(self).iter().map(PathBuf::as_path);
-        let last = search_path.last(self).iter().map(PathBuf::as_path);
-        (first.chain(self.path(from).parent()).chain(last).filter(|_| is_plain))
-            .flat_map(|directory| extensions.iter().map(move |it| directory.join(format!("{name}.{it}"))))
+        let first = self.fixed().0.first(self).iter().map(PathBuf::as_path);
+        (first.chain(self.path(from).parent()).chain(last.iter().map(PathBuf::as_path)).filter(move |_| is_plain))
+            .flat_map(move |directory| extensions.iter().map(move |it| directory.join(format!("{name}.{it}"))))
             .map(|path| self.file(&path))
-            .find(|file| self.read_error(*file) != Some(&ReadError::NotFound))
-            .or((name == "ltllib").then_some(ltllib))
+            .filter(|file| self.read_error(*file) != Some(&ReadError::NotFound))
     }
 
     fn fixed(&self) -> (SearchPath, File) {

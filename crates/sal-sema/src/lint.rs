@@ -20,6 +20,7 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<_> = db.parse(file).errors().iter().map(|it| Diagnostic::of_syntax(file, it)).collect();
     diagnostics.extend(context_name(db, file));
     diagnostics.extend(crate::scripts::stale_names(db, file, MAX_SUGGESTIONS));
+    diagnostics.extend(shadowed_contexts(db, file));
     let mut suggestions = 0..MAX_SUGGESTIONS;
     for decl in all_decls(db, file) {
         for finding in &db.checked(decl).findings {
@@ -41,6 +42,28 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
         }
     }
     diagnostics.sort_by_key(|it| it.range.start());
+    diagnostics
+}
+
+/// Also those that `file` uses only through others: a copy of one context finds its own neighbours, not the model's.
+fn shadowed_contexts(db: &Database, file: File) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for used in db.files_used_by(file).into_iter().filter(|&used| used != file) {
+        let Some(message) = db.shadowing(used, file) else { continue };
+        let mentions = named_files(db, file);
+        let direct = mentions.iter().find(|it| it.0 == used);
+        let Some(&(_, decl, reference)) =
+            direct.or_else(|| mentions.iter().find(|it| db.files_used_by(it.0).contains(&used)))
+        else {
+            continue;
+        };
+        diagnostics.push(Diagnostic::new(
+            Code::ShadowedContext,
+            file,
+            db.range(decl, db.body(decl)[reference].name),
+            message,
+        ));
+    }
     diagnostics
 }
 

@@ -158,6 +158,20 @@ impl Database {
         (!params.is_empty()).then(|| params.iter().map(example_actual).collect::<Vec<_>>().join(", "))
     }
 
+    /// Warnings about `actuals` that lie outside the types of their parameters, or name a context that hides another.
+    pub fn instance_warnings(&self, file: File, actuals: &str) -> Vec<Diagnostic> {
+        let Ok((decl, _)) = self.instance(file, actuals) else { return Vec::new() };
+        let outside = self.checked(decl).findings.iter().filter(|it| it.code == Code::OutsideType);
+        let (scratch, own) = (self.file_of(decl), self.files_used_by(file));
+        let named = self.files_used_by(scratch).into_iter().filter(|used| *used != scratch && !own.contains(used));
+        let shadowed = named.filter_map(|used| Some((Code::ShadowedContext, self.shadowing(used, file)?)));
+        let warning = |(code, message)| {
+            let message = format!("in the instance `{actuals}`, {message}");
+            Diagnostic::new(code, file, self.name_range(self.header(file)), message)
+        };
+        outside.map(|it| (it.code, it.message.clone())).chain(shadowed).map(warning).collect()
+    }
+
     /// The instance of a parametric context whose `actuals` are as between its braces. The result is to be read as an
     /// [`Instance::Ref`](crate::Instance::Ref); its declaration is in a scratch file without parameters.
     pub fn instance(&self, file: File, actuals: &str) -> Result<(DeclId, ContextRefId), Diagnostic> {

@@ -1,5 +1,6 @@
 //! Types, and when two of them fit together.
 
+use crate::hir::BinaryOp;
 use crate::signature::{Arg, Substitution};
 use crate::{BuiltinType, DeclId, Origin, Value};
 use dashu_ratio::RBig;
@@ -33,10 +34,11 @@ pub enum TyKind {
         low: Value,
         high: Value,
     },
-    /// `low` is a lower bound that the predicate plainly states.
+    /// `low` is a lower bound that the predicate plainly states, and `tests` are its conjuncts such as `x < c`.
     Subtype {
         base: Ty,
         low: Value,
+        tests: Vec<(BinaryOp, Value)>,
     },
     /// An enumeration, a datatype or an uninterpreted type, in the instance of its context with these actuals.
     Declared {
@@ -122,7 +124,8 @@ impl Ty {
         });
         is_open |= match &kind {
             TyKind::Range { low, high } => low.is_symbolic() || high.is_symbolic(),
-            TyKind::Subtype { low: value, .. } | TyKind::Scalarset { size: value, .. } => value.is_symbolic(),
+            TyKind::Subtype { low, tests, .. } => low.is_symbolic() || tests.iter().any(|it| it.1.is_symbolic()),
+            TyKind::Scalarset { size, .. } => size.is_symbolic(),
             TyKind::Declared { args, .. } => args.iter().any(|it| matches!(it, Arg::Value(it) if it.is_symbolic())),
             TyKind::Param { .. } => true,
             _ => false,
@@ -168,12 +171,25 @@ impl Ty {
         }
     }
 
+    /// In quotes for a message, with its structure too if that is short.
+    pub(crate) fn described(&self) -> String {
+        match (self.to_string(), self.expanded().to_string()) {
+            (name, structure) if name == structure || structure.len() > 60 => format!("`{name}`"),
+            (name, structure) => format!("`{name}` (`{structure}`)"),
+        }
+    }
+
     /// The structure under any subtype predicates.
     pub fn kind(&self) -> &TyKind {
         match &self.0.kind {
             TyKind::Subtype { base, .. } | TyKind::Like(base) => base.kind(),
             kind => kind,
         }
+    }
+
+    /// The structure with its subtype predicates.
+    pub(crate) fn exact_kind(&self) -> &TyKind {
+        &self.0.kind
     }
 
     /// The fields of a record; none for another type.
@@ -215,7 +231,7 @@ impl Ty {
             TyKind::Builtin(BuiltinType::Natural) => (Some(RBig::ZERO), None),
             TyKind::Builtin(BuiltinType::NonzeroNatural) => (Some(RBig::ONE), None),
             TyKind::Range { low, high } => (low.as_number().cloned(), high.as_number().cloned()),
-            TyKind::Subtype { base, low } => {
+            TyKind::Subtype { base, low, .. } => {
                 let (base_low, high) = base.bounds();
                 (base_low.max(low.as_number().cloned()), high)
             }
@@ -271,7 +287,10 @@ impl Ty {
             TyKind::Param { header, index } => return with.ty(*header, *index).unwrap_or(self).clone(),
             TyKind::Error | TyKind::Builtin(_) => return self.clone(),
             TyKind::Range { low, high } => TyKind::Range { low: value(low), high: value(high) },
-            TyKind::Subtype { base, low } => TyKind::Subtype { base: ty(base), low: value(low) },
+            TyKind::Subtype { base, low, tests } => {
+                let tests = tests.iter().map(|(op, bound)| (*op, value(bound))).collect();
+                TyKind::Subtype { base: ty(base), low: value(low), tests }
+            }
             TyKind::Declared { decl, args } => {
                 TyKind::Declared { decl: *decl, args: args.iter().map(|it| with.arg(it)).collect() }
             }

@@ -10,7 +10,7 @@ use sal_sema::{Code, Database, File};
 use sal_syntax::TextRange;
 
 use crate::outline::Outline;
-use crate::settings::Settings;
+use crate::settings::{Settings, project_file};
 use crate::{Diagnostic, Location, Note, Request, Severity, Source};
 
 /// The errors and warnings of `file` and of the contexts that it uses.
@@ -37,10 +37,20 @@ pub fn file_settings(db: &Database, file: File, request: &Request) -> Settings {
     Outline::new(&Sources::new(db, file, request), &request.settings).file.settings
 }
 
+/// Every file that a request about `file` reads, whichever of its instances it is about.
+pub fn files_read(db: &Database, file: File, request: &Request) -> BTreeSet<PathBuf> {
+    let sources = Sources::new(db, file, request);
+    let outline = Outline::new(&sources, &request.settings);
+    let layers = outline.assertions.iter().map(|assertion| &assertion.layer).chain([&outline.file]);
+    let instances: BTreeSet<Option<&str>> = layers.flat_map(|layer| outline.instances(&layer.settings)).collect();
+    instances.into_iter().flat_map(|instance| sources.files_read(instance)).collect()
+}
+
 /// The files that a request about `file` comes across.
 pub(crate) struct Sources<'a> {
     pub db: &'a Database,
     pub file: File,
+    pub project_file: Option<PathBuf>,
     shown_as: Option<&'a Path>,
     known: RefCell<FxHashMap<File, Arc<Source>>>,
 }
@@ -48,7 +58,7 @@ pub(crate) struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn new(db: &'a Database, file: File, request: &'a Request) -> Sources<'a> {
         let shown_as = request.shown_as.as_deref().map(|path| path.strip_prefix(".").unwrap_or(path));
-        Sources { db, file, shown_as, known: RefCell::default() }
+        Sources { db, file, project_file: project_file(db.path(file)), shown_as, known: RefCell::default() }
     }
 
     pub fn get(&self, file: File) -> Arc<Source> {
@@ -58,6 +68,19 @@ impl<'a> Sources<'a> {
 
     pub fn location(&self, file: File, range: TextRange) -> Location {
         self.get(file).location(range)
+    }
+
+    /// The model, the contexts that it and the actuals of `instance` use, and its `salcheck.toml`.
+    pub fn files_read(&self, instance: Option<&str>) -> Vec<PathBuf> {
+        let db = self.db;
+        let instance = instance.and_then(|actuals| db.instance(self.file, actuals).ok());
+        let root = instance.map_or(self.file, |(declaration, _)| db.file_of(declaration));
+        let mut contexts = db.files_used_by(root);
+        contexts.retain(|&used| used != root && used != self.file && !db.is_library(used));
+        let mut paths = vec![self.shown_path(db.path(self.file))];
+        paths.extend(contexts.into_iter().map(|used| self.shown_path(db.path(used))));
+        paths.extend(self.project_file.as_deref().map(|path| self.shown_path(path)));
+        paths
     }
 
     /// `path` in the manner in which the user named the request's file.

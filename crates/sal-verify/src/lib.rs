@@ -15,6 +15,7 @@ mod lowering;
 mod outline;
 mod places;
 mod plan;
+mod queue;
 mod report;
 pub mod settings;
 mod shard;
@@ -29,7 +30,7 @@ pub mod worker;
 pub use abstraction::{FlowHover, FlowVariant, abstraction, flow_at};
 pub use basis::Basis;
 pub use export::{ExportFormat, Exported, export};
-pub use frontend::{file_settings, front_end_diagnostics, settings_diagnostics};
+pub use frontend::{file_settings, files_read, front_end_diagnostics, settings_diagnostics};
 pub use plan::{Plan, Request, plan, plan_deadlock};
 pub use report::{
     AssertionResult, Diagnostic, Expectation, FileText, Location, ModuleStatistics, Note, Report, Severity, Status,

@@ -1,5 +1,7 @@
 //! A file's assertions, each with the settings that hold for it.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use sal_sema::{DeclId, DeclKind, ProofScript};
 use sal_syntax::ast::{self, AstNode};
@@ -93,14 +95,19 @@ impl Outline {
         let header = source.location(header);
         check_names(&above_header.settings, &names, &header, &mut diagnostics);
         let modules = db.decls(file).iter().filter(|&&decl| db.kind_of(decl) == DeclKind::Module);
-        Outline {
+        let mut outline = Outline {
             modules: modules.map(|&decl| (db.name_of(decl).to_owned(), source.location(db.name_range(decl)))).collect(),
             is_parametric: context.and_then(|context| context.param_list()?.params().next()).is_some(),
             header,
             file: overrides.over(&above_header.over(&project)),
             assertions,
             diagnostics,
-        }
+        };
+        let layers = outline.assertions.iter().map(|assertion| &assertion.layer).chain([&outline.file]);
+        let instances: BTreeSet<&str> = layers.flat_map(|layer| outline.instances(&layer.settings)).flatten().collect();
+        let warnings: Vec<_> = instances.into_iter().flat_map(|actuals| db.instance_warnings(file, actuals)).collect();
+        outline.diagnostics.extend(warnings.into_iter().map(|warning| sources.diagnostic(warning)));
+        outline
     }
 
     /// The instances to check, each once; `None` stands for the context as it is written.

@@ -82,6 +82,7 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
                 assertion: assertion.name.clone(),
                 module: assertion.module.clone(),
                 instance: instance.map(str::to_owned),
+                files: sources.files_read(instance),
                 expected: assertion.layer.settings.expect.unwrap_or_default(),
                 ..AssertionResult::default()
             });
@@ -114,6 +115,7 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
                 deadlock: true,
                 module: module.clone(),
                 instance: instance.map(str::to_owned),
+                files: sources.files_read(instance),
                 ..AssertionResult::default()
             });
             match invalid_settings(&outline.file).map_or_else(|| lowering::module(&sources, instance, module), Err) {

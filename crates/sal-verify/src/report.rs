@@ -2,18 +2,19 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sal_ir::{Obligation, Reason};
 use sal_syntax::TextRange;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Trace;
 
 /// A stretch of a file. Lines and columns start at 1, and columns count characters.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
+    #[serde(serialize_with = "path_as_text")]
     pub file: PathBuf,
     pub line: u32,
     pub column: u32,
@@ -24,6 +25,15 @@ pub struct Location {
     pub range: TextRange,
     #[serde(skip)]
     pub text: FileText,
+}
+
+/// JSON cannot hold a name that is not Unicode, so its other bytes become U+FFFD.
+fn path_as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
+
+fn paths_as_text<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
 /// The whole text that a [`Location`] refers to, where it is at hand. Comparisons ignore it.
@@ -146,6 +156,9 @@ pub struct AssertionResult {
     pub module: String,
     /// The actuals of a parametric context.
     pub instance: Option<String>,
+    /// What was read for it: the model, the contexts that it uses and its `salcheck.toml`.
+    #[serde(default, serialize_with = "paths_as_text")]
+    pub files: Vec<PathBuf>,
     /// The claim is that the module cannot deadlock.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deadlock: bool,
@@ -232,6 +245,7 @@ impl AssertionResult {
 /// What the work on one module cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModuleStatistics {
+    #[serde(serialize_with = "path_as_text")]
     pub file: PathBuf,
     pub module: String,
     pub instance: Option<String>,

@@ -2,16 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
 
 use crate::cache::{self, Cache};
-use crate::job::Surroundings;
+use crate::job::{Execution, Surroundings};
+use crate::queue::{Queue, machine_cores};
 use crate::worker::Pool;
 use crate::{Plan, Report, Status, Update};
-
-/// Enough to serialise the deepest composition that the parser accepts.
-const JOB_STACK: usize = sal_syntax::STACK_SIZE / 8;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -27,7 +25,7 @@ impl Default for Config {
     fn default() -> Config {
         Config {
             worker: std::env::current_exe().unwrap_or_else(|_| "salcheck".into()),
-            jobs: thread::available_parallelism().map_or(2, usize::from),
+            jobs: machine_cores(),
             cache_directory: cache::default_directory(),
         }
     }
@@ -37,26 +35,45 @@ impl Default for Config {
 #[derive(Clone)]
 pub struct Verifier {
     pub(crate) pool: Arc<Pool>,
+    queue: Arc<Queue>,
     cache: Option<Arc<Cache>>,
+    is_urgent: bool,
 }
 
 /// Verification in the background. Dropping it cancels it.
 pub struct Run {
     canceller: Canceller,
-    thread: Option<JoinHandle<Report>>,
+    report: Receiver<Report>,
 }
 
 /// Cancels a [`Run`] from elsewhere.
 #[derive(Clone)]
 pub struct Canceller {
     cancelled: Arc<AtomicBool>,
-    pool: Arc<Pool>,
+    queue: Arc<Queue>,
+}
+
+/// Gathers the report of a run. The run's jobs share it, and it ends the run when the last of them lets go.
+struct Collector {
+    report: Report,
+    on_update: Box<dyn FnMut(Update) + Send>,
+    finished: Sender<Report>,
 }
 
 impl Verifier {
     pub fn new(config: Config) -> Verifier {
         let cache = config.cache_directory.map(|directory| Arc::new(Cache::new(directory)));
-        Verifier { pool: Arc::new(Pool::new(config.worker, config.jobs)), cache }
+        Verifier {
+            pool: Arc::new(Pool::new(config.worker)),
+            queue: Arc::new(Queue::new(config.jobs)),
+            cache,
+            is_urgent: false,
+        }
+    }
+
+    /// The same verifier, for runs that do not queue behind the others.
+    pub fn urgent(&self) -> Verifier {
+        Verifier { is_urgent: true, ..self.clone() }
     }
 
     /// Starts a worker now unless one is idle, so that it loads while the caller prepares a plan.
@@ -64,43 +81,46 @@ impl Verifier {
         self.pool.warm();
     }
 
-    /// Returns at once. `on_update` is called on other threads, one call at a time, and must not block.
+    /// Returns at once. `on_update` is called one call at a time, and must not block: on other threads, unless
+    /// the plan has no work.
     /// Results that [`Plan::results`] already has as final get no update.
     pub fn start(&self, plan: Plan, on_update: impl FnMut(Update) + Send + 'static) -> Run {
-        let canceller = Canceller { cancelled: Arc::default(), pool: self.pool.clone() };
-        let (verifier, cancelled) = (self.clone(), canceller.cancelled.clone());
-        let thread = thread::spawn(move || verifier.run(plan, &cancelled, on_update));
-        Run { canceller, thread: Some(thread) }
-    }
-
-    fn run(&self, plan: Plan, cancelled: &AtomicBool, on_update: impl FnMut(Update) + Send) -> Report {
-        let report = Report { diagnostics: plan.diagnostics, results: plan.results, ..Report::default() };
-        let state = Mutex::new((report, on_update));
-        let emit = |update: Update| {
-            let (report, on_update) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
-            if report.apply(&update) {
-                on_update(update);
-            }
-        };
-        let around = Surroundings { pool: &self.pool, cache: self.cache.as_deref(), cancelled, emit: &emit };
-        thread::scope(|scope| {
-            let start = |job: crate::job::Job| {
-                let (ticket, around) = (self.pool.enqueue(true), &around);
-                thread::Builder::new().stack_size(JOB_STACK).spawn_scoped(scope, move || job.run(ticket, around))
-            };
-            for thread in plan.jobs.into_iter().map(start).collect::<Vec<_>>() {
-                if !thread.is_ok_and(|thread| thread.join().is_ok()) {
-                    emit(Update::InternalError("a job could not be seen through".to_owned()));
-                }
-            }
+        let canceller = Canceller { cancelled: Arc::default(), queue: self.queue.clone() };
+        let (finished, report) = mpsc::channel();
+        let collector = Mutex::new(Collector {
+            report: Report { diagnostics: plan.diagnostics, results: plan.results, ..Report::default() },
+            on_update: Box::new(on_update),
+            finished,
         });
-        let (mut report, mut on_update) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let around = Arc::new(Surroundings {
+            pool: self.pool.clone(),
+            cache: self.cache.clone(),
+            cancelled: canceller.cancelled.clone(),
+            emit: Box::new(move |update| collector.lock().unwrap_or_else(PoisonError::into_inner).hear(update)),
+        });
+        let jobs = plan.jobs.into_iter().map(move |job| Execution::new(job, around.clone())).collect();
+        self.queue.add(jobs, self.is_urgent);
+        Run { canceller, report }
+    }
+}
+
+impl Collector {
+    fn hear(&mut self, update: Update) {
+        if self.report.apply(&update) {
+            (self.on_update)(update);
+        }
+    }
+}
+
+impl Drop for Collector {
+    fn drop(&mut self) {
+        let mut report = std::mem::take(&mut self.report);
         for (index, result) in report.results.iter_mut().enumerate().filter(|(_, result)| !result.status.is_final()) {
             (result.status, result.reason) = (Status::Unknown, Some(sal_ir::Reason::Crash));
-            on_update(Update::Result { index, result: Box::new(result.clone()) });
+            (self.on_update)(Update::Result { index, result: Box::new(result.clone()) });
         }
-        on_update(Update::Finished);
-        report
+        (self.on_update)(Update::Finished);
+        let _ = self.finished.send(report);
     }
 }
 
@@ -136,9 +156,8 @@ impl Run {
     }
 
     /// Blocks until [`Update::Finished`]. The report starts with the plan's diagnostics.
-    pub fn wait(mut self) -> Report {
-        let thread = self.thread.take().expect("only `wait` takes the thread");
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    pub fn wait(self) -> Report {
+        self.report.recv().expect("every run ends with a report")
     }
 }
 
@@ -151,6 +170,6 @@ impl Drop for Run {
 impl Canceller {
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
-        self.pool.wake();
+        self.queue.wake();
     }
 }

@@ -20,7 +20,9 @@ impl Exit {
             Exit::BadInput
         } else if report.results.iter().any(|result| result.contradicts_expectation()) {
             Exit::Contradicted
-        } else if any_status(&[Status::Unknown, Status::Conditional, Status::Queued, Status::Running]) {
+        } else if any_status(&[Status::Unknown, Status::Conditional, Status::Queued, Status::Running])
+            || report.diagnostics.iter().any(|diagnostic| diagnostic.code == "interrupted")
+        {
             Exit::Undecided
         } else {
             Exit::Success

@@ -1,8 +1,7 @@
-//! Finding models, and replacing files safely.
+//! Finding models.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sal_verify::{Diagnostic, Location, Severity};
@@ -18,51 +17,59 @@ pub fn error(code: &str, path: &Path, message: impl Into<String>) -> Diagnostic 
 /// The files named, and the models in the folders named, each once. Hidden files and those that an `.ignore` or
 /// `.gitignore` within the folder lists are left out.
 pub fn find_models(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagnostic>) {
-    let (mut models, mut errors) = (Vec::new(), Vec::new());
+    let (mut models, mut diagnostics) = (Vec::new(), Vec::new());
     for path in paths {
-        if !path.is_dir() {
-            models.push(path.clone());
-            continue;
-        }
-        let before = (models.len(), errors.len());
-        let mut walk = ignore::WalkBuilder::new(path);
-        walk.parents(false).git_global(false).git_exclude(false).require_git(false).sort_by_file_name(Ord::cmp);
-        for entry in walk.build() {
-            match entry {
-                Ok(entry) if is_model(entry.path()) && !entry.path().is_dir() => models.push(entry.into_path()),
-                Ok(_) => {}
-                Err(cause) => errors.push(error("unreadable", path, format!("cannot search this folder: {cause}"))),
+        if path.is_dir() {
+            let found = search(path, &mut diagnostics);
+            if found.is_empty() && !diagnostics.iter().any(|it| it.location.file == *path) {
+                diagnostics.push(error("no-models", path, "this folder has no .sal or .hsal file"));
             }
-        }
-        if (models.len(), errors.len()) == before {
-            errors.push(error("no-models", path, "this folder has no .sal or .hsal file"));
+            models.extend(found);
+        } else {
+            models.push(path.clone());
         }
     }
     let mut seen = HashSet::new();
-    models.retain(|path| seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
-    (models, errors)
+    models.retain(|path| seen.insert(real(path)));
+    (models, diagnostics)
 }
 
-/// Gives `path` its new content or leaves it as it was. Links and permissions are kept.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let write = || {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            // Such as /dev/stdout, which must not be replaced.
-            return fs::write(path, content);
-        }
-        if existing.as_ref().is_some_and(|metadata| metadata.permissions().readonly()) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        file.as_file_mut().write_all(content)?;
-        if let Some(metadata) = existing {
-            file.as_file().set_permissions(metadata.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&target).map(drop).map_err(|error| error.error)
+fn real(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Linked folders come last, so that a model goes by its own path, and has that path's settings, where it can.
+fn search(root: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+    let skipped = |link: &Path, cause| Diagnostic {
+        severity: Severity::Warning,
+        ..error("skipped-link", link, format!("this link is not followed, because it leads {cause}"))
     };
-    write().map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+    let (mut models, mut searched) = (Vec::new(), HashSet::new());
+    let mut folders = VecDeque::from([root.to_owned()]);
+    while let Some(folder) = folders.pop_front() {
+        if searched.contains(&real(&folder)) {
+            continue;
+        }
+        if folder != root && real(root).starts_with(real(&folder)) {
+            diagnostics.push(skipped(&folder, "to a folder that holds the one being searched"));
+            continue;
+        }
+        let mut walk = ignore::WalkBuilder::new(&folder);
+        walk.parents(false).git_global(false).git_exclude(false).require_git(false).sort_by_file_name(Ord::cmp);
+        for entry in walk.build() {
+            match entry {
+                Ok(entry) if entry.path().is_dir() => match entry.depth() > 0 && entry.path_is_symlink() {
+                    true => folders.push_back(entry.into_path()),
+                    false => drop(searched.insert(real(entry.path()))),
+                },
+                Ok(entry) if is_model(entry.path()) => models.push(entry.into_path()),
+                Ok(entry) if !entry.path().exists() => diagnostics.push(skipped(entry.path(), "nowhere")),
+                Ok(_) => {}
+                Err(cause) => {
+                    diagnostics.push(error("unreadable", root, format!("cannot search this folder: {cause}")))
+                }
+            }
+        }
+    }
+    models
 }

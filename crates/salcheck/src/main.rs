@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod door;
 mod exit;
 mod files;
 mod legacy;
@@ -11,7 +12,6 @@ mod session;
 mod watch;
 
 use std::ffi::OsString;
-use std::thread;
 
 use clap::Parser;
 
@@ -19,6 +19,12 @@ use args::{Cli, Command};
 use exit::Exit;
 
 fn main() {
+    // glibc reserves 64 MB for each thread's own heap, whatever the limit.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if let Some(limit) = sal_ir::address_space::limit() {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, (limit >> 30).clamp(1, 1024) as i32) };
+    }
     let words: Vec<OsString> = std::env::args_os().collect();
     if words.len() == 2 && words[1] == sal_verify::worker::SUBCOMMAND {
         sal_verify::worker::serve();
@@ -28,9 +34,7 @@ fn main() {
         return println!("{}", option_env!("SALCHECK_Z3_DIRECTORY").unwrap_or_default());
     }
     // Trees are walked recursively, and the first thread's stack cannot be sized.
-    let thread =
-        thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(move || std::process::exit(run(words)));
-    match thread {
+    match session::front_end_thread().spawn(move || std::process::exit(run(words))) {
         Ok(thread) => drop(thread.join()),
         Err(error) => output::complain(&format!("internal error: cannot start a thread: {error}\n")),
     }
@@ -58,7 +62,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Fmt(args) => commands::fmt(&args),
         Command::Merge(args) => commands::merge(&args),
         Command::Completions { shell } => commands::completions(shell),
-        Command::Man { output } => commands::man(output.as_deref()),
+        Command::Man { output, force } => commands::man(output.as_deref(), force),
         Command::Legacy { words } => return legacy::run(&words),
         Command::Lsp { .. } => sal_lsp::serve().map(|never| match never {}),
     };

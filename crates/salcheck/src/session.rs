@@ -1,5 +1,6 @@
 //! Passes over some files: a thread plans them one by one, while this one runs the plans and prints.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sal_sema::{Database, File};
+use sal_verify::settings::{PROJECT_FILE, stale_entries};
 use sal_verify::{Diagnostic, Location, Plan, Report, Request, Run, Severity, Update, Verifier};
 
 use crate::args::Output;
@@ -37,7 +39,7 @@ pub struct Session<'a> {
 enum Message {
     Planned {
         plan: Plan,
-        inputs: Vec<PathBuf>,
+        inputs: BTreeSet<PathBuf>,
     },
     /// What is left to say after the last file.
     AllPlanned(Report),
@@ -54,6 +56,11 @@ struct Pass {
     runs: Vec<Run>,
     running: usize,
     all_planned: bool,
+}
+
+/// A thread that may walk trees.
+pub fn front_end_thread() -> thread::Builder {
+    thread::Builder::new().stack_size(sal_ir::address_space::share(sal_syntax::STACK_SIZE, 8))
 }
 
 impl Session<'_> {
@@ -81,7 +88,7 @@ impl Session<'_> {
             if let Some((report, interrupted)) = &finished {
                 exit = Exit::of(report);
                 if *interrupted {
-                    return Ok(if exit == Exit::Success { Exit::Undecided } else { exit });
+                    return Ok(exit);
                 }
             }
             let Some(mut watcher) = watcher else { return Ok(exit) };
@@ -100,6 +107,7 @@ impl Session<'_> {
 
     /// The report and whether Ctrl-C cut it short, or `None` if a file changed first.
     fn pass(&self, interrupts: &Receiver<()>, mut watcher: Option<&mut Watcher>) -> io::Result<Option<(Report, bool)>> {
+        let mut printer = Printer::new(self.output, self.paths)?;
         let (sender, messages) = mpsc::channel();
         // The planning thread takes a place for each file, which is freed when the file is done.
         let (places, taken) = mpsc::sync_channel(FILES_IN_HAND);
@@ -109,16 +117,16 @@ impl Session<'_> {
             planner: self.work.as_ref().map(|(planner, _)| planner.clone()),
         };
         let planned = sender.clone();
-        thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(move || planning.run(&places, &planned))?;
+        front_end_thread().spawn(move || planning.run(&places, &planned))?;
         self.work.iter().for_each(|(_, verifier)| verifier.warm());
 
-        let mut printer = Printer::new(self.output);
         let mut pass = Pass::default();
         let (mut interrupted, mut refreshed) = (false, Instant::now());
         while pass.running > 0 || !pass.all_planned {
             match messages.recv_timeout(REFRESH) {
                 Ok(Message::Planned { plan, inputs }) if !interrupted => {
-                    watcher.iter_mut().for_each(|watcher| watcher.add(inputs.clone()));
+                    watcher.iter_mut().for_each(|watcher| watcher.add(inputs.iter().cloned()));
+                    printer.inputs.extend(inputs);
                     if !self.start(&mut pass, plan, &sender) {
                         let _ = taken.try_recv();
                     }
@@ -167,11 +175,12 @@ impl Session<'_> {
 impl Pass {
     fn interrupt(&mut self, root: &Path) {
         self.runs.iter().for_each(Run::cancel);
-        if !std::mem::replace(&mut self.all_planned, true) {
-            let message = "interrupted before every model had been read";
-            let diagnostics = vec![Diagnostic::new(Severity::Warning, "interrupted", Location::whole(root), message)];
-            self.parts.push(Report { diagnostics, ..Report::default() });
-        }
+        let message = match std::mem::replace(&mut self.all_planned, true) {
+            true => "interrupted before every check had ended",
+            false => "interrupted before every model had been read",
+        };
+        let diagnostics = vec![Diagnostic::new(Severity::Warning, "interrupted", Location::whole(root), message)];
+        self.parts.push(Report { diagnostics, ..Report::default() });
     }
 }
 
@@ -186,17 +195,21 @@ impl Planning {
         let (models, diagnostics) = files::find_models(&self.paths);
         let mut rest = Report { diagnostics, ..Report::default() };
         let mut selection = Selection::default();
-        let db = Database::new();
+        let (db, mut projects) = (Database::new(), BTreeSet::new());
         for path in &models {
             let request = Request { shown_as: Some(path.clone()), ..self.request.clone() };
             let Ok(()) = places.send(()) else { return };
             match panic::catch_unwind(AssertUnwindSafe(|| self.plan(&db, path, &request))) {
                 Ok((plan, inputs)) => {
                     selection.note(&plan);
+                    projects.extend(inputs.iter().filter(|input| input.ends_with(PROJECT_FILE)).cloned());
                     let Ok(()) = sender.send(Message::Planned { plan, inputs }) else { return };
                 }
                 Err(_) => rest.internal_errors.push(format!("{}: the front end panicked", path.display())),
             }
+        }
+        for project in projects.iter().filter(|_| rest.internal_errors.is_empty()) {
+            rest.diagnostics.extend(stale_entries(&db, project, |path| files::find_models(&[path.to_owned()]).0));
         }
         if self.planner.is_some() && rest.internal_errors.is_empty() && !models.is_empty() {
             rest.diagnostics.extend(selection.complaints(&self.request, &self.paths[0]));
@@ -204,13 +217,13 @@ impl Planning {
         let _ = sender.send(Message::AllPlanned(rest));
     }
 
-    fn plan(&self, db: &Database, path: &Path, request: &Request) -> (Plan, Vec<PathBuf>) {
+    fn plan(&self, db: &Database, path: &Path, request: &Request) -> (Plan, BTreeSet<PathBuf>) {
         let file = db.file(path);
         let mut plan = match &self.planner {
             Some(planner) => planner(db, file, request),
             None => Plan::from(sal_verify::settings_diagnostics(db, file, request)),
         };
         plan.diagnostics.splice(0..0, sal_verify::front_end_diagnostics(db, file, request));
-        (plan, db.files_used_by(file).into_iter().map(|used| db.path(used).to_owned()).collect())
+        (plan, sal_verify::files_read(db, file, request))
     }
 }

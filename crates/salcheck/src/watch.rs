@@ -48,7 +48,7 @@ impl<'a> Watcher<'a> {
         watcher
     }
 
-    pub fn add(&mut self, paths: Vec<PathBuf>) {
+    pub fn add(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         for path in paths {
             self.stamps.entry(path).or_insert_with_key(|path| stamp(path));
         }

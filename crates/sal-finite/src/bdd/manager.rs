@@ -41,7 +41,9 @@ pub struct Manager {
 
 impl Manager {
     pub fn new(order: Vec<Bit>, megabytes: u64) -> Manager {
-        let node_limit = (megabytes.saturating_mul(1 << 20) / BYTES_PER_NODE).min(1 << 29) as usize;
+        // The store reserves all its room at once.
+        let room = sal_ir::address_space::limit().map_or(u64::MAX, |limit| limit / 3);
+        let node_limit = (megabytes.saturating_mul(1 << 20).min(room) / BYTES_PER_NODE).min(1 << 29) as usize;
         // The spare room keeps the library's own collector, which starts when the store is nearly full, asleep.
         let store = oxidd::bcdd::new_manager(node_limit + node_limit / 4 + (1 << 18), 16, 1);
         let (one, zero) = store.with_manager_exclusive(|store| {

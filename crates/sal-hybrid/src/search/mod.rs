@@ -24,7 +24,6 @@ use bounded::Bounded;
 use ledger::Ledger;
 use simulation::Simulation;
 
-const STACK_SIZE: usize = 256 << 20;
 /// Most models are settled before the second thread would have got going.
 const HEAD_START: Duration = Duration::from_millis(150);
 const SHORTEST_TURN: Duration = Duration::from_secs(1);
@@ -81,7 +80,7 @@ impl Run<'_> {
         }
         std::thread::scope(|scope| {
             let (running, finished) = std::sync::mpsc::channel::<()>();
-            let second = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+            let second = sal_ir::address_space::engine_thread().spawn_scoped(scope, move || {
                 let _ = finished.recv_timeout(HEAD_START);
                 self.alternate();
             });

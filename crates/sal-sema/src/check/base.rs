@@ -148,6 +148,10 @@ impl Checker<'_> {
         let ty = self.select_all(lhs.name.into(), &whole, &lhs.steps);
         if is_in {
             self.expect(rhs, &Ty::function(TyKind::Like(ty).into(), Ty::boolean()));
+        } else if matches!(self.out.res(lhs.name), Res::Derivative(_)) {
+            // A variable that cannot be negative may still fall.
+            self.expr(rhs);
+            self.require_compatible(rhs, &ty);
         } else {
             self.expect(rhs, &ty);
         }

@@ -22,6 +22,15 @@ impl Checker<'_> {
 
     /// Like [`expect`](Self::expect), for an expression that has been checked.
     pub(super) fn require(&mut self, id: ExprId, expected: &Ty) {
+        let reported = self.out.findings.len();
+        self.require_compatible(id, expected);
+        if self.out.findings.len() == reported {
+            self.warn_outside(id, expected);
+        }
+    }
+
+    /// Where `expected` is only the type of a neighbour, which the value need not lie in.
+    pub(super) fn require_compatible(&mut self, id: ExprId, expected: &Ty) {
         if let Some(found) = self.out.type_of(id).filter(|it| !it.is_compatible(expected)).cloned() {
             self.mismatch(id.into(), expected, &found);
             return;
@@ -30,18 +39,14 @@ impl Checker<'_> {
             for &(name, value) in fields {
                 if let Some(field) = expected.field(&self.body[name]) {
                     self.resolve(name, Res::Field(field.origin));
-                    self.require(value, &field.ty);
+                    self.require_compatible(value, &field.ty);
                 }
             }
         }
     }
 
     pub(super) fn mismatch(&mut self, node: Node, expected: &Ty, found: &Ty) {
-        let describe = |ty: &Ty| match (ty.to_string(), ty.expanded().to_string()) {
-            (name, structure) if name == structure || structure.len() > 60 => format!("`{name}`"),
-            (name, structure) => format!("`{name}` (`{structure}`)"),
-        };
-        let (wanted, got) = (describe(expected), describe(found));
+        let (wanted, got) = (expected.described(), found.described());
         let note = if wanted == got { ", which is another declaration or instance" } else { "" };
         self.report(Code::TypeMismatch, node, format!("expected {wanted}, found {got}{note}"));
     }
@@ -74,7 +79,11 @@ impl Checker<'_> {
             Expr::Update { base, steps, value } => {
                 let whole = self.expr(*base);
                 let part = self.select_all((*base).into(), &whole, steps);
-                self.expect(*value, &part);
+                self.expr(*value);
+                match self.has_declared_type(*base) {
+                    true => self.require(*value, &part),
+                    false => self.require_compatible(*value, &part),
+                }
                 whole
             }
             Expr::Lambda { binders, body } => {
@@ -148,7 +157,7 @@ impl Checker<'_> {
         for expr in exprs {
             let ty = self.expr(expr);
             union = Some(union.map_or(ty.clone(), |so_far| {
-                self.require(expr, &so_far);
+                self.require_compatible(expr, &so_far);
                 so_far.union(&ty)
             }));
         }

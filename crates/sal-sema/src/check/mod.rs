@@ -5,6 +5,7 @@ mod causality;
 mod decls;
 mod exprs;
 mod hybrid;
+mod membership;
 mod modules;
 mod names;
 mod operators;

@@ -40,7 +40,8 @@ impl Checker<'_> {
             Type::Subtype { binder, predicate } => self.scoped(|this| {
                 let base = Ty::tuple(this.bind_all(&[*binder]));
                 this.expect(*predicate, &Ty::boolean());
-                TyKind::Subtype { base, low: this.stated_lower_bound(*binder, *predicate) }.into()
+                let tests = this.stated_tests(*binder, *predicate);
+                TyKind::Subtype { base, low: this.stated_lower_bound(*binder, *predicate), tests }.into()
             }),
             Type::Tuple(elements) => Ty::tuple(elements.iter().map(|it| self.ty(*it)).collect()),
             Type::Function { domain, codomain } => Ty::function(self.domain(*domain), self.ty(*codomain)),

@@ -127,3 +127,46 @@ fn unusual_but_legal_declarations_are_accepted() {
         assert_eq!(of_declarations("m.sal", declarations), [""; 0], "{declarations}");
     }
 }
+
+#[test]
+fn a_constant_outside_its_type_gets_a_warning() {
+    let worker = "w[k: [1..2]]: MODULE = BEGIN LOCAL x: BOOLEAN END;";
+    let state =
+        |sections: &str| format!("a: MODULE = BEGIN OUTPUT x: [0..3], v: ARRAY [1..2] OF [0..3] {sections} END;");
+    for (value, declarations) in [
+        ("7", "c: [0..3] = 7;".to_owned()),
+        ("k + 1", "k: INTEGER = 3; c: [0..3] = k + 1;".to_owned()),
+        ("n + 1", "n: NATURAL; c: [0..n] = n + 1;".to_owned()),
+        ("-1", "c: NATURAL = -1;".to_owned()),
+        ("1 / 2", "c: INTEGER = 1 / 2;".to_owned()),
+        ("0", "c: NZREAL = 0;".to_owned()),
+        ("1", "T: TYPE = {r: REAL | 0 < r AND r < 1}; c: T = 1;".to_owned()),
+        ("7", "c: [# f: [BOOLEAN, [0..3]] #] = (# f := (TRUE, 7) #);".to_owned()),
+        ("7", "c: ARRAY BOOLEAN OF [0..3] = [[b: BOOLEAN] IF b THEN 0 ELSE 7 ENDIF];".to_owned()),
+        ("7", "c: ARRAY BOOLEAN OF [0..3] = [[b: BOOLEAN] 0] WITH [TRUE] := 7;".to_owned()),
+        ("7", "f(i: [0..3]): INTEGER = i; c: INTEGER = f(7);".to_owned()),
+        ("7", "c: INTEGER = LET i: [0..3] = 7 IN i;".to_owned()),
+        ("-2", "T: TYPE = ring{BOOLEAN; -2}!Row;".to_owned()),
+        ("3", format!("{worker} b: MODULE = w[3];")),
+        ("7", state("INITIALIZATION x = 7")),
+        ("7", state("TRANSITION x' IN {1, 7}")),
+        ("7", state("TRANSITION v' = v WITH [1] := 7")),
+        ("3", state("TRANSITION x' = v[3]")),
+    ] {
+        let found = of_declarations("m.sal", &declarations);
+        assert!(
+            found.len() == 1 && found[0].starts_with(&format!("outside-type at `{value}`")),
+            "{declarations}: {found:?}"
+        );
+    }
+    for declarations in [
+        "n: NATURAL; c: [0..n] = 7; d: [0..n] = n - 1;".to_owned(),
+        "c: [0..3] = 3; b: BOOLEAN = c /= 7 AND {1, 2}(5); d: INTEGER = IF b THEN c ELSE -1 ENDIF;".to_owned(),
+        "c: ARRAY BOOLEAN OF INTEGER = [[b: BOOLEAN] 0] WITH [TRUE] := -1;".to_owned(),
+        state("TRANSITION x' = x + 1"),
+    ] {
+        assert_eq!(of_declarations("m.sal", &declarations), [""; 0], "{declarations}");
+    }
+    let falling = "a: MODULE = BEGIN LOCAL x: {r: REAL | r >= 0} TRANSITION [ TRUE --> xdot' = -1 ] END;";
+    assert_eq!(of_declarations("m.hsal", falling), [""; 0]);
+}

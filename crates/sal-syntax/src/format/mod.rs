@@ -44,9 +44,13 @@ fn lay_out(text: &str) -> Result<String, FormatError> {
         return Err(FormatError::Syntax(error.clone()));
     }
     let mut blanks = tokenize(text).filter(|(kind, _)| *kind == K::Whitespace).map(|(_, range)| &text[range]);
-    let is_crlf = blanks.find(|it| it.contains('\n')).is_some_and(|it| it.contains("\r\n"));
+    let line_end = match blanks.find(|it| it.contains(['\n', '\r'])) {
+        Some(blank) if blank.contains("\r\n") => "\r\n",
+        Some(blank) if !blank.contains('\n') => "\r",
+        _ => "\n",
+    };
     let start = if text.starts_with('\u{FEFF}') { "\u{FEFF}" } else { "" };
-    Ok(start.to_owned() + &printer::print(&block::file(&parse.green), if is_crlf { "\r\n" } else { "\n" }))
+    Ok(start.to_owned() + &printer::print(&block::file(&parse.green), line_end))
 }
 
 fn content(text: &str) -> impl Iterator<Item = &str> {

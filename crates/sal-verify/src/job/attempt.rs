@@ -22,14 +22,14 @@ pub(super) enum Ending {
     Lost(Failure),
 }
 
-impl Execution<'_> {
+impl Execution {
     /// The targets share the worker, so it gets `timeout` for each. What a finished target leaves over is dropped.
     pub(super) fn attempt(
         &mut self,
         targets: &[usize],
         with_helpers: bool,
         timeout: Duration,
-        turn: Option<Duration>,
+        turn_is_over: &dyn Fn() -> bool,
     ) -> Ending {
         // An earlier attempt's worker may still be winding down, and would be heard as this one.
         self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
@@ -52,7 +52,7 @@ impl Execution<'_> {
         let mut stopped = false;
         while !open.is_empty() || has_afterword {
             let now = Instant::now();
-            if self.is_cancelled() || (turn.is_some_and(|turn| now > started + turn) && !stopped && !open.is_empty()) {
+            if self.is_cancelled() || (!stopped && !open.is_empty() && turn_is_over()) {
                 return Ending::Interrupted;
             }
             if now >= deadline + LAST_WORDS {

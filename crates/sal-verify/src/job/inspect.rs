@@ -14,7 +14,7 @@ const FOR_NAMED_ASSERTIONS: (Duration, Duration) = (Duration::from_millis(200), 
 
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
-impl Execution<'_> {
+impl Execution {
     pub(super) fn inspect(&mut self, solving_time: Duration) {
         let Ok(mut worker) = self.take_worker() else { return };
         let is_proved = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.is_fact());

@@ -63,7 +63,7 @@ impl Keys {
     }
 }
 
-impl Execution<'_> {
+impl Execution {
     pub(super) fn recall_answers(&mut self) {
         for goal in 0..self.answers.len() {
             let Some((answer, remarks)) = self.recall(goal) else { continue };

@@ -15,16 +15,13 @@ use sal_ir::{Options, Problem, Reason, Role};
 use crate::answer::{Answer, Conclusion, Remark};
 use crate::cache::Cache;
 use crate::places::Places;
-use crate::worker::{Failure, Pool, Ticket, Worker};
+use crate::worker::{Failure, Pool, Worker};
 use crate::{AssertionResult, ModuleStatistics, Update};
 use attempt::Ending;
 use keys::Keys;
 
 /// How often a job looks at the clock and at its `cancelled` flag.
 const POLL: Duration = Duration::from_millis(15);
-
-/// How long a job may keep the express slot.
-const EXPRESS_TIME: Duration = Duration::from_secs(1);
 
 pub(crate) struct Job {
     pub problem: Problem,
@@ -39,17 +36,21 @@ pub(crate) struct Job {
 }
 
 /// What the jobs of a run share.
-pub(crate) struct Surroundings<'a> {
-    pub pool: &'a Arc<Pool>,
-    pub cache: Option<&'a Cache>,
-    pub cancelled: &'a AtomicBool,
-    pub emit: &'a (dyn Fn(Update) + Sync),
+pub(crate) struct Surroundings {
+    pub pool: Arc<Pool>,
+    pub cache: Option<Arc<Cache>>,
+    pub cancelled: Arc<AtomicBool>,
+    pub emit: Box<dyn Fn(Update) + Send + Sync>,
 }
 
-struct Execution<'a> {
+/// A job on its way: [`Execution::consult_cache`], then [`Execution::work`] while it needs a worker, then
+/// [`Execution::finish`].
+pub(crate) struct Execution {
     job: Job,
-    around: &'a Surroundings<'a>,
-    cache: Option<(&'a Cache, Keys)>,
+    around: Arc<Surroundings>,
+    cache: Option<(Arc<Cache>, Keys)>,
+    /// The search for hollow proofs is done, or not wanted.
+    inspected: bool,
     /// For each goal.
     answers: Vec<Option<Answer>>,
     /// What the engines remarked while solving.
@@ -60,50 +61,61 @@ struct Execution<'a> {
     started: Option<Instant>,
 }
 
-impl Job {
-    /// Gives every target a final result.
-    pub fn run<'a>(self, ticket: Ticket<'a>, around: &'a Surroundings<'a>) {
-        let cache = around.cache.filter(|_| self.use_cache).map(|cache| (cache, Keys::new(&self)));
-        let answers = vec![None; self.problem.goals.len()];
-        let mut execution =
-            Execution { job: self, around, cache, answers, remarks: Vec::new(), worker: None, started: None };
-        execution.recall_answers();
-        let inspected = !execution.job.options.hollow_checks || execution.recall_inspection();
-        if !inspected || !execution.open_targets().is_empty() {
-            execution.work(ticket, inspected);
-        }
-        execution.give_up(&execution.open_targets(), Reason::Cancelled, "");
-        if execution.job.options.statistics {
-            (around.emit)(Update::Statistics(execution.job.statistics));
+impl Execution {
+    pub fn new(job: Job, around: Arc<Surroundings>) -> Execution {
+        Execution {
+            answers: vec![None; job.problem.goals.len()],
+            job,
+            around,
+            cache: None,
+            inspected: false,
+            remarks: Vec::new(),
+            worker: None,
+            started: None,
         }
     }
-}
 
-impl<'a> Execution<'a> {
-    fn work(&mut self, mut ticket: Ticket<'a>, inspected: bool) {
-        while let Some(slot) = ticket.redeem(self.around.cancelled) {
-            self.job.options.jobs = self.job.options.jobs.min(self.around.pool.share());
-            let started = Instant::now();
-            self.started = Some(started);
-            self.solve(slot.express.then_some(EXPRESS_TIME));
-            self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
-            if self.is_cancelled() {
-                break;
+    pub fn consult_cache(&mut self) {
+        self.cache = self.around.cache.clone().filter(|_| self.job.use_cache).map(|it| (it, Keys::new(&self.job)));
+        self.recall_answers();
+        self.inspected = !self.job.options.hollow_checks || self.recall_inspection();
+    }
+
+    pub fn needs_worker(&self) -> bool {
+        !self.is_cancelled() && (!self.inspected || !self.open_targets().is_empty())
+    }
+
+    /// One turn with a worker, on so many `cores`.
+    pub fn work(&mut self, cores: usize, turn_is_over: &dyn Fn() -> bool) {
+        let allowed = self.job.options.jobs;
+        self.job.options.jobs = allowed.min(cores);
+        let started = Instant::now();
+        self.started = Some(started);
+        self.solve(turn_is_over);
+        self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
+        if self.is_cancelled() {
+            self.worker = None;
+        } else if self.open_targets().is_empty() {
+            if !std::mem::replace(&mut self.inspected, true) {
+                self.inspect(started.elapsed());
             }
-            if self.open_targets().is_empty() {
-                if !inspected {
-                    self.inspect(started.elapsed());
-                }
-                return self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
-            }
+            self.worker.take().into_iter().for_each(|worker| self.around.pool.give_back(worker));
+        } else {
             self.mark_open_targets(crate::Status::Queued);
-            ticket = self.around.pool.enqueue(false);
         }
-        self.worker = None;
+        self.job.options.jobs = allowed;
     }
 
-    /// Leaves targets open only if it was cancelled or `turn` ran out.
-    fn solve(&mut self, turn: Option<Duration>) {
+    /// Gives every target a final result.
+    pub fn finish(&mut self) {
+        self.give_up(&self.open_targets(), Reason::Cancelled, "");
+        if self.job.options.statistics {
+            (self.around.emit)(Update::Statistics(self.job.statistics.clone()));
+        }
+    }
+
+    /// Leaves targets open only if it was cancelled or its turn is over.
+    fn solve(&mut self, turn_is_over: &dyn Fn() -> bool) {
         let targets = self.open_targets();
         let timeout = self.job.options.timeout;
         let deadline = Instant::now() + timeout.saturating_mul(targets.len().clamp(1, 100) as u32);
@@ -111,7 +123,7 @@ impl<'a> Execution<'a> {
             return;
         }
         self.mark_open_targets(crate::Status::Running);
-        let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn) else { return };
+        let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn_is_over) else { return };
         let suspects = self.open_targets();
         if suspects.len() <= 1 {
             self.blame(&suspects, &failure);
@@ -120,7 +132,7 @@ impl<'a> Execution<'a> {
         // Any of them may have brought the worker down, so each gets one of its own.
         for (done, &target) in suspects.iter().enumerate() {
             let share = deadline.saturating_duration_since(Instant::now()) / (suspects.len() - done) as u32;
-            match self.attempt(&[target], false, share.min(timeout), turn) {
+            match self.attempt(&[target], false, share.min(timeout), turn_is_over) {
                 Ending::Lost(failure) => self.blame(&[target], &failure),
                 Ending::Interrupted => break,
                 Ending::Complete => {}
@@ -190,7 +202,7 @@ impl<'a> Execution<'a> {
         self.forget_answer(goal);
     }
 
-    fn internal_error(&self, message: &str) {
+    pub fn internal_error(&self, message: &str) {
         let ModuleStatistics { file, module, .. } = &self.job.statistics;
         (self.around.emit)(Update::InternalError(format!("{}, module {module}: {message}", file.display())));
     }
@@ -201,7 +213,7 @@ impl<'a> Execution<'a> {
             .collect()
     }
 
-    fn is_cancelled(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.around.cancelled.load(Ordering::Relaxed)
     }
 

@@ -23,7 +23,7 @@ fn code(kind: FindingKind) -> &'static str {
     }
 }
 
-impl Execution<'_> {
+impl Execution {
     /// Changes a target's result and announces it. Other goals have none.
     fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
         let Some((index, mut result)) = self.job.results[goal].take() else { return };
@@ -61,6 +61,7 @@ impl Execution<'_> {
                 assertion: result.assertion.clone(),
                 module: result.module.clone(),
                 instance: result.instance.clone(),
+                files: std::mem::take(&mut result.files),
                 deadlock: result.deadlock,
                 expected: result.expected,
                 blocked: std::mem::take(&mut result.blocked),

@@ -7,7 +7,7 @@ use super::Execution;
 /// For each goal of a subproblem, its index in the job.
 pub(super) struct Renumbering(Vec<usize>);
 
-impl Execution<'_> {
+impl Execution {
     /// `targets`, what may be taken as given, and `with_helpers` also the invariants that are still worth proving.
     pub(super) fn subproblem(&self, targets: &[usize], with_helpers: bool) -> (Problem, Renumbering) {
         let Problem { system, goals } = &self.job.problem;

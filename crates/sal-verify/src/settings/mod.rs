@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sal_ir::{Engine, HybridOptions, Options, Rational};
 
-pub use project::{PROJECT_FILE, project_file};
+pub use project::{PROJECT_FILE, project_file, stale_entries};
 pub use sal_syntax::directives::{DIRECTIVES, Directive};
 pub use values::{expand_instances, parse_engine, parse_positive, parse_rational, parse_seconds};
 

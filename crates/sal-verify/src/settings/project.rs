@@ -3,11 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use sal_sema::{Database, DeclKind, File};
 use sal_syntax::{TextRange, TextSize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Layer;
+use super::{Layer, suggest};
 use crate::frontend::Sources;
 use crate::source::Source;
 use crate::{Diagnostic, Location, Severity};
@@ -41,14 +42,35 @@ fn normalise(path: &Path) -> PathBuf {
     normal
 }
 
+/// Warnings about the entries of the `salcheck.toml` at `path` that apply to nothing. Unlike the check of one model,
+/// this looks at all those that `models_in` finds in a folder.
+pub fn stale_entries(db: &Database, path: &Path, models_in: impl Fn(&Path) -> Vec<PathBuf>) -> Vec<Diagnostic> {
+    let (Ok(text), Ok(absolute)) = (sal_sema::read_text(path), std::path::absolute(path)) else { return Vec::new() };
+    let Ok(top) = DeTable::parse(&text) else { return Vec::new() };
+    let (folder, mut project) = (normalise(&absolute).with_file_name(""), Project::default());
+    let mut reader = Reader { source: Source::new(path.to_owned(), text.as_str().into()), project: &mut project };
+    for (name, section) in reader.sections(top.get_ref(), "files") {
+        let target = normalise(&folder.join(name.get_ref()));
+        if reader.check_target(&folder, &name)
+            && ["assertions", "lemma", "assume"].iter().any(|key| section.contains_key(*key))
+        {
+            let models: Vec<File> = models_in(&target).iter().map(|model| db.file(model)).collect();
+            reader.check_assertions(db, &models, name.get_ref(), section);
+        }
+    }
+    project.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Warning);
+    project.diagnostics
+}
+
 impl Project {
     pub fn of(sources: &Sources) -> Project {
-        let model = sources.db.path(sources.file);
         let mut project = Project::default();
-        let Some(path) = project_file(model) else { return project };
-        let (shown, folder) = (sources.shown_path(&path), path.with_file_name(""));
-        match sal_sema::read_text(&path) {
-            Ok(text) => Reader { source: Source::new(shown, text.into()), project: &mut project }.read(&folder, model),
+        let Some(path) = &sources.project_file else { return project };
+        let (shown, folder) = (sources.shown_path(path), path.with_file_name(""));
+        match sal_sema::read_text(path) {
+            Ok(text) => {
+                Reader { source: Source::new(shown, text.into()), project: &mut project }.read(&folder, sources)
+            }
             Err(error) => project.fail(Location::whole(shown), &format!("cannot read this file: {error}")),
         }
         project
@@ -75,7 +97,8 @@ impl Reader<'_> {
         self.project.fail(location, message);
     }
 
-    fn read(&mut self, folder: &Path, model: &Path) {
+    fn read(&mut self, folder: &Path, sources: &Sources) {
+        let model = sources.db.path(sources.file);
         let text = self.source.text.clone();
         let top = match DeTable::parse(&text) {
             Ok(top) => top.into_inner(),
@@ -87,11 +110,9 @@ impl Reader<'_> {
         sections.sort_by_key(|(name, _)| normalise(&folder.join(name.get_ref())).components().count());
         for (name, section) in sections {
             let path = normalise(&folder.join(name.get_ref()));
-            if !path.exists() {
-                let message = format!("there is no file or folder `{}` beside this file", name.get_ref());
-                let warning =
-                    Diagnostic::new(Severity::Warning, "unknown-setting", self.location(name.span()), message);
-                self.project.diagnostics.push(warning);
+            self.check_target(folder, &name);
+            if path == model {
+                self.check_assertions(sources.db, &[sources.file], name.get_ref(), section);
             }
             if !model.starts_with(path) {
                 continue;
@@ -102,6 +123,43 @@ impl Reader<'_> {
                 let below = self.project.assertions.entry(assertion.into_inner().to_owned()).or_default();
                 *below = layer.over(below);
             }
+        }
+    }
+
+    fn warn(&mut self, span: std::ops::Range<usize>, message: String, help: Option<String>) {
+        let warning = Diagnostic::new(Severity::Warning, "unknown-setting", self.location(span), message);
+        self.project.diagnostics.push(Diagnostic { help, ..warning });
+    }
+
+    /// Whether `[files.NAME]` names something that this file, which is in `folder`, governs.
+    fn check_target(&mut self, folder: &Path, name: &Spanned<&str>) -> bool {
+        let (path, text) = (normalise(&folder.join(name.get_ref())), name.get_ref());
+        let message = if !path.exists() {
+            format!("there is no file or folder `{text}` beside this file")
+        } else if !folder.starts_with(&path) && project_file(&path.join("any")) != Some(folder.join(PROJECT_FILE)) {
+            format!("`{text}` does not take its settings from this file, but from the nearest one above it")
+        } else {
+            return true;
+        };
+        self.warn(name.span(), message, None);
+        false
+    }
+
+    /// `models` are all that the `section` for the path `target` applies to.
+    fn check_assertions(&mut self, db: &Database, models: &[File], target: &str, section: &DeTable) {
+        let declarations = models.iter().flat_map(|&model| db.decls(model));
+        let declared: Vec<&str> =
+            declarations.filter(|&&it| db.kind_of(it) == DeclKind::Assertion).map(|&it| db.name_of(it)).collect();
+        let entries = section.get("assertions").and_then(|value| value.get_ref().as_table());
+        let entries = entries.into_iter().flat_map(|entries| entries.keys());
+        let mut names: Vec<_> = entries.map(|key| (key.get_ref().to_string(), key.span())).collect();
+        for (key, value) in section.iter().filter(|(key, _)| ["lemma", "assume"].contains(&key.get_ref().as_ref())) {
+            let texts = items(value).into_iter().filter_map(|item| item.get_ref().as_str());
+            names.extend(texts.flat_map(super::values::parse_names).flatten().map(|name| (name, key.span())));
+        }
+        for (name, span) in names.into_iter().filter(|(name, _)| !declared.contains(&name.as_str())) {
+            let help = suggest(&name, declared.iter().copied());
+            self.warn(span, format!("`{target}` has no assertion `{name}`"), help);
         }
     }
 
@@ -121,11 +179,7 @@ impl Reader<'_> {
     fn layer(&mut self, table: &DeTable, nested: &str) -> Layer {
         let mut layer = Layer::default();
         for (key, value) in table.iter().filter(|(key, _)| key.get_ref() != nested) {
-            let values = match value.get_ref() {
-                DeValue::Array(items) => items.iter().collect(),
-                _ => vec![value],
-            };
-            for value in values {
+            for value in items(value) {
                 let text = match value.get_ref() {
                     DeValue::String(text) => text.trim().to_owned(),
                     DeValue::Integer(_) | DeValue::Float(_) => self.source.text[value.span()].replace('_', ""),
@@ -136,5 +190,13 @@ impl Reader<'_> {
             }
         }
         layer
+    }
+}
+
+/// A setting may have one value or a list.
+fn items<'t, 'i>(value: &'t Spanned<DeValue<'i>>) -> Vec<&'t Spanned<DeValue<'i>>> {
+    match value.get_ref() {
+        DeValue::Array(items) => items.iter().collect(),
+        _ => vec![value],
     }
 }

@@ -6,8 +6,8 @@ mod process;
 mod protocol;
 mod serve;
 
-pub(crate) use pool::{Pool, Ticket};
-pub(crate) use process::{Failure, Worker};
+pub(crate) use pool::Pool;
+pub(crate) use process::{Failure, Worker, message_thread};
 pub(crate) use protocol::{Order, Reply};
 pub use serve::serve;
 

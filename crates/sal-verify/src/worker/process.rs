@@ -32,12 +32,19 @@ pub(crate) enum Failure {
     Crash(String),
 }
 
+/// A thread with enough stack to serialise the deepest composition that the parser accepts.
+pub(crate) fn message_thread() -> thread::Builder {
+    thread::Builder::new().stack_size(sal_ir::address_space::share(sal_syntax::STACK_SIZE / 8, 512))
+}
+
 impl Worker {
     pub fn start(program: &Path) -> io::Result<Worker> {
         let mut command = Command::new(program);
         command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Each Z3 context fills tens of megabytes with zeros, which takes half as long in huge pages.
         command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        // The BDD library reserves a gigabyte for a thread that our own kernel leaves idle.
+        command.env("OXIDD_STACK_SIZE", (8 << 20).to_string());
         os::isolate(&mut command);
         let mut child = command.spawn()?;
         let (Some(mut input), Some(output), Some(errors)) =
@@ -60,7 +67,7 @@ impl Worker {
 
         // Each pipe has a thread, so that a frozen worker blocks nobody.
         thread::Builder::new().spawn(move || outgoing.iter().try_for_each(|frame| input.write_all(&frame)))?;
-        thread::Builder::new().stack_size(sal_syntax::STACK_SIZE / 8).spawn(move || {
+        message_thread().spawn(move || {
             let mut output = BufReader::new(output);
             while protocol::read(&mut output).is_ok_and(|reply| incoming.send(reply).is_ok()) {}
         })?;

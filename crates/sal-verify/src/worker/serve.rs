@@ -35,7 +35,7 @@ pub fn serve() -> ! {
 }
 
 fn spawn(body: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
-    thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(body).expect("a worker needs its threads")
+    sal_ir::address_space::engine_thread().spawn(body).expect("a worker needs its threads")
 }
 
 fn solve(problem: &Problem, options: &Options, control: &Control) {

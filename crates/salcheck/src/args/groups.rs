@@ -98,6 +98,9 @@ pub struct Output {
     /// Also write one self-contained page with the results, traces and plots
     #[arg(long, value_name = "FILE.html", value_parser = report_path())]
     pub report: Option<PathBuf>,
+    /// Let --report replace a file that salcheck did not write
+    #[arg(long)]
+    pub force: bool,
     /// Show the auxiliary invariant that each proof found
     #[arg(long)]
     pub show_invariant: bool,

@@ -69,6 +69,9 @@ pub enum Command {
         /// Write one page for each command into this folder
         #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
         output: Option<PathBuf>,
+        /// Let --output replace files that salcheck did not write
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -147,9 +150,8 @@ pub struct Simulate {
 #[derive(Args)]
 pub struct Abstract {
     pub file: PathBuf,
-    /// Write to this file instead of standard output
-    #[arg(long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub destination: Destination,
     #[command(flatten)]
     pub model: Model,
 }
@@ -161,11 +163,20 @@ pub struct Export {
     pub assertion: String,
     #[arg(long, value_name = "FORMAT", value_parser = export_formats())]
     pub to: ExportFormat,
+    #[command(flatten)]
+    pub destination: Destination,
+    #[command(flatten)]
+    pub model: Model,
+}
+
+#[derive(Args)]
+pub struct Destination {
     /// Write to this file instead of standard output
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    #[command(flatten)]
-    pub model: Model,
+    /// Let --output replace a file that salcheck did not write
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ use sal_syntax::FormatError;
 use sal_verify::{Diagnostic, Severity, Source};
 
 use crate::args::Fmt;
+use crate::door::Permit;
 use crate::exit::Exit;
 use crate::files;
 use crate::output::human::Human;
@@ -23,15 +24,15 @@ pub fn fmt(args: &Fmt) -> io::Result<Exit> {
                 unformatted = true;
                 print_plain(&format!("{} is not formatted\n", printable(&path.to_string_lossy())))?;
             }
-            Ok(Some(bytes)) => {
-                let failure = files::replace(path, &bytes).err();
+            Ok(Some((permit, bytes))) => {
+                let failure = permit.write(&bytes).err();
                 errors.extend(failure.map(|cause| files::error("unwritable", path, cause.to_string())));
             }
             Err(error) => errors.push(*error),
         }
     }
     errors.iter().for_each(|error| complain(&Human::default().diagnostic(error)));
-    Ok(match errors.first() {
+    Ok(match errors.iter().find(|error| error.severity == Severity::Error) {
         _ if errors.iter().any(|error| error.code == "internal-error") => Exit::Internal,
         Some(_) => Exit::BadInput,
         None if unformatted => Exit::Contradicted,
@@ -40,7 +41,7 @@ pub fn fmt(args: &Fmt) -> io::Result<Exit> {
 }
 
 /// The file's new bytes, in the encoding that it has, unless they are the same.
-fn formatted(path: &Path) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
+fn formatted(path: &Path) -> Result<Option<(Permit, Vec<u8>)>, Box<Diagnostic>> {
     let left_alone = |error| Box::new(Diagnostic { help: Some("the file was left as it is".to_owned()), ..error });
     let unreadable = |cause: String| left_alone(files::error("unreadable", path, cause));
     if fs::metadata(path).is_ok_and(|metadata| metadata.len() > sal_syntax::MAX_FILE_SIZE as u64) {
@@ -65,5 +66,6 @@ fn formatted(path: &Path) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
         utf_16 if utf_16 == UTF_16BE => new.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => new.into_bytes(),
     };
-    Ok(Some([&bytes[..mark], &body].concat()))
+    let new = [&bytes[..mark], &body].concat();
+    Ok(Some((Permit::to_rewrite(path, bytes), new)))
 }

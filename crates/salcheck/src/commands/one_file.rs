@@ -1,25 +1,27 @@
 //! `simulate`, `export` and `abstract`, which each make one thing of one file.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sal_sema::{Database, File};
 use sal_verify::settings::Settings;
-use sal_verify::{Config, Diagnostic, Request, Severity, Trace, Verifier};
+use sal_verify::{Config, Diagnostic, ExportFormat, Request, Severity, Trace, Verifier};
 use serde::Serialize;
 
-use crate::args::{Abstract, Export, Simulate, TraceFormat};
+use crate::args::{Abstract, Destination, Export, Simulate, TraceFormat};
+use crate::door::{Door, Kind, seal};
 use crate::exit::Exit;
 use crate::files;
 use crate::output::human::Human;
 use crate::output::{complain, json, print_plain, print_styled};
 
-/// What `work` makes of a file, or every error in the way.
+/// What `work` makes of a file and the files that it read, or every error in the way.
 fn with_file<T>(
     path: &Path,
     settings: Settings,
     work: impl FnOnce(&Database, File, &Request) -> Result<T, Box<Diagnostic>>,
-) -> Result<T, Vec<Diagnostic>> {
+) -> Result<(T, BTreeSet<PathBuf>), Vec<Diagnostic>> {
     if settings.instances.len() > 1 {
         return Err(vec![files::error("unused-instance", path, "this command takes one instance, not a sweep")]);
     }
@@ -28,8 +30,15 @@ fn with_file<T>(
     let request = Request { settings, shown_as: Some(path.to_owned()), ..Request::default() };
     let mut errors = sal_verify::front_end_diagnostics(&db, file, &request);
     errors.extend(sal_verify::settings_diagnostics(&db, file, &request));
+    // Of the warnings, only this one puts in doubt which model the output is of.
+    let shadowed = errors.iter().filter(|diagnostic| diagnostic.code == "shadowed-context");
+    shadowed.for_each(|warning| complain(&Human::default().diagnostic(warning)));
     errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-    if errors.is_empty() { work(&db, file, &request).map_err(|error| vec![*error]) } else { Err(errors) }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let made = work(&db, file, &request).map_err(|error| vec![*error])?;
+    Ok((made, sal_verify::files_read(&db, file, &request)))
 }
 
 fn refuse(errors: &[Diagnostic]) -> Exit {
@@ -45,14 +54,15 @@ fn exit_for(errors: &[Diagnostic]) -> Exit {
     }
 }
 
-fn deliver(text: &str, output: Option<&Path>, input: &Path) -> io::Result<Exit> {
-    match output {
-        Some(path) if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) => {
-            return Err(io::Error::other(format!("`--output` would overwrite the model {}", input.display())));
-        }
-        Some(path) => files::replace(path, text.as_bytes())?,
-        None => print_plain(text)?,
+/// The variable `order` of an SMV model goes into a file beside it.
+fn deliver(text: &str, order: Option<&str>, to: &Destination, inputs: BTreeSet<PathBuf>) -> io::Result<Exit> {
+    let Some(path) = &to.output else { return print_plain(text).map(|()| Exit::Success) };
+    let door = Door::new(inputs, to.force);
+    let mut outputs = vec![(door.open(path)?, text)];
+    if let Some(order) = order.filter(|_| outputs[0].0.is_file() && path.extension().is_none_or(|end| end != "ord")) {
+        outputs.push((door.open_order(&path.with_extension("ord"), order, path)?, order));
     }
+    outputs.into_iter().try_for_each(|(permit, text)| permit.write(text.as_bytes()))?;
     Ok(Exit::Success)
 }
 
@@ -71,6 +81,7 @@ pub fn simulate(args: &Simulate) -> io::Result<Exit> {
             let plan = sal_verify::plan_simulation(db, file, &args.module, request)?;
             verifier.simulate(plan, args.steps, args.seed)
         });
+    let run = run.map(|(trace, _)| trace);
     match (args.format, &run) {
         (TraceFormat::Json, _) => {
             let diagnostics = run.as_ref().err().map_or(&[][..], Vec::as_slice);
@@ -96,27 +107,27 @@ pub fn export(args: &Export) -> io::Result<Exit> {
     let exported = with_file(&args.file, args.model.settings(), |db, file, request| {
         sal_verify::export(db, file, &args.assertion, args.to, request)
     });
+    let kind = match args.to {
+        ExportFormat::Smv => Kind::Smv,
+        ExportFormat::Promela => Kind::Promela,
+        ExportFormat::Chc => Kind::SmtLib,
+    };
     match exported {
-        Ok(exported) => {
-            deliver(&exported.text, args.output.as_deref(), &args.file)?;
-            match (exported.variable_order, &args.output) {
-                (Some(order), Some(path)) if path.is_file() && path.extension().is_none_or(|end| end != "ord") => {
-                    deliver(&order, Some(&path.with_extension("ord")), &args.file)
-                }
-                _ => Ok(Exit::Success),
-            }
+        Ok((exported, inputs)) => {
+            deliver(&seal(kind, &exported.text), exported.variable_order.as_deref(), &args.destination, inputs)
         }
         Err(errors) => Ok(refuse(&errors)),
     }
 }
 
-pub fn abstraction_of(path: &Path, settings: Settings) -> Result<String, Vec<Diagnostic>> {
-    with_file(path, settings, sal_verify::abstraction)
+/// With the files that it read.
+pub fn abstraction_of(path: &Path, settings: Settings) -> Result<(String, BTreeSet<PathBuf>), Vec<Diagnostic>> {
+    with_file(path, settings, sal_verify::abstraction).map(|(text, inputs)| (seal(Kind::Sal, &text), inputs))
 }
 
 pub fn abstraction(args: &Abstract) -> io::Result<Exit> {
     match abstraction_of(&args.file, args.model.settings()) {
-        Ok(text) => deliver(&text, args.output.as_deref(), &args.file),
+        Ok((text, inputs)) => deliver(&text, None, &args.destination, inputs),
         Err(errors) => Ok(refuse(&errors)),
     }
 }

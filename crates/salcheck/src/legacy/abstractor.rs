@@ -1,17 +1,19 @@
 //! hsal2hasal: writes the abstraction of `model.hsal` to `model.sal`.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::Path;
 
 use sal_verify::settings::{Settings, parse_positive};
 
 use super::invocation::say;
 use super::{FAILURE, layout, version};
-use crate::{commands, files};
+use crate::commands;
+use crate::door::Door;
 
 const HELP: &str = "Usage: hsal2hasal [OPTION]... FILE.hsal
 
-Writes the relational abstraction to FILE.sal. An earlier FILE.sal that differs is kept as FILE.sal~.
+Writes the relational abstraction to FILE.sal. An earlier FILE.sal that differs is kept as FILE.sal~,
+or as FILE.sal.~1~ and so on if that would replace a file that salcheck did not write.
 
   -c    --copyguard       read the unprimed conjuncts of a flow's guard as its mode invariant
   -n    --nonlinear       allow nonlinear relations
@@ -21,11 +23,13 @@ Writes the relational abstraction to FILE.sal. An earlier FILE.sal that differs 
   -o    --opt             assume that damped oscillations have died out
 ";
 
-pub fn run(words: &[String]) -> Result<i32, String> {
+pub fn run(words: &[OsString]) -> Result<i32, String> {
     let (mut settings, mut operands) = (Settings::default(), Vec::new());
-    let mut words = words.iter().map(String::as_str);
-    while let Some(word) = words.next() {
-        let mut value = || words.next().ok_or_else(|| format!("`{word}` needs a value"));
+    let mut words = words.iter();
+    while let Some(operand) = words.next() {
+        let word = &*operand.to_string_lossy();
+        let mut value =
+            || words.next().and_then(|value| value.to_str()).ok_or_else(|| format!("`{word}` needs a value"));
         let invalid = |expected| format!("invalid value for `{word}`: {expected}");
         match word {
             "-c" | "--copyguard" => settings.copyguard = Some(true),
@@ -38,7 +42,7 @@ pub fn run(words: &[String]) -> Result<i32, String> {
             "-h" | "-?" | "--help" => return say(HELP).map(|()| FAILURE),
             "-V" | "--version" => return say(&version()).map(|()| 0),
             _ if word.starts_with('-') => return Err(format!("unknown option `{word}`; try `hsal2hasal --help`")),
-            _ => operands.push(Path::new(word)),
+            _ => operands.push(Path::new(operand)),
         }
     }
     let is_hybrid = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hsal"));
@@ -46,11 +50,8 @@ pub fn run(words: &[String]) -> Result<i32, String> {
         [model] if is_hybrid(model) => model,
         _ => return Err("expected one .hsal file".to_owned()),
     };
-    let text = commands::abstraction_of(model, settings).map_err(|errors| layout::message(&errors[0]))?;
+    let (text, inputs) = commands::abstraction_of(model, settings).map_err(|errors| layout::message(&errors[0]))?;
     let output = model.with_extension("sal");
-    if let Some(earlier) = fs::read(&output).ok().filter(|earlier| earlier != text.as_bytes()) {
-        files::replace(&model.with_extension("sal~"), &earlier).map_err(|error| error.to_string())?;
-    }
-    files::replace(&output, text.as_bytes()).map_err(|error| error.to_string())?;
+    Door::new(inputs, false).write_with_backup(&output, &text).map_err(|error| error.to_string())?;
     say(&format!("Created file {} containing the abstract model\n", output.display())).map(|()| 0)
 }

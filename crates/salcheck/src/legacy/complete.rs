@@ -1,5 +1,7 @@
 //! sal-smc, sal-wmc and sal-deadlock-checker, which search until they know.
 
+use std::path::Path;
+
 use sal_verify::{Subject, Trace};
 
 use super::invocation::{Invocation, Verdict, no_verdict, say, warn};
@@ -27,7 +29,7 @@ impl Invocation {
         if self.options.hide_counterexamples { Ok(()) } else { self.say_counterexample(&trace) }
     }
 
-    fn check_context(&self, context: &str) -> Result<(), String> {
+    fn check_context(&self, context: &Path) -> Result<(), String> {
         let (db, options) = (&self.db, &self.options);
         let file = target::plain_context(db, context, "--assertion")?;
         let (mut summary, mut undecided) = (String::from("\nSummary:\n"), Vec::new());

@@ -32,20 +32,19 @@ pub fn tool_called(program: &OsStr) -> Option<OsString> {
 
 /// `words` are a tool's name and its arguments. Returns the exit status.
 pub fn run(words: &[OsString]) -> i32 {
-    let text = |word: &OsString| word.to_str().map(str::to_owned).ok_or(format!("{} is not Unicode", word.display()));
-    let words: Result<Vec<String>, String> = words.iter().map(text).collect();
-    words.and_then(|words| dispatch(&words)).unwrap_or_else(|error| {
+    dispatch(words).unwrap_or_else(|error| {
         complain(&format!("Error: {}\n", printable(&error)));
         FAILURE
     })
 }
 
-fn dispatch(words: &[String]) -> Result<i32, String> {
-    let (name, words) = words.split_first().map_or(("--help", words), |(name, rest)| (name.as_str(), rest));
-    let tool = match (name, words) {
+fn dispatch(words: &[OsString]) -> Result<i32, String> {
+    let (name, words) =
+        words.split_first().map_or(("--help".into(), words), |(name, rest)| (name.to_string_lossy(), rest));
+    let tool = match (&*name, words) {
         ("--link", [folder]) => return links::create(Path::new(folder)).map(|()| 0),
         ("--help" | "-h" | "--link", _) => return say(&usage()).map(|()| if name == "--link" { FAILURE } else { 0 }),
-        _ => Tool::named(name)?,
+        _ => Tool::named(&name)?,
     };
     if tool == Tool::Abstractor {
         return abstractor::run(words);
@@ -75,7 +74,7 @@ fn dispatch(words: &[String]) -> Result<i32, String> {
 
 fn check_well_formed(Invocation { db, options, .. }: &Invocation) -> Result<(), String> {
     let [context] = &options.operands[..] else { return Err("expected one context".to_owned()) };
-    target::check(db, target::find_context(db, context)?)?.iter().for_each(|warning| warn(&layout::message(warning)));
+    target::open(db, context)?.1.iter().for_each(|warning| warn(&layout::message(warning)));
     say("Ok.\n")
 }
 

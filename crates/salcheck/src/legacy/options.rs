@@ -1,5 +1,7 @@
 //! The options of SAL's tools. Short ones have any number of letters and are never bundled, which rules out clap.
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -59,7 +61,7 @@ const IGNORED_SWITCHES: &str = "cse simp slicer ate fdaf s2b dynamic-reorder def
 
 #[derive(Default)]
 pub struct Options {
-    pub operands: Vec<String>,
+    pub operands: Vec<PathBuf>,
     /// The value of `--assertion` or `--module`.
     pub qualified: Option<String>,
     pub from: u32,
@@ -79,13 +81,14 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(tool: Tool, words: &[String]) -> Result<Options, String> {
+    pub fn parse(tool: Tool, words: &[OsString]) -> Result<Options, String> {
         let limits = Settings { timeout: Some(NO_LIMIT), ..Settings::default() };
         let mut options = Options { to: 10, max_deadlocks: 10, limits, ..Options::default() };
-        let mut words = words.iter().map(String::as_str);
-        while let Some(word) = words.next() {
+        let mut words = words.iter();
+        while let Some(operand) = words.next() {
+            let word = &*operand.to_string_lossy();
             if !word.starts_with('-') {
-                options.operands.push(word.to_owned());
+                options.operands.push(operand.into());
                 continue;
             }
             let is_long = word.starts_with("--");
@@ -99,7 +102,9 @@ impl Options {
                 (false, Some(_)) => return Err(format!("`{name}` takes no value")),
                 (true, Some(value)) => value,
                 (true, None) if is_long => return Err(format!("`{name}` needs a value, as in `{name}=...`")),
-                (true, None) => words.next().ok_or_else(|| format!("`{name}` needs a value"))?,
+                (true, None) => {
+                    words.next().and_then(|value| value.to_str()).ok_or_else(|| format!("`{name}` needs a value"))?
+                }
             };
             options.set(long, value).map_err(|expected| format!("invalid value `{value}` for `{name}`: {expected}"))?;
         }

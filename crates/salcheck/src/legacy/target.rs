@@ -1,10 +1,11 @@
 //! From the names on a command line to a checked file and a subject in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sal_sema::{Database, File};
 use sal_verify::{Diagnostic, Request, Severity, Subject};
 
+use super::invocation::warn;
 use super::layout::message;
 use super::options::Options;
 
@@ -13,7 +14,7 @@ const COMMAND_LINE: &str = "command-line.sal";
 
 /// Such as `lock{3}!safe`.
 struct Qualified {
-    context: String,
+    context: PathBuf,
     actuals: Option<String>,
     name: String,
 }
@@ -51,7 +52,7 @@ impl Qualified {
             Some((context, rest)) => (context, Some(rest.trim_end().strip_suffix('}').ok_or_else(refusal)?.to_owned())),
             None => (instance, None),
         };
-        Ok(Qualified { context: context.trim().to_owned(), actuals, name: name.trim().to_owned() })
+        Ok(Qualified { context: context.trim().into(), actuals, name: name.trim().to_owned() })
     }
 
     fn compact_actuals(&self) -> Option<String> {
@@ -60,57 +61,73 @@ impl Qualified {
 }
 
 /// Refuses the operands that SAL would run, or read in its other syntax.
-pub fn refuse_foreign(operand: &str) -> Result<(), String> {
-    match Path::new(operand).extension().and_then(|extension| extension.to_str()) {
+pub fn refuse_foreign(path: &Path) -> Result<(), String> {
+    let operand = path.display();
+    match path.extension().and_then(|extension| extension.to_str()) {
         Some("scm") => Err(format!("{operand} is a Scheme script, and salcheck runs none")),
         Some("lsal") => Err(format!("{operand} is in LSAL, and salcheck reads only SAL's usual syntax")),
         _ => Ok(()),
     }
 }
 
+fn is_name(operand: &Path) -> bool {
+    operand.extension().is_none() && operand.components().count() <= 1
+}
+
 /// The file of a context that is given by its name or its path.
-pub fn find_context(db: &Database, operand: &str) -> Result<File, String> {
-    let path = Path::new(operand);
-    if path.extension().is_some() || path.components().count() > 1 {
+fn find_context(db: &Database, path: &Path) -> Result<File, String> {
+    if !is_name(path) {
         let completed = path.with_extension("sal");
         return Ok(db.file(if path.extension().is_none() && !path.is_file() { &completed } else { path }));
     }
-    db.find_context(db.file(Path::new(COMMAND_LINE)), operand).ok_or_else(|| {
-        let lsal = format!("{operand}.lsal");
-        let refusal = Path::new(&lsal).exists().then(|| refuse_foreign(&lsal).err()).flatten();
+    let operand = path.to_string_lossy();
+    db.find_context(db.file(Path::new(COMMAND_LINE)), &operand).ok_or_else(|| {
+        let lsal = path.with_extension("lsal");
+        let refusal = lsal.exists().then(|| refuse_foreign(&lsal).err()).flatten();
         refusal.unwrap_or_else(|| format!("there is no {operand}.sal here or in a folder of SALCONTEXTPATH"))
     })
 }
 
-/// The warnings about a file and the contexts that it uses, or else the first error.
-pub fn check(db: &Database, file: File) -> Result<Vec<Diagnostic>, String> {
-    let diagnostics = sal_verify::front_end_diagnostics(db, file, &Request::default());
+/// A context with its warnings, or else its first error.
+pub fn open(db: &Database, operand: &Path) -> Result<(File, Vec<Diagnostic>), String> {
+    let file = find_context(db, operand)?;
+    if is_name(operand) {
+        db.shadowing(file, db.file(Path::new(COMMAND_LINE))).inspect(|warning| warn(warning));
+    }
+    Ok((file, check(db, file)?))
+}
+
+/// The warnings about a file and the contexts that it uses, or else the first error. Those that put in doubt which
+/// model is being checked are printed instead.
+fn check(db: &Database, file: File) -> Result<Vec<Diagnostic>, String> {
+    let mut diagnostics = sal_verify::front_end_diagnostics(db, file, &Request::default());
+    diagnostics.extract_if(.., |it| it.code == "shadowed-context").for_each(|warning| warn(&message(&warning)));
     let error = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
     error.map(message).map_or(Ok(diagnostics), Err)
 }
 
 /// A context without errors that needs no actuals.
-pub fn plain_context(db: &Database, operand: &str, option: &str) -> Result<File, String> {
-    let file = find_context(db, operand)?;
-    check(db, file)?;
+pub fn plain_context(db: &Database, operand: &Path, option: &str) -> Result<File, String> {
+    let (file, _) = open(db, operand)?;
     if db.context_params(file).is_empty() {
         return Ok(file);
     }
-    let name = db.context_name(file).unwrap_or(operand);
+    let name = db.context_name(file).unwrap_or("context");
     Err(format!("context `{name}` has parameters: give them as in {option}='{name}{{actuals}}!name'"))
 }
 
 pub fn assertion(db: &Database, options: &Options) -> Result<Subject, String> {
     let target = match (&options.qualified, &options.operands[..]) {
         (Some(text), []) => Qualified::parse(text)?,
-        (None, [context, name]) => Qualified { context: context.clone(), actuals: None, name: name.clone() },
+        (None, [context, name]) => {
+            Qualified { context: context.clone(), actuals: None, name: name.display().to_string() }
+        }
         _ => return Err("expected either a context and an assertion, or `--assertion`".to_owned()),
     };
     let file = match &target.actuals {
         None => plain_context(db, &target.context, "--assertion")?,
         Some(actuals) => {
-            let file = find_context(db, &target.context)?;
-            check(db, file)?;
+            let (file, _) = open(db, &target.context)?;
             db.instance(file, actuals).map_err(|fault| fault.message)?;
             file
         }
@@ -140,10 +157,10 @@ pub fn module(db: &Database, options: &Options) -> Result<Subject, String> {
             let text = format!("command_line: CONTEXT = BEGIN main: MODULE = {expression}\n; END");
             let file = db.scratch(db.file(Path::new(COMMAND_LINE)), text);
             check(db, file)?;
-            (file, "main")
+            (file, "main".into())
         }
-        (None, [context, name]) => (plain_context(db, context, "--module")?, name.as_str()),
+        (None, [context, name]) => (plain_context(db, context, "--module")?, name.to_string_lossy()),
         _ => return Err("expected either a context and a module, or `--module`".to_owned()),
     };
-    Subject::module(db, file, name, &options.limits).map_err(|error| message(&error))
+    Subject::module(db, file, &name, &options.limits).map_err(|error| message(&error))
 }

@@ -1,7 +1,8 @@
 //! Prints a report in the chosen format: for people as it grows, for programs at its end.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,7 +11,7 @@ use sal_verify::{Diagnostic, Location, Report, Status};
 use super::human::Human;
 use super::{complain, github, html, json, junit, print_plain, print_styled, printable, sarif, summary};
 use crate::args::{Format, Output};
-use crate::files;
+use crate::door::{Door, Kind, seal};
 use sal_verify::Shard;
 
 /// A run that ends within this time is printed in the order of its files. After it, results come as they are found.
@@ -19,6 +20,8 @@ const ORDERLY_ELSEWHERE: Duration = Duration::from_secs(3);
 
 pub struct Printer<'a> {
     options: &'a Output,
+    /// The files that the run has read.
+    pub inputs: BTreeSet<PathBuf>,
     human: Human,
     started: Instant,
     printed_diagnostics: HashSet<Identity>,
@@ -37,16 +40,21 @@ fn identity(diagnostic: &Diagnostic) -> Identity {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(options: &'a Output) -> Printer<'a> {
-        Printer {
+    /// It fails at once, and not after a long run, if the page would replace a file that it may not.
+    pub fn new(options: &'a Output, inputs: &[PathBuf]) -> io::Result<Printer<'a>> {
+        if let Some(path) = &options.report {
+            Door::new(inputs.to_vec(), options.force).open(path)?;
+        }
+        Ok(Printer {
             options,
+            inputs: inputs.iter().cloned().collect(),
             human: Human { quiet: options.quiet, verbose: options.verbose, show_invariant: options.show_invariant },
             started: Instant::now(),
             printed_diagnostics: HashSet::new(),
             printed_results: HashMap::new(),
             progress: None,
             after_gap: true,
-        }
+        })
     }
 
     /// Shows the state of a run that is not over. Parts are only ever added to.
@@ -122,7 +130,11 @@ impl<'a> Printer<'a> {
             complain(&format!("internal error: {}\n", printable(message)));
         }
         if let Some(path) = &self.options.report {
-            files::replace(path, html::render(&report).as_bytes())?;
+            // A merged report tells which files its results came from.
+            let sources = report.results.iter().flat_map(|result| &result.files).cloned();
+            self.inputs.extend(sources);
+            let door = Door::new(std::mem::take(&mut self.inputs), self.options.force);
+            door.open(path)?.write(seal(Kind::Html, &html::render(&report)).as_bytes())?;
         }
         Ok(report)
     }

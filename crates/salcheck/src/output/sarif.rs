@@ -6,7 +6,7 @@ use std::path::Path;
 use sal_verify::{Location, Report, Severity, Trace};
 use serde_json::{Value, json};
 
-use super::{describe, passes, portable_path, result_code, table, with_help};
+use super::{describe, passes, result_code, table, with_help};
 
 fn uri(path: &Path) -> String {
     let encode = |byte: u8| match byte {
@@ -14,7 +14,8 @@ fn uri(path: &Path) -> String {
         _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    let encoded: String = portable_path(path).bytes().map(encode).collect();
+    let portable = |&byte: &u8| if char::from(byte) == std::path::MAIN_SEPARATOR { b'/' } else { byte };
+    let encoded: String = path.as_os_str().as_encoded_bytes().iter().map(portable).map(encode).collect();
     if path.is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }
 }
 

@@ -109,6 +109,38 @@ fn ctrl_c_reports_what_is_known_and_leaves_no_process() {
 }
 
 #[test]
+fn an_interrupted_run_never_passes_when_merged() {
+    let sandbox = Sandbox::with(&[("endless.sal", ENDLESS)]);
+    for (shard, status) in [(&["--shard", "1/1"][..], 2), (&[], 3)] {
+        let child = sandbox.command(&["endless.sal", "--format", "json"]).args(shard).spawn().unwrap();
+        busy_worker(&child);
+        signal(child.id(), libc::SIGINT);
+        let mut report = finish(child).json();
+        // As if it had been stopped between two files.
+        report["results"] = serde_json::json!([]);
+        sandbox.write("part.json", report.to_string());
+        assert_eq!(sandbox.run(&["merge", "part.json"]).status, status);
+    }
+}
+
+#[test]
+fn waiting_modules_have_no_threads_and_get_a_turn() {
+    let module = |n| {
+        format!(
+            "m{n}: MODULE = BEGIN INPUT i: NATURAL OUTPUT x: INTEGER INITIALIZATION x = {n} TRANSITION x' = x + i END; p{n}: THEOREM m{n} |- G(x >= 0);\n"
+        )
+    };
+    let model = format!("many: CONTEXT = BEGIN {} END", (0..300).map(module).collect::<String>());
+    let sandbox = Sandbox::with(&[("many.sal", &model)]);
+    let child = sandbox.command(&["many.sal", "--engine", "bmc", "--jobs", "1", "--format", "json"]).spawn().unwrap();
+    let first = busy_worker(&child);
+    assert!(status_field(child.id(), "Threads:").unwrap().parse::<u32>().unwrap() < 20);
+    wait_until_gone(first);
+    signal(child.id(), libc::SIGINT);
+    assert_eq!(finish(child).verdicts().matches("unknown(cancelled)").count(), 300);
+}
+
+#[test]
 fn no_worker_outlives_a_killed_parent() {
     let sandbox = Sandbox::with(&[("endless.sal", ENDLESS)]);
     let (mut child, worker) = start_endless(&sandbox, "1000");
@@ -141,7 +173,7 @@ fn a_full_disk_stops_no_check_and_damages_no_file() {
     };
     assert_eq!(run(&["counter.sal", "--assertion", "bounded"]).status, 0);
     assert_eq!(run(&["fmt", "counter.sal"]).status, 2);
-    assert_eq!(run(&["counter.sal", "--assertion", "bounded", "--report", "report.html"]).status, 2);
+    assert_eq!(run(&["counter.sal", "--assertion", "bounded", "--report", "report.html", "--force"]).status, 2);
     assert_eq!((sandbox.read("counter.sal"), &*sandbox.read("report.html")), (untidy, "the old report"));
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 3, "a temporary file was left behind");
 

@@ -93,16 +93,43 @@ fn fmt_keeps_links_and_permissions() {
 }
 
 #[test]
-fn output_never_replaces_the_model() {
-    let sandbox = Sandbox::with(&[("counter.sal", COUNTER)]);
-    let run =
-        sandbox.run(&["export", "counter.sal", "--assertion", "bounded", "--to", "chc", "--output", "./counter.sal"]);
-    assert_eq!((run.status, &*sandbox.read("counter.sal")), (2, COUNTER));
+fn fmt_keeps_the_kind_of_line_end() {
+    let untidy = "% first\nc:CONTEXT=BEGIN k:INTEGER=1; % second\nEND";
+    for end in ["\r\n", "\r"] {
+        let sandbox = Sandbox::with(&[("c.sal", &untidy.replace('\n', end))]);
+        assert_eq!(sandbox.run(&["fmt", "c.sal"]).status, 0);
+        assert_eq!(sandbox.read("c.sal"), sal_syntax::format(untidy).unwrap().replace('\n', end));
+    }
 }
 
+#[cfg(unix)]
 #[test]
-fn a_report_never_replaces_a_model() {
-    let sandbox = Sandbox::with(&[("counter.sal", COUNTER), ("ring.sal", RING)]);
-    let run = sandbox.run(&["--report", "counter.sal", "ring.sal"]);
-    assert_eq!((run.status, &*sandbox.read("counter.sal")), (2, COUNTER));
+fn fmt_keeps_hard_links_and_the_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let untidy = "c:CONTEXT=BEGIN                                k:INTEGER=1; END";
+    let sandbox = Sandbox::with(&[("linked/c.sal", untidy), ("owned/c.sal", untidy)]);
+    fs::hard_link(sandbox.path("linked/c.sal"), sandbox.path("twin")).unwrap();
+    // Only root can give a file away; anybody else's stays their own.
+    let _ = chown(sandbox.path("owned/c.sal"), Some(4321), Some(4321));
+    let owner = || fs::metadata(sandbox.path("owned/c.sal")).map(|it| (it.uid(), it.gid())).unwrap();
+    let (before, tidy) = (owner(), sal_syntax::format(untidy).unwrap());
+    assert_eq!(sandbox.run(&["fmt", "."]).status, 0);
+    assert_eq!((&sandbox.read("twin"), &sandbox.read("owned/c.sal"), owner()), (&tidy, &tidy, before));
+    assert_eq!(fs::read_dir(sandbox.path("linked")).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn fmt_does_not_overwrite_a_save_made_while_it_ran() {
+    let sandbox = Sandbox::with(&[("saved", "% the new text")]);
+    // A pipe holds the formatter at the end of the old text until the save is done.
+    assert!(sandbox.program("mkfifo").arg("c.sal").status().unwrap().success());
+    let child = sandbox.command(&["fmt", "c.sal"]).spawn().unwrap();
+    let mut old = fs::File::options().write(true).open(sandbox.path("c.sal")).unwrap();
+    std::io::Write::write_all(&mut old, b"c:CONTEXT=BEGIN k:INTEGER=1; END").unwrap();
+    fs::rename(sandbox.path("saved"), sandbox.path("c.sal")).unwrap();
+    drop(old);
+    let run = crate::support::Finished::from(child.wait_with_output().unwrap());
+    assert!(run.status == 2 && run.stderr.contains("changed in the meantime"), "{}", run.stderr);
+    assert_eq!(sandbox.read("c.sal"), "% the new text");
 }

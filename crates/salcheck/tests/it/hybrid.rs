@@ -38,7 +38,8 @@ fn abstracted(model: &str, options: &[&str]) -> (String, String) {
     let sandbox = Sandbox::with(&[("model.hsal", model)]);
     let run = sandbox.run(&[&["abstract", "model.hsal", "--output", "model.sal"], options].concat());
     assert_eq!(run.status, 0, "{}", run.stderr);
-    (sandbox.read("model.sal"), sandbox.report(&["model.sal", "--no-hollow-checks"]).verdicts())
+    let without_seal = sandbox.read("model.sal").split_once('\n').unwrap().1.to_owned();
+    (without_seal, sandbox.report(&["model.sal", "--no-hollow-checks"]).verdicts())
 }
 
 #[test]

@@ -84,3 +84,17 @@ fn a_huge_array_is_not_written_out() {
     let run = check_capped(&Sandbox::with(&[("big.sal", &model("", variable, "x[7]"))]));
     assert_eq!(run.verdicts(), "p proved");
 }
+
+#[test]
+fn models_are_checked_in_two_gigabytes_of_address_space() {
+    use crate::support::{COUNTER, RING, TANK};
+    let sandbox = Sandbox::with(&[("counter.sal", COUNTER), ("ring.sal", RING), ("tank.hsal", TANK)]);
+    let run = |args: &str| -> Finished {
+        let script = format!("ulimit -v 1950000; exec \"$0\" {args}");
+        sandbox.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_salcheck")]).output().unwrap().into()
+    };
+    let all = run(". --instance 3 --jobs 8 --format json");
+    assert_eq!((all.status, &*all.verdicts()), (1, "bounded proved, never_two refuted, small{3} proved, low proved"));
+    assert_eq!(run("ring.sal --instance 3 --engine bdd --format json").verdicts(), "small{3} proved");
+    assert_eq!(run("fmt .").status, 0);
+}

@@ -12,11 +12,15 @@ mod finite;
 mod formats;
 mod hollow;
 mod hybrid;
+#[cfg(target_os = "linux")]
+mod inputs;
 mod language;
 mod legacy;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lsp;
+#[cfg(unix)]
+mod outputs;
 mod settings;
 mod shards;
 mod support;
