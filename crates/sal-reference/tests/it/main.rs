@@ -1,0 +1,4 @@
+//! Holds lowering against the reference.
+
+mod leaves;
+mod lowering;
