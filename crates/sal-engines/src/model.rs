@@ -69,7 +69,13 @@ impl<'a> Model<'a> {
     /// The solver that the options choose for bounded search and k-induction.
     pub fn chosen_solver(&self, options: &Options, control: &Control) -> Solver {
         match &options.solver {
-            Some(command) => Solver::outside(command, self.terms, control),
+            Some(command) => {
+                let own = control.clone();
+                Solver::outside(command, self.terms, control).on_failure(move |why| {
+                    own.emit(sal_ir::Event::InternalError { goal: None, message: why.to_owned() });
+                    own.cancel();
+                })
+            }
             None => Solver::quick(self.terms, control),
         }
     }

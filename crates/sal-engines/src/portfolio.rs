@@ -22,9 +22,8 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     if let Some(command) = &options.solver
         && let Err(why) = try_outside_solver(command, control)
     {
-        let verdict = Verdict::unknown(Reason::Unsupported, format!("the solver `{command}` does not work: {why}"));
         for goal in (0..problem.goals.len()).filter(|&goal| problem.goals[goal].role == Role::Target) {
-            report(control, goal, options.engine.name(), Ok(verdict.clone()));
+            report(control, goal, options.engine.name(), Err(why.clone()));
         }
         return;
     }

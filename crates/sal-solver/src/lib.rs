@@ -1,8 +1,8 @@
 //! SMT and SAT solving over our own terms.
 
-mod cases;
-mod context;
+mod answer;
 mod eliminate;
+mod formulas;
 mod general;
 mod horn;
 mod linear;
@@ -11,13 +11,15 @@ mod operands;
 mod outside;
 mod read;
 mod sat;
+mod slices;
 mod smtlib;
 mod solver;
 mod translate;
-mod watchdog;
+mod values;
 
+pub use answer::Answer;
 pub use horn::{Horn, HornAnswer};
 pub use outside::try_outside_solver;
 pub use sat::Sat;
 pub use smtlib::Script;
-pub use solver::{Answer, Solver, decide_closed};
+pub use solver::{Solver, decide_closed};

@@ -1,36 +1,43 @@
 //! Turns Z3's formulas of Booleans and numbers back into our terms.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Rational, Term};
-use z3_sys::{DeclKind, Z3_ast};
+use sal_ir::{Term, Terms};
+use z3::ast::{Ast, Dynamic};
+use z3::{AstKind, DeclKind};
 
-use crate::context::{text, z3};
-use crate::translate::Translator;
+use crate::formulas::rational;
 
-/// `known` gives the meaning of each constant.
-pub(crate) fn read(translator: &Translator, root: Z3_ast, mut known: FxHashMap<Z3_ast, Term>) -> Option<Term> {
-    let mut pending = vec![root];
-    while let Some(&ast) = pending.last() {
-        let args = translator.context.operands(ast)?;
-        let before = pending.len();
-        pending.extend(args.iter().filter(|arg| !known.contains_key(arg)));
-        if pending.len() == before {
-            if !known.contains_key(&ast) {
-                known.insert(ast, operator(translator, ast, &args.iter().map(|arg| known[arg]).collect::<Vec<_>>())?);
+/// `variables` gives the meaning of each of Z3's numbered variables.
+pub(crate) fn read(terms: &Terms, root: Dynamic, variables: &[Term]) -> Option<Term> {
+    let mut known: FxHashMap<Dynamic, Term> = FxHashMap::default();
+    let mut pending = vec![root.clone()];
+    while let Some(ast) = pending.pop() {
+        let term = match ast.kind() {
+            _ if known.contains_key(&ast) => continue,
+            // Only its text tells its number.
+            AstKind::Var => {
+                *variables.get(ast.to_string().strip_prefix("(:var ")?.strip_suffix(')')?.parse::<usize>().ok()?)?
             }
-            pending.pop();
-        }
+            AstKind::App | AstKind::Numeral => {
+                let children = ast.children();
+                let Some(args) = children.iter().map(|it| known.get(it).copied()).collect::<Option<Vec<_>>>() else {
+                    pending.extend([ast].into_iter().chain(children));
+                    continue;
+                };
+                operator(terms, &ast, &args)?
+            }
+            _ => return None,
+        };
+        known.insert(ast, term);
     }
     known.get(&root).copied()
 }
 
-fn operator(translator: &Translator, ast: Z3_ast, args: &[Term]) -> Option<Term> {
-    let (context, terms) = (&translator.context, &translator.terms);
-    let function = context.function(ast);
-    Some(match (z3!(context, Z3_get_decl_kind, function), args) {
+fn operator(terms: &Terms, ast: &Dynamic, args: &[Term]) -> Option<Term> {
+    Some(match (ast.decl().kind(), args) {
         (DeclKind::True, _) => Term::TRUE,
         (DeclKind::False, _) => Term::FALSE,
-        (DeclKind::Anum, _) => terms.num(text(z3!(context, Z3_get_numeral_string, ast)).parse::<Rational>().ok()?),
+        (DeclKind::Anum, _) => terms.num(rational(ast)?),
         (DeclKind::Not, &[one]) => terms.not(one),
         (DeclKind::And, _) => terms.and(args.iter().copied()),
         (DeclKind::Or, _) => terms.or(args.iter().copied()),

@@ -2,7 +2,7 @@
 
 use sal_ir::Control;
 
-use crate::Answer;
+use crate::answer::Answer;
 
 struct Stopper(Control);
 

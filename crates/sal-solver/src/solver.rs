@@ -1,19 +1,17 @@
 //! An incremental SMT solver.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use sal_ir::{Assignment, Control, State, System, Term, Terms, Trace, Value, VarId};
 
+use crate::answer::Answer;
 use crate::general::GeneralSolver;
 use crate::linear::{LinearSolver, Refusal};
+use crate::outside::Outside;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Sat,
-    Unsat,
-    /// It was stopped, or it gave up.
-    Unknown,
-}
+/// For `scripts/bench-solvers`.
+static IS_Z3_ONLY: LazyLock<bool> = LazyLock::new(|| std::env::var_os("SALCHECK_Z3_ONLY").is_some());
 
 /// The bounds of a variable must be asserted: only those of a few values hold by themselves. There is no push and
 /// pop: to take a formula back, assume it in [`Solver::check`] instead of asserting it.
@@ -26,7 +24,8 @@ pub struct Solver {
     linear: Option<(LinearSolver, usize)>,
     /// It starts when it is first needed.
     general: Option<(GeneralSolver, usize)>,
-    outside: Option<String>,
+    /// It answers alone.
+    outside: Option<Outside>,
     was_linear: bool,
     /// Z3 needs its strongest arithmetic.
     is_hard: bool,
@@ -50,17 +49,41 @@ impl Solver {
 
     /// Our own solver as far as it goes, and Z3 beyond. It is for searches whose results are checked afterwards.
     pub fn quick(terms: &Terms, control: &Control) -> Solver {
-        Solver { linear: Some((LinearSolver::new(terms), 0)), ..Solver::new(terms, control) }
+        Solver { linear: (!*IS_Z3_ONLY).then(|| (LinearSolver::new(terms), 0)), ..Solver::new(terms, control) }
     }
 
-    /// The SMT-LIB solver that `command` starts. Z3 takes over if that cannot handle a formula.
+    /// The SMT-LIB solver that `command` starts. After a [`Solver::failure`] it answers only `Unknown`.
     pub fn outside(command: &str, terms: &Terms, control: &Control) -> Solver {
-        Solver { outside: Some(command.to_owned()), ..Solver::new(terms, control) }
+        Solver { outside: Some(Outside::new(command, terms)), ..Solver::new(terms, control) }
+    }
+
+    /// Why the outside solver cannot go on, in its own words. The user must be told.
+    pub fn failure(&self) -> Option<&str> {
+        self.outside.as_ref()?.failure.as_deref()
+    }
+
+    /// Has `report` called with the [`Solver::failure`] when it happens.
+    pub fn on_failure(mut self, report: impl FnOnce(&str) + 'static) -> Solver {
+        if let Some(outside) = &mut self.outside {
+            outside.report = Some(Box::new(report));
+        }
+        self
+    }
+
+    /// Starts this thread's Z3, which its solvers share, ahead of their first check.
+    pub fn warm_up() {
+        z3::Context::thread_local();
+    }
+
+    /// The control of the checks from now on.
+    pub fn set_control(&mut self, control: &Control) {
+        self.control = control.clone();
     }
 
     /// Forgets the assertions, which is much cheaper than making another solver.
     pub fn reset(&mut self) {
         self.assertions.clear();
+        self.outside.iter_mut().for_each(Outside::reset);
         self.linear.iter_mut().for_each(|linear| *linear = (LinearSolver::new(&self.terms), 0));
         if let Some((general, given)) = &mut self.general {
             general.reset();
@@ -86,7 +109,10 @@ impl Solver {
         if self.control.should_stop() {
             return Answer::Unknown;
         }
-        let deadline = Instant::now() + limit.min(self.control.remaining());
+        let deadline = self.control.now() + limit.min(self.control.remaining());
+        if let Some(outside) = &mut self.outside {
+            return outside.check(&self.assertions, assumptions, &self.control, deadline);
+        }
         let answer = self.check_linear(assumptions, deadline);
         self.was_linear = answer.is_some();
         answer.unwrap_or_else(|| self.check_general(assumptions, deadline))
@@ -94,7 +120,7 @@ impl Solver {
 
     fn check_linear(&mut self, assumptions: &[Term], deadline: Instant) -> Option<Answer> {
         let (linear, given) = self.linear.as_mut()?;
-        let should_stop = || self.control.should_stop() || Instant::now() >= deadline;
+        let should_stop = || self.control.should_stop() || self.control.now() >= deadline;
         let news = &self.assertions[std::mem::replace(given, self.assertions.len())..];
         let asserted = news.iter().try_for_each(|&(formula, step)| linear.assert(formula, step));
         match asserted.and_then(|()| linear.check(assumptions, &should_stop)) {
@@ -110,21 +136,15 @@ impl Solver {
         if news.chain(assumptions).any(|&it| self.terms.is_nonlinear(it) || self.terms.has_binder(it)) {
             self.expect_the_worst();
         }
-        let (general, given) = self.general.get_or_insert_with(|| {
-            let mut general = GeneralSolver::new(&self.terms, &self.control, self.outside.as_deref());
-            if !self.is_hard {
-                general.prefer_linear();
-            }
-            (general, 0)
-        });
+        let (general, given) = self.general.get_or_insert_with(|| (GeneralSolver::new(&self.terms, !self.is_hard), 0));
         let news = &self.assertions[std::mem::replace(given, self.assertions.len())..];
         news.iter().for_each(|&(formula, step)| general.assert_at(formula, step));
-        let answer = general.check(assumptions, deadline);
-        if answer == Answer::Unknown && !self.is_hard && Instant::now() < deadline && !self.control.should_stop() {
+        let answer = general.check(assumptions, &self.control, deadline);
+        if answer == Some(Answer::Unknown) && !self.is_hard {
             self.expect_the_worst();
             return self.check_general(assumptions, deadline);
         }
-        answer
+        answer.unwrap_or(Answer::Unknown)
     }
 
     fn expect_the_worst(&mut self) {
@@ -135,6 +155,9 @@ impl Solver {
 
     /// After [`Answer::Unsat`]: assumptions that suffice for it.
     pub fn core(&mut self) -> Vec<Term> {
+        if let Some(outside) = &mut self.outside {
+            return outside.core(&self.control);
+        }
         match (&self.linear, &mut self.general) {
             (Some((linear, _)), _) if self.was_linear => linear.core.clone(),
             (_, general) => general.as_mut().expect("a check comes first").0.core(),
@@ -148,8 +171,9 @@ impl Solver {
     }
 
     fn exact_value_at(&mut self, term: Term, step: u32) -> Option<Value> {
-        match &self.linear {
-            Some((linear, _)) if self.was_linear => linear.value(term, step),
+        match (&self.linear, &mut self.outside) {
+            (_, Some(outside)) => outside.value_at(term, step, &self.control),
+            (Some((linear, _)), _) if self.was_linear => linear.value(term, step),
             _ => self.general.as_mut()?.0.value_at(term, step),
         }
     }

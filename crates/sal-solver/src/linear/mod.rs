@@ -15,9 +15,10 @@ mod tableau;
 
 use std::cell::OnceCell;
 
-use sal_ir::{Assignment, Evaluator, Rational, Sort, SortKind, Term, Terms, Value, VarId};
+use sal_ir::{Rational, SortKind, Term, Terms, Value, VarId};
 
-use crate::Answer;
+use crate::answer::Answer;
+use crate::values::{evaluate, unconstrained};
 use encode::{Encoded, Encoder};
 use literal::Lit;
 use number::{forget_overflow, has_overflowed};
@@ -72,15 +73,7 @@ impl LinearSolver {
     }
 
     pub fn value(&self, term: Term, shift: u32) -> Option<Value> {
-        let (terms, none) = (&self.encoder.terms, Assignment::new());
-        if let Some((var, step)) = terms.as_var(term) {
-            return self.variable(var, step + shift);
-        }
-        let mut values = Evaluator::new(terms, &none, &[]);
-        for (var, step) in terms.timed_vars([term]) {
-            values.bind(var, step, self.variable(var, step + shift)?);
-        }
-        values.value(term).ok()
+        evaluate(&self.encoder.terms, term, shift, |var, step| self.variable(var, step))
     }
 
     fn variable(&self, var: VarId, step: u32) -> Option<Value> {
@@ -99,28 +92,11 @@ impl LinearSolver {
                     }
                 }
             }
-            None if info.sort == Sort::BOOL => return Some(Value::Bool(false)),
-            None => info.low.clone().or(info.high.clone()).unwrap_or_default().into(),
+            None => return unconstrained(terms, var),
         };
         match terms.sort_kind(info.sort) {
             SortKind::Enum { .. } => Some(Value::Enum(info.sort, number.numerator().try_into().ok()?)),
-            SortKind::Int | SortKind::Real => Some(Value::Num(number)),
-            _ => any_value(terms, info.sort),
+            _ => Some(Value::Num(number)),
         }
     }
-}
-
-/// For a variable that no formula mentions.
-fn any_value(terms: &Terms, sort: Sort) -> Option<Value> {
-    Some(match terms.sort_kind(sort) {
-        SortKind::Bool => Value::Bool(false),
-        SortKind::Int | SortKind::Real => Value::int(0),
-        SortKind::Enum { .. } => Value::Enum(sort, 0),
-        SortKind::Uninterpreted { .. } => Value::Element(sort, 0),
-        &SortKind::Array { element, .. } => Value::array(sort, any_value(terms, element)?, []),
-        SortKind::Datatype { constructors, .. } => constructors.iter().zip(0..).find_map(|(it, constructor)| {
-            let fields = it.fields.iter().map(|field| any_value(terms, field.1?)).collect::<Option<_>>()?;
-            Some(Value::Data { sort, constructor, fields })
-        })?,
-    })
 }

@@ -37,14 +37,14 @@ pub(super) fn declared_sort(name: &str, sort: Sort) -> String {
     format!("{}.{}", readable(name, ""), sort.index())
 }
 
-/// Of a datatype or an enumeration.
-pub(crate) fn constructor(terms: &Terms, sort: Sort, index: u32) -> String {
+/// Of a datatype or an enumeration, if it has one at `index`.
+pub(crate) fn constructor(terms: &Terms, sort: Sort, index: u32) -> Option<String> {
     let name = match terms.sort_kind(sort) {
-        SortKind::Enum { elements, .. } => &elements[index as usize],
-        SortKind::Datatype { constructors, .. } => &constructors[index as usize].name,
-        _ => panic!("only datatypes and enumerations have constructors"),
+        SortKind::Enum { elements, .. } => elements.get(index as usize)?,
+        SortKind::Datatype { constructors, .. } => &constructors.get(index as usize)?.name,
+        _ => return None,
     };
-    format!("{}.{index}", declared_sort(name, sort))
+    Some(format!("{}.{index}", declared_sort(name, sort)))
 }
 
 pub(super) fn field(terms: &Terms, sort: Sort, index: u32, field: u32) -> String {

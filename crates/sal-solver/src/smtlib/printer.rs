@@ -115,7 +115,7 @@ impl Printer {
             Op::Enum(index) if self.logic == Logic::Linear => index.to_string(),
             Op::Enum(index) | Op::Construct(index) => {
                 self.sort(node.sort);
-                apply(&names::constructor(&terms, node.sort, index), &args)
+                apply(&self.constructor(node.sort, index), &args)
             }
             Op::Var(var, _) if terms.info(var).kind == VarKind::Bound => {
                 open.push(var);
@@ -143,15 +143,17 @@ impl Printer {
                 depth = 0;
                 self.array(term, &open, &args[0])
             }
-            Op::Is(index) => {
-                apply(&format!("(_ is {})", names::constructor(&terms, terms.sort(node.args[0]), index)), &args)
-            }
+            Op::Is(index) => apply(&format!("(_ is {})", self.constructor(terms.sort(node.args[0]), index)), &args),
             Op::Field(index, field) => apply(&names::field(&terms, terms.sort(node.args[0]), index, field), &args),
             Op::Forall(var) => self.quantifier("forall", "=>", var, &args[0]),
             Op::Exists(var) => self.quantifier("exists", "and", var, &args[0]),
             Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         };
         Printed { text, open, depth }
+    }
+
+    fn constructor(&self, sort: Sort, index: u32) -> String {
+        names::constructor(&self.terms, sort, index).expect("a constructor")
     }
 
     fn coerce(&self, text: String, term: Term, sort: Sort) -> String {
@@ -268,7 +270,7 @@ impl Printer {
         let (terms, name) = (self.terms.clone(), names::declared_sort(name, sort));
         let mut declared = Vec::new();
         for (fields, index) in constructors.zip(0..) {
-            let mut parts = vec![names::constructor(&terms, sort, index)];
+            let mut parts = vec![self.constructor(sort, index)];
             for ((_, own), field) in fields.iter().zip(0..) {
                 let own = own.map_or_else(|| name.clone(), |own| self.sort(own));
                 parts.push(format!("({} {own})", names::field(&terms, sort, index, field)));

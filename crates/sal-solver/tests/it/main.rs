@@ -1,3 +1,5 @@
+mod general;
+mod outside;
 mod quick;
 mod samples;
 mod script;
@@ -7,8 +9,12 @@ use std::time::Duration;
 use sal_ir::*;
 use sal_solver::{Answer, Solver};
 
+fn control() -> Control {
+    Control::new(Duration::from_secs(60), drop)
+}
+
 fn solver(t: &Terms) -> Solver {
-    Solver::new(t, &Control::new(Duration::from_secs(60), drop))
+    Solver::new(t, &control())
 }
 
 fn variable(t: &Terms, sort: Sort) -> Term {

@@ -6,33 +6,33 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Op, Rational, Sort, Term, VarId, VarKind};
-use z3_sys::Z3_ast;
+use sal_ir::{Op, Rational, Sort, Term, VarId};
+use z3::ast::{Bool, Dynamic};
 
-use crate::context::make;
-use crate::operands::few_values;
-use crate::translate::Translator;
+use super::Translator;
+use crate::formulas::{and, numeral, or};
+use crate::operands::{few_values, own_step};
 
 const MOST_VALUES: usize = 24;
 const MOST_PAIRS: usize = 200;
 
 /// Each value with its condition. Exactly one condition holds.
-pub(crate) type Table = Rc<[(Rational, Z3_ast)]>;
+pub(super) type Table = Rc<[(Rational, Bool)]>;
 
 #[derive(Default)]
-pub(crate) struct Cases {
+pub(super) struct Cases {
     /// By term, and by the number of steps that it was shifted.
     tables: FxHashMap<(Term, u32), Table>,
-    variables: FxHashMap<(VarId, u32), (Table, Z3_ast)>,
+    variables: FxHashMap<(VarId, u32), (Table, Dynamic)>,
 }
 
 impl Translator {
     /// Notes the table of `term`, whose operands have been encoded. Returns its encoding if the tables settle that.
-    pub fn by_cases(&mut self, term: Term, shift: u32) -> Option<Z3_ast> {
+    pub(super) fn by_cases(&mut self, term: Term, shift: u32) -> Option<Dynamic> {
         let terms = self.terms.clone();
         let args = terms.args(term);
         let table = match terms.op(term) {
-            Op::Num(value) => Rc::from([(value.clone(), self.context.bool(true))]),
+            Op::Num(value) => Rc::from([(value.clone(), Bool::from_bool(true))]),
             &Op::Var(var, step) if terms.sort(term) == Sort::INT => {
                 let (table, number) = self.small_variable(var, step + shift)?;
                 self.cases.tables.insert((term, shift), table);
@@ -44,11 +44,10 @@ impl Translator {
             Op::Ite => {
                 let (then, otherwise) = (self.table(args[1], shift)?, self.table(args[2], shift)?);
                 let condition = self.formula(args[0], shift);
-                let opposite = make!(self.context, Z3_mk_not, condition);
-                let under =
-                    |guard, (value, own): &(Rational, Z3_ast)| (value.clone(), self.context.and(&[guard, *own]));
-                self.gather(
-                    then.iter().map(|it| under(condition, it)).chain(otherwise.iter().map(|it| under(opposite, it))),
+                let opposite = condition.not();
+                let under = |guard: &Bool, (value, own): &(Rational, Bool)| (value.clone(), Bool::and(&[guard, own]));
+                Self::gather(
+                    then.iter().map(|it| under(&condition, it)).chain(otherwise.iter().map(|it| under(&opposite, it))),
                 )?
             }
             Op::Add | Op::Mul | Op::Mod | Op::IntDiv => {
@@ -60,9 +59,8 @@ impl Translator {
                     terms.as_num(result).cloned()
                 };
                 operands[1..].iter().try_fold(operands[0].clone(), |left, right| {
-                    let rows =
-                        pairs(&left, right)?.map(|(a, b)| Some((apply(&a.0, &b.0)?, self.context.and(&[a.1, b.1]))));
-                    self.gather(rows.collect::<Option<Vec<_>>>()?.into_iter())
+                    let rows = pairs(&left, right)?.map(|(a, b)| Some((apply(&a.0, &b.0)?, Bool::and(&[&a.1, &b.1]))));
+                    Self::gather(rows.collect::<Option<Vec<_>>>()?.into_iter())
                 })?
             }
             _ => return None,
@@ -71,55 +69,46 @@ impl Translator {
         None
     }
 
-    pub fn table(&self, term: Term, shift: u32) -> Option<Table> {
+    pub(super) fn table(&self, term: Term, shift: u32) -> Option<Table> {
         self.cases.tables.get(&(term, shift)).cloned()
     }
 
-    fn small_variable(&mut self, var: VarId, step: u32) -> Option<(Table, Z3_ast)> {
+    fn small_variable(&mut self, var: VarId, step: u32) -> Option<(Table, Dynamic)> {
         let terms = self.terms.clone();
-        let kind = terms.info(var).kind;
         let size = few_values(&terms, var)?;
-        let key = (var, if kind == VarKind::Rigid { 0 } else { step });
+        let key = (var, own_step(&terms, var, step));
         if !self.cases.variables.contains_key(&key) {
             let values = (0..size).filter_map(|index| terms.domain_value(var, index).as_num().cloned());
-            let table: Table = values.zip(self.exactly_one(var, key.1, size).iter().copied()).collect();
-            let least = self.numeral(&table[0].0, Sort::INT);
-            let number = table[1..].iter().fold(least, |rest, (value, condition)| {
-                let value = self.numeral(value, Sort::INT);
-                make!(self.context, Z3_mk_ite, *condition, value, rest)
-            });
+            let table: Table = values.zip(self.exactly_one(var, key.1, size).iter().cloned()).collect();
+            let least = numeral(&table[0].0, Sort::INT);
+            let number = table[1..]
+                .iter()
+                .fold(least, |rest, (value, condition)| condition.ite(&numeral(value, Sort::INT), &rest));
             self.cases.variables.insert(key, (table, number));
         }
         self.cases.variables.get(&key).cloned()
     }
 
-    fn gather(&self, rows: impl Iterator<Item = (Rational, Z3_ast)>) -> Option<Table> {
-        let mut conditions: BTreeMap<Rational, Vec<Z3_ast>> = BTreeMap::new();
+    fn gather(rows: impl Iterator<Item = (Rational, Bool)>) -> Option<Table> {
+        let mut conditions: BTreeMap<Rational, Vec<Bool>> = BTreeMap::new();
         rows.for_each(|(value, condition)| conditions.entry(value).or_default().push(condition));
         (conditions.len() <= MOST_VALUES)
-            .then(|| conditions.into_iter().map(|(value, ways)| (value, self.context.or(&ways))).collect())
+            .then(|| conditions.into_iter().map(|(value, ways)| (value, or(&ways))).collect())
     }
 
     /// For each value on the left, the values on the right that it allows, and the other way round.
-    fn compare(&self, args: &[Term], shift: u32, holds: fn(&Rational, &Rational) -> bool) -> Option<Z3_ast> {
+    fn compare(&self, args: &[Term], shift: u32, holds: fn(&Rational, &Rational) -> bool) -> Option<Dynamic> {
         let (left, right) = (self.table(args[0], shift)?, self.table(args[1], shift)?);
-        let context = &self.context;
         let allowed = |table: &Table, allows: &dyn Fn(&Rational) -> bool| {
-            let ways: Vec<Z3_ast> =
-                table.iter().filter(|(value, _)| allows(value)).map(|&(_, condition)| condition).collect();
-            if ways.len() == table.len() { context.bool(true) } else { context.or(&ways) }
+            let ways: Vec<Bool> =
+                table.iter().filter(|(value, _)| allows(value)).map(|(_, condition)| condition.clone()).collect();
+            if ways.len() == table.len() { Bool::from_bool(true) } else { or(&ways) }
         };
-        let given_left =
-            left.iter().map(|(value, condition)| (*condition, allowed(&right, &|other| holds(value, other))));
+        let given_left = left.iter().map(|(value, given)| given.implies(allowed(&right, &|other| holds(value, other))));
         let given_right =
-            right.iter().map(|(value, condition)| (*condition, allowed(&left, &|other| holds(other, value))));
-        let rows: Vec<(Z3_ast, Z3_ast)> =
-            if right.len() < left.len() { given_right.collect() } else { given_left.collect() };
-        Some(
-            context.and(
-                &rows.into_iter().map(|(given, then)| make!(context, Z3_mk_implies, given, then)).collect::<Vec<_>>(),
-            ),
-        )
+            right.iter().map(|(value, given)| given.implies(allowed(&left, &|other| holds(other, value))));
+        let rows: Vec<Bool> = if right.len() < left.len() { given_right.collect() } else { given_left.collect() };
+        Some(and(&rows).into())
     }
 }
 
