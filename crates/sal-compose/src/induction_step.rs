@@ -50,7 +50,7 @@ pub(crate) struct InductionStep {
 impl InductionStep {
     pub fn new(generic: &System) -> InductionStep {
         let terms = &generic.terms;
-        let mut system = System { generic: None, hazards: Vec::new(), ..generic.clone() };
+        let mut system = System { generic: None, hazards: Vec::new(), undefined: Vec::new(), ..generic.clone() };
         let variable = terms.declare(Var::new("index", Sort::INT, VarKind::Rigid));
         let index = terms.var(variable);
         system.rigid.push(variable);
@@ -78,11 +78,16 @@ impl InductionStep {
         let proxies: Vec<VarId> = elements.filter(|&&(_, element)| moves(element)).map(|&(proxy, _)| proxy).collect();
         let choices = generic.choices();
         let copy = |&var: &VarId| (var, terms.declare(terms.info(var).clone()));
-        let copies: FxHashMap<VarId, VarId> = own.iter().chain(&proxies).chain(&choices).map(copy).collect();
+        // What a partial operation yields may differ from one component to the next.
+        let unknowns = generic.undefined.iter().flat_map(|it| &it.leaves).map(|&(var, _)| var);
+        let (fixed, varying): (Vec<VarId>, Vec<VarId>) =
+            unknowns.partition(|&var| terms.info(var).kind == VarKind::Rigid);
+        let (rigid, proxies) = ([own, &fixed].concat(), [proxies, varying].concat());
+        let copies: FxHashMap<VarId, VarId> = rigid.iter().chain(&proxies).chain(&choices).map(copy).collect();
         let copied = |term: Term| terms.substitute(term, |var, step| Some(terms.var_at(*copies.get(&var)?, step)));
 
         let system = &mut self.system;
-        system.rigid.extend(own.iter().map(|var| copies[var]));
+        system.rigid.extend(rigid.iter().map(|var| copies[var]));
         system.vars.extend(proxies.iter().map(|var| copies[var]));
         system.axioms.push(encoding(copied(generic.rigid_formula())));
         system.axioms.extend(own.iter().map(|index| placed(generic, *index, copies[index], place)));

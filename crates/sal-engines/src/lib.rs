@@ -27,10 +27,12 @@ mod stepper;
 mod tableau;
 #[cfg(test)]
 mod tests;
+mod undefined;
 mod unrolling;
 mod walk;
 
 pub use hollow::inspect;
 pub use portfolio::run;
 pub use spacer::export_chc;
+pub use undefined::{run_with_undefined, simplified};
 pub use walk::simulate;

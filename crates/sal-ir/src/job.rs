@@ -25,11 +25,14 @@ pub struct Goal {
     pub depth_hint: Option<u32>,
     /// `(premise, origin)` of the implications that the assertion is written as, for the check that each can hold.
     pub premises: Vec<(Term, Option<crate::Origin>)>,
+    /// The partial operations in the assertion itself.
+    pub hazards: Vec<crate::Hazard>,
 }
 
 impl Goal {
     pub fn new(name: impl Into<String>, claim: Claim, role: Role) -> Goal {
-        Goal { name: name.into(), claim, role, lemma_hints: Vec::new(), depth_hint: None, premises: Vec::new() }
+        let (lemma_hints, premises, hazards) = Default::default();
+        Goal { name: name.into(), claim, role, lemma_hints, depth_hint: None, premises, hazards }
     }
 
     /// The goal `G(holds)`.

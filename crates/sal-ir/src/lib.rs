@@ -22,6 +22,7 @@ mod spectators;
 mod system;
 mod term;
 mod trace;
+mod undefined;
 mod value;
 mod verdict;
 mod walk;
@@ -41,6 +42,7 @@ pub use system::{
 };
 pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowStep, State, Trace};
+pub use undefined::{Exposure, Readers, Undefined};
 pub use value::Value;
 pub use verdict::{
     Event, Finding, FindingKind, Obligation, Outcome, Proof, Reason, Statistics, Unknown, Verdict, Witness, WitnessKind,

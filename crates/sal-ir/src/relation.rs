@@ -71,6 +71,11 @@ impl System {
         let definitions = self.definitions.iter_mut().map(|(_, value)| value);
         let hazards = self.hazards.iter_mut().map(|hazard| &mut hazard.condition);
         constraints.chain(definitions).chain(&mut self.init).chain(hazards).for_each(|term| *term = map(*term));
+        self.unused_axioms.iter_mut().for_each(|axiom| axiom.holds = map(axiom.holds));
+        for undefined in &mut self.undefined {
+            let stand_ins = undefined.leaves.iter_mut().map(|(_, value)| value);
+            stand_ins.chain([&mut undefined.fits]).for_each(|term| *term = map(*term));
+        }
         self.generic.iter_mut().flat_map(|generic| &mut generic.elements).for_each(|(_, term)| *term = map(*term));
         for command in self.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
             command.map_terms(&mut map);

@@ -23,6 +23,10 @@ pub struct System {
     pub rigid: Vec<VarId>,
     /// What the types of the rigid variables say of them, beyond their bounds.
     pub axioms: Vec<Constraint>,
+    /// What the types of other constants say. It bears on nothing here, unless it cannot be met.
+    pub unused_axioms: Vec<Constraint>,
+    /// Those of `vars` and `rigid` that stand for the results of partial operations.
+    pub undefined: Vec<crate::Undefined>,
     /// `var = term` in every state. Each term reads no variable that is defined here at its own place or later;
     /// cyclic and `IN` definitions are `constraints`. No command controls a defined variable.
     pub definitions: Vec<(VarId, Term)>,
@@ -149,7 +153,7 @@ pub struct Flow {
     pub invariant: Term,
 }
 
-/// A partial operation whose result is only our completion when `condition` holds.
+/// A partial operation that is outside its domain when `condition` holds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hazard {
     pub kind: HazardKind,
@@ -177,6 +181,8 @@ impl System {
             locals: Vec::new(),
             rigid: Vec::new(),
             axioms: Vec::new(),
+            unused_axioms: Vec::new(),
+            undefined: Vec::new(),
             definitions: Vec::new(),
             constraints: Vec::new(),
             init: Vec::new(),

@@ -193,18 +193,20 @@ impl<'db> Lowerer<'db> {
     }
 
     fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
-        self.add_unused_assumptions();
+        system.unused_axioms = self.add_unused_assumptions();
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
-        Lowered { problem: Problem { system, goals }, assertions, source_map: std::mem::take(&mut self.source_map) }
+        let mut problem = Problem { system, goals };
+        self.add_undefined(&mut problem);
+        Lowered { problem, assertions, source_map: std::mem::take(&mut self.source_map) }
     }
 
     fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {
         self.reset_steps();
         self.premises.clear();
         self.hazards.clear();
-        self.place = (env.decl, Node::Decl);
+        (self.place, self.place_instance) = ((env.decl, Node::Decl), env.instance);
         let Decl::Assertion { claim, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
         let mut implications = Vec::new();
         let claim = match claim {
@@ -228,7 +230,9 @@ impl<'db> Lowerer<'db> {
             }
             _ => {}
         }
-        let mut goal = Goal::new(self.db.name_of(env.decl), claim, Role::Target);
+        let is_initial = matches!(claim, Claim::Formula(formula) if !terms.is_temporal(formula));
+        let hazards = self.take_hazards(Term::TRUE, is_initial)?;
+        let mut goal = Goal { hazards, ..Goal::new(self.db.name_of(env.decl), claim, Role::Target) };
         for (id, premise) in implications {
             let instances = self.premises.remove(&(env.decl, id)).unwrap_or_default();
             let holds = terms.or(instances.iter().copied());

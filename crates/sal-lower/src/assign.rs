@@ -68,11 +68,15 @@ impl<'db> Lowerer<'db> {
             rest.remove(0);
         }
         let vars: Option<Vec<VarId>> = whole.leaves().iter().map(|&leaf| Some(self.terms.as_var(leaf)?.0)).collect();
-        Ok(Place {
-            vars: vars.ok_or_else(|| self.refuse("an assignment to a part that constants do not single out"))?,
-            whole,
-            rest,
-        })
+        let mut vars = vars.ok_or_else(|| self.refuse("an assignment to a part that constants do not single out"))?;
+        // A left side outside the domain names nothing.
+        let is_literal =
+            |it: &Selector<'db>| matches!(it, Selector::Index(Val::Term(index)) if self.terms.is_literal(*index));
+        if rest.iter().any(is_literal) && self.part(&whole, &rest)?.1 == Term::FALSE {
+            vars.clear();
+        }
+        self.left_sides.extend(&vars);
+        Ok(Place { vars, whole, rest })
     }
 
     /// That `value` is in `set`, and in the type that the set is taken from.
@@ -82,8 +86,10 @@ impl<'db> Lowerer<'db> {
             Val::Fun(fun) if let crate::value::Fun::Ite(condition, then, otherwise) = &**fun => {
                 return Ok(terms.ite(*condition, self.belongs(value, then)?, self.belongs(value, otherwise)?));
             }
-            Val::Table(domain, _) => {
-                terms.or(domain.values.iter().map(|it| self.equal(value, it)).collect::<Result<Vec<_>>>()?)
+            Val::Table(domain, items) => {
+                let case =
+                    |(it, holds): (&Val<'db>, &Val<'db>)| Ok(terms.and([self.equal(value, it)?, self.term(holds)?]));
+                return Ok(terms.or(domain.values.iter().zip(items.iter()).map(case).collect::<Result<Vec<_>>>()?));
             }
             _ => self.domain_type(set)?.map_or(Ok(Term::TRUE), |ty| self.member(&ty, value))?,
         };
@@ -94,19 +100,26 @@ impl<'db> Lowerer<'db> {
     pub fn equation(&mut self, simple: &Simple<'db>) -> Result<Term> {
         self.nested(&simple.env, simple.id, |this| {
             let (Place { whole, rest, .. }, right) = (this.place(simple)?, this.eval(&simple.env, simple.rhs)?);
-            let left = rest.iter().try_fold(whole, |part, selector| this.select(&part, selector))?;
-            if simple.is_in {
-                return this.belongs(&left, &right);
-            }
-            if !rest.is_empty() {
-                return this.equal(&left, &right);
+            let (left, exists) = this.part(&whole, &rest)?;
+            if simple.is_in || !rest.is_empty() {
+                let holds = if simple.is_in { this.belongs(&left, &right)? } else { this.equal(&left, &right)? };
+                return Ok(this.terms.implies(exists, holds));
             }
             // An array is made equal outside its domain too, which needs no quantifier and is harmless only once.
             let (terms, values) = (this.terms.clone(), this.leaves_like(&left, &right)?);
             let pairs = || left.leaves().into_iter().zip(values.iter().copied());
             let mut arrays =
                 pairs().filter(|&(leaf, _)| matches!(terms.sort_kind(terms.sort(leaf)), SortKind::Array { .. }));
-            if arrays.all(|(leaf, value)| *this.settled_arrays.entry(leaf).or_insert(value) == value) {
+            // Each of many components makes the equation anew, and equations that compute arrays may form a cycle.
+            let is_settled = |value: Term| {
+                let is_array = |var: VarId| matches!(terms.sort_kind(terms.info(var).sort), SortKind::Array { .. });
+                let may_cycle =
+                    |var: VarId| terms.has_binder(value) && terms.info(var).kind == VarKind::State && is_array(var);
+                !terms.free_vars([value]).into_iter().any(|var| this.per_component.contains(&var) || may_cycle(var))
+            };
+            if arrays
+                .all(|(leaf, value)| is_settled(value) && *this.settled_arrays.entry(leaf).or_insert(value) == value)
+            {
                 return Ok(terms.and(pairs().map(|(leaf, value)| terms.eq(leaf, value))));
             }
             this.equal(&left, &right)
@@ -150,6 +163,9 @@ impl<'db> Lowerer<'db> {
             flow.rates.push((vars[0], self.term(&right)?));
             return Ok(());
         }
+        if vars.is_empty() {
+            return Ok(());
+        }
         if simple.is_in && rest.is_empty() {
             let holds = self.belongs(&whole.map(&mut |leaf| terms.shift(leaf, 1)), &right)?;
             into.require(&terms, holds);
@@ -157,14 +173,14 @@ impl<'db> Lowerer<'db> {
             return Ok(());
         }
         if simple.is_in {
-            let old = rest.iter().try_fold(whole.clone(), |part, selector| self.select(&part, selector))?;
+            let (old, exists) = self.part(&whole, &rest)?;
             let chosen = old.map(&mut |leaf| {
                 let choice = terms.declare(self.choice_like(leaf, &vars));
                 into.command.choices.push(choice);
                 terms.var(choice)
             });
             let holds = self.belongs(&chosen, &right)?;
-            into.require(&terms, holds);
+            into.require(&terms, terms.implies(exists, holds));
             right = chosen;
         }
 

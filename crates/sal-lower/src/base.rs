@@ -23,6 +23,8 @@ struct Defined {
     parts: Vec<VarId>,
     /// Those that no left side covers.
     remainder: FxHashSet<VarId>,
+    /// Those of `parts` of which a left side covers only some elements.
+    in_part: FxHashSet<VarId>,
 }
 
 impl<'db> Lowerer<'db> {
@@ -44,20 +46,24 @@ impl<'db> Lowerer<'db> {
         }
         let env = Env { state: Some(scope.into()), ..env };
         let before = (draft.definitions.len(), draft.system.constraints.len());
-        let Defined { parts: mut defined, mut remainder } = self.definitions(&env, &module.definitions, draft)?;
+        let Defined { parts: mut defined, mut remainder, in_part } =
+            self.definitions(&env, &module.definitions, draft)?;
         let values = draft.definitions[before.0..].iter().map(|&(_, value, _)| value);
         let mentioned = terms.free_vars(values.chain(draft.system.constraints[before.1..].iter().map(|it| it.holds)));
         let own: FxHashSet<VarId> = controlled.iter().copied().collect();
         let is_defined: FxHashSet<VarId> = defined.iter().copied().collect();
 
+        self.left_sides.clear();
         let mut init =
             module.init_formulas.iter().map(|&formula| self.scalar(&env, formula)).collect::<Result<Vec<_>>>()?;
         init.extend(module.initialization.as_ref().map(|section| self.initialization(&env, section)).transpose()?);
-        if !remainder.is_empty() {
-            terms.free_vars(init.iter().copied()).iter().for_each(|var| _ = remainder.remove(var));
+        if self.left_sides.iter().any(|var| in_part.contains(var)) {
+            return Err(self.refuse(
+                "an array that is partly defined and partly initialised, where constants do not single out the parts",
+            ));
         }
         draft.system.init.extend(init.into_iter().flat_map(|formula| terms.conjuncts(formula)));
-        self.collect_hazards(Term::TRUE, true, draft);
+        self.collect_hazards(Term::TRUE, true, draft)?;
 
         let invariant =
             terms.and(module.invariants.iter().map(|&it| self.scalar(&env, it)).collect::<Result<Vec<_>>>()?);
@@ -66,16 +72,16 @@ impl<'db> Lowerer<'db> {
             Some(section) => self.transition(&env, section, draft)?,
             None => vec![Command::default()],
         };
-        self.collect_hazards(Term::TRUE, false, draft);
+        self.collect_hazards(Term::TRUE, false, draft)?;
         for command in &mut commands {
             command.guard = terms.and([command.guard, invariant, afterwards]);
             command.flow.iter_mut().for_each(|flow| flow.invariant = invariant);
             if command.writes().iter().any(|var| is_defined.contains(var) || !own.contains(var)) {
                 return Err(self.refuse("an assignment to a variable that is defined, or is not the module's own"));
             }
-            command.writes().iter().for_each(|var| _ = remainder.remove(var));
         }
-        // A variable in DEFINITION has no frame, so a part of it that nothing sets is free.
+        self.left_sides.iter().for_each(|var| _ = remainder.remove(var));
+        // A variable in DEFINITION has no frame, so a part of it that is no left side is free.
         let is_framed = |var: &VarId| !is_defined.contains(var) && !remainder.contains(var);
         private.retain(is_framed);
         controlled.retain(is_framed);
@@ -122,6 +128,7 @@ impl<'db> Lowerer<'db> {
                 draft.system.constraints.push(Constraint { holds, kind: ConstraintKind::Encoding, origin: None });
                 draft.system.vars.push(proxy);
                 self.generic_elements.push((proxy, leaf));
+                self.per_component.insert(proxy);
                 proxy
             });
             vars.push(var);
@@ -136,6 +143,7 @@ impl<'db> Lowerer<'db> {
     /// Adds the DEFINITION section to the system, and returns the variables that it defines.
     fn definitions(&mut self, env: &Env<'db>, defs: &[DefId], draft: &mut Draft) -> Result<Defined> {
         let (mut defined, mut remainder, mut seen) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        let mut in_part = FxHashSet::default();
         for simple in self.simple_definitions(env, defs)? {
             if let Some(slot) = env.slot(env.checked.res(simple.lhs.name)).filter(|_| seen.insert(simple.id)) {
                 remainder.extend(slot.current.leaves().iter().filter_map(|&leaf| Some(self.terms.as_var(leaf)?.0)));
@@ -145,6 +153,7 @@ impl<'db> Lowerer<'db> {
             self.nested(env, simple.id, |this| {
                 let place = this.place(&simple)?;
                 defined.extend(&place.vars);
+                in_part.extend(place.vars.iter().copied().filter(|_| !place.rest.is_empty()));
                 if simple.is_in || !place.rest.is_empty() {
                     draft.system.constraints.push(constraint(this.equation(&simple)?));
                     return Ok(());
@@ -160,11 +169,11 @@ impl<'db> Lowerer<'db> {
                 Ok(())
             })?;
         }
-        self.collect_hazards(Term::TRUE, false, draft);
+        self.collect_hazards(Term::TRUE, false, draft)?;
         defined.sort_unstable();
         defined.dedup();
         remainder.retain(|var| defined.binary_search(var).is_err());
-        Ok(Defined { parts: defined, remainder })
+        Ok(Defined { parts: defined, remainder, in_part })
     }
 
     fn initialization(&mut self, env: &Env<'db>, section: &'db Section) -> Result<Term> {
@@ -186,15 +195,19 @@ impl<'db> Lowerer<'db> {
             return Ok(vec![Command { origin, ..plain.command }]);
         }
         let choice = self.choice(env, &section.commands)?;
-        self.collect_hazards(Term::TRUE, false, draft);
+        self.collect_hazards(Term::TRUE, false, draft)?;
         let mut commands = Vec::new();
         for Guarded { env, command, defs } in choice {
             let mut all = plain.clone();
             if command.guard != Term::FALSE {
                 self.assign_all(&env, defs, &mut all)?;
+            } else {
+                // Its left sides are framed all the same. What it cannot reach need not make sense.
+                let simple = self.simple_definitions(&env, defs).unwrap_or_default();
+                simple.iter().for_each(|simple| _ = self.place(simple));
             }
             self.spend(all.command.updates.len())?;
-            self.collect_hazards(command.guard, false, draft);
+            self.collect_hazards(command.guard, false, draft)?;
             let Command { choices, updates, havoc, constraint, flow, .. } = all.command;
             if flow.is_some() && draft.is_main {
                 let fired = Fired { base: draft.bases, command: commands.len() };

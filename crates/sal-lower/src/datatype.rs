@@ -64,16 +64,26 @@ impl<'db> Lowerer<'db> {
         })
     }
 
-    /// On another constructor an accessor gives the default of its type.
     pub fn access(&mut self, data: usize, constructor: u32, field: usize, value: &Val<'db>) -> Result<Val<'db>> {
         let (terms, is) = (self.terms.clone(), self.recognize(data, constructor, value)?);
-        self.hazard(HazardKind::WrongConstructor, terms.not(is));
-        let Val::Term(whole) = *value else {
-            return Ok(value.items()[constructor as usize + 1].items()[field].clone());
-        };
+        self.hazard(HazardKind::WrongConstructor, is, value);
         let payload = self.datatypes[data].payloads[constructor as usize].0.clone();
-        let fields = self.assemble(&payload, &mut (0..).map(|leaf| terms.field(constructor, leaf, whole)))?;
-        let unused = self.default(&payload)?;
-        self.choose(is, &fields.items()[field], &unused.items()[field])
+        let own = match *value {
+            Val::Term(whole) => {
+                let fields = self.assemble(&payload, &mut (0..).map(|leaf| terms.field(constructor, leaf, whole)))?;
+                // On another constructor the solver's accessor has no value that a replay could read.
+                let unused = self.default(&payload)?;
+                self.choose(is, &fields.items()[field], &unused.items()[field])?
+            }
+            _ => value.items()[constructor as usize + 1].items()[field].clone(),
+        };
+        match &payload.kind {
+            TyKind::Product(_, types) if is != Term::TRUE => {
+                let accessor =
+                    Val::tuple([data, constructor as usize, field].map(|it| Val::Term(terms.num(it))).into());
+                self.or_undefined(is, &own, &[accessor, value.clone()], &types[field])
+            }
+            _ => Ok(own),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use sal_ir::{SortKind, Term};
 
 use crate::lowerer::{Lowerer, MAX_DOMAIN, Result};
-use crate::value::{Domain, Ty, TyKind, Val};
+use crate::value::{Domain, Outside, Points, Ty, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     /// The values of `ty`, unless there are too many.
@@ -16,7 +16,8 @@ impl<'db> Lowerer<'db> {
         let domain = self.candidates(ty)?.map(|mut candidates| {
             candidates.retain(|(_, condition)| *condition != Term::FALSE);
             let (values, conditions): (Vec<Val>, _) = candidates.into_iter().unzip();
-            Rc::new(Domain { positions: values.iter().map(Val::leaves).zip(0..).collect(), values, conditions })
+            let points = Points { positions: values.iter().map(Val::leaves).zip(0..).collect(), values, conditions };
+            Rc::new(Domain { points: points.into(), outside: Outside::Any(Vec::new()) })
         });
         Ok(ty.domain.get_or_init(|| domain).clone())
     }
@@ -57,8 +58,12 @@ impl<'db> Lowerer<'db> {
             }
             TyKind::Product(names, parts) => self.combinations(parts, &|items| Val::Product(names.clone(), items))?,
             TyKind::Function(domain, element) => match self.table_domain(domain)? {
-                Some(domain) => self
-                    .combinations(&vec![element.clone(); domain.values.len()], &|it| Val::Table(domain.clone(), it))?,
+                Some(domain) => {
+                    let domain = domain.with(Outside::Any(vec![element.clone()]));
+                    self.combinations(&vec![element.clone(); domain.values.len()], &|it| {
+                        Val::Table(domain.clone(), it)
+                    })?
+                }
                 None => None,
             },
             TyKind::Row(domain, elements) => self.combinations(elements, &|items| Val::Table(domain.clone(), items))?,

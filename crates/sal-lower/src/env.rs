@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::Terms;
-use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Expr, Node};
+use sal_sema::hir::{BinderId, Body, ContextParam, ContextRefId, Decl, Expr};
 use sal_sema::{Checked, DeclId, File, Instance, Part, Res, Symbol};
 use smol_str::SmolStr;
 
@@ -77,6 +77,11 @@ impl<'db> Env<'db> {
         locals.find(|local| local.binder == binder).map(|local| &local.value)
     }
 
+    /// The values of the binders in scope.
+    pub fn captured(&self) -> impl Iterator<Item = &Val<'db>> {
+        std::iter::successors(self.locals.as_deref(), |local| local.outer.as_deref()).map(|local| &local.value)
+    }
+
     pub fn slot(&self, res: Res) -> Option<&Rc<Slot<'db>>> {
         match res {
             Res::StateVar(var) | Res::Derivative(var) => self.state.as_ref()?.get(&self.checked.state_var(var).name),
@@ -112,7 +117,7 @@ impl<'db> Lowerer<'db> {
     /// The instance of the context in `file` that a reference denotes.
     pub fn referenced(&mut self, env: &Env<'db>, reference: ContextRefId, file: File) -> Result<InstanceId> {
         let key = (env.instance, env.decl, reference);
-        let is_closed = env.locals.is_none() && env.state.is_none();
+        let is_closed = env.locals.is_none() && env.state.is_none() && env.withs.is_none();
         if let Some(&known) = self.references.get(&key).filter(|_| is_closed) {
             return Ok(known);
         }
@@ -145,27 +150,26 @@ impl<'db> Lowerer<'db> {
     /// The value of a constant, in the environment of its declaration.
     pub fn constant(&mut self, env: &Env<'db>, part: Part) -> Result<Val<'db>> {
         let key = (env.instance, env.decl, part);
-        if let Some(known) = self.constants.get(&key) {
+        if let Some((known, hazards)) = self.constants.get(&key) {
+            self.hazards.extend(hazards.iter().cloned());
             return Ok(known.clone());
         }
+        let first_hazard = self.hazards.len();
         let value = match &env.body.decl {
-            Decl::Const { params, value: Some(value), .. } if params.is_empty() => {
+            Decl::Const { params, ty, value: Some(value) } if params.is_empty() => {
                 // An array literal may define its elements by each other.
-                if let Expr::Array { binder, body } = env.body[*value] {
-                    self.constants.insert(key, Fun::Closure { env: env.clone(), binders: vec![binder], body }.value());
+                if let Expr::Array { .. } = env.body[*value] {
+                    let literal = self.array_literal(env, *value)?;
+                    let literal = self.declared_as(env, *ty, literal);
+                    self.constants.insert(key, (literal, Vec::new()));
                 }
-                self.eval(env, *value)?
+                let value = self.eval(env, *value).inspect_err(|_| drop(self.constants.remove(&key)))?;
+                self.declared_as(env, *ty, value)
             }
             Decl::Const { params, value: Some(body), .. } => {
                 Fun::Closure { env: env.clone(), binders: params.clone(), body: *body }.value()
             }
-            Decl::Const { params, ty, value: None } => {
-                let mut ty = self.ty(env, *ty)?;
-                if !params.is_empty() {
-                    ty = TyKind::Function(self.binder_type(env, params)?, ty).intern();
-                }
-                self.rigid_value(self.db.name_of(env.decl), &ty, env, Node::Decl)?
-            }
+            Decl::Const { value: None, .. } => self.uninterpreted_constant(env)?,
             _ => {
                 let ty = self.declared_type(env)?;
                 match (&ty.kind, part) {
@@ -188,7 +192,8 @@ impl<'db> Lowerer<'db> {
                 }
             }
         };
-        self.constants.insert(key, value.clone());
+        self.merge_hazards(first_hazard);
+        self.constants.insert(key, (value.clone(), self.hazards[first_hazard..].to_vec()));
         Ok(value)
     }
 }

@@ -1,7 +1,7 @@
 //! Evaluates expressions as far as constants allow.
 
 use sal_ir::number_traits::BitTest;
-use sal_ir::{HazardKind, Term};
+use sal_ir::{HazardKind, Sort, Term};
 use sal_sema::hir::{BinaryOp, BinderId, Expr, ExprId, Step, UnaryOp};
 use sal_sema::{Builtin, Res};
 use smol_str::SmolStr;
@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use crate::env::{Actual, Env};
 use crate::function::Selector;
 use crate::lowerer::{Lowerer, MAX_NUMBER_BITS, Result};
-use crate::value::{Fun, Val};
+use crate::value::{Fun, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     pub fn eval(&mut self, env: &Env<'db>, id: ExprId) -> Result<Val<'db>> {
@@ -18,6 +18,7 @@ impl<'db> Lowerer<'db> {
             Expr::Binary { op, lhs, rhs } => this.binary(env, id, *op, *lhs, *rhs).map(Val::Term),
             Expr::Call { callee, args } => this.call(env, *callee, args),
             Expr::If { branches, otherwise } => this.conditional(env, branches, *otherwise),
+            Expr::Array { .. } => this.array_literal(env, id).and_then(|literal| this.written_out(&literal)),
             other => this.other(env, other),
         })
     }
@@ -66,14 +67,14 @@ impl<'db> Lowerer<'db> {
             }
             Expr::Lambda { binders, body } => closure(binders, *body),
             Expr::SetPred { binder, predicate } => closure(&[*binder], *predicate),
-            Expr::Array { binder, body } => self.written_out(&closure(&[*binder], *body))?,
             Expr::SetList(items) => Fun::OneOf(self.all(env, items)?).value(),
             Expr::Quantified { is_forall, binders, body } => {
                 Val::Term(self.quantified(env, env, *is_forall, binders, *body)?)
             }
             Expr::Let { bindings, body } => {
                 let inner = bindings.iter().try_fold(env.clone(), |inner, &(binder, value)| {
-                    Result::Ok(inner.bind(binder, self.eval(env, value)?))
+                    let value = self.eval(env, value)?;
+                    Result::Ok(inner.bind(binder, self.declared_as(env, env.body[binder].ty, value)))
                 })?;
                 self.eval(&inner, *body)?
             }
@@ -214,10 +215,7 @@ impl<'db> Lowerer<'db> {
 
     fn strict(&mut self, op: BinaryOp, left: Term, right: Term) -> Result<Term> {
         let terms = self.terms.clone();
-        if matches!(op, BinaryOp::Divide | BinaryOp::Div | BinaryOp::Mod) {
-            self.hazard(HazardKind::DivisionByZero, terms.eq(right, terms.num(0)));
-        }
-        self.bounded(match op {
+        let result = self.bounded(match op {
             BinaryOp::Mul => terms.mul(left, right),
             BinaryOp::Divide => terms.div(left, right),
             BinaryOp::Div => terms.int_div(left, right),
@@ -230,7 +228,19 @@ impl<'db> Lowerer<'db> {
             BinaryOp::GtEq => terms.ge(left, right),
             BinaryOp::Xor => terms.ne(left, right),
             _ => terms.eq(left, right),
-        })
+        })?;
+        if !matches!(op, BinaryOp::Divide | BinaryOp::Div | BinaryOp::Mod) {
+            return Ok(result);
+        }
+        let is_defined = self.in_doubt(terms.ne(right, terms.num(0)));
+        self.hazard(HazardKind::DivisionByZero, is_defined, &Val::Term(right));
+        if is_defined == Term::TRUE {
+            return Ok(result);
+        }
+        let ty = TyKind::scalar(if op == BinaryOp::Divide { Sort::REAL } else { Sort::INT });
+        let operands = [terms.num(op as u8), left, right].map(Val::Term);
+        let result = self.or_undefined(is_defined, &Val::Term(result), &operands, &ty)?;
+        self.term(&result)
     }
 
     /// Refuses a number, or a coefficient, that repeated squaring has blown up.

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use sal_ir::{HazardKind, SortKind, Term};
+use sal_ir::{SortKind, Term};
+use sal_sema::hir::Decl;
 
 use crate::lowerer::{Call, Lowerer, Result};
-use crate::value::{Domain, Fun, Ty, TyKind, Val};
+use crate::value::{Domain, Fun, Outside, Ty, TyKind, Val};
 
 /// One selector, with its index evaluated.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ impl<'db> Lowerer<'db> {
     pub fn apply(&mut self, function: &Val<'db>, argument: &Val<'db>) -> Result<Val<'db>> {
         let terms = self.terms.clone();
         let fun = match function {
-            Val::Table(domain, items) => return self.look_up(domain, items, argument),
+            Val::Table(..) => return self.read(function, argument),
             Val::Fun(fun) => fun,
             _ => return Err(self.refuse("the application of what is not a function")),
         };
@@ -38,20 +39,22 @@ impl<'db> Lowerer<'db> {
                     return Ok(call.result.clone());
                 }
                 let first_hazard = self.hazards.len();
-                let result = self.eval(&env.bind_all(binders, argument), *body)?;
+                let arguments = if binders.len() == 1 { std::slice::from_ref(argument) } else { argument.items() };
+                let inner = binders.iter().zip(arguments).fold(env.clone(), |inner, (&binder, value)| {
+                    inner.bind(binder, self.declared_as(env, env.body[binder].ty, value.clone()))
+                });
+                let result = match (self.eval(&inner, *body)?, &env.body.decl) {
+                    (result, &Decl::Const { ty, value, .. }) if value == Some(*body) => {
+                        self.declared_as(&inner, ty, result)
+                    }
+                    (result, _) => result,
+                };
                 self.merge_hazards(first_hazard);
                 let (kept, hazards) = ([function.clone(), argument.clone()], self.hazards[first_hazard..].to_vec());
                 self.calls.insert(key, Call { _function_and_argument: kept, result: result.clone(), hazards });
                 result
             }
-            Fun::Arrays { domain, element, leaves } => {
-                let (inside, first) = (self.inside(domain, argument)?, self.default(domain)?);
-                let index = self.choose(inside, argument, &first)?;
-                let indices = self.leaves_like(&first, &index)?;
-                let selected =
-                    leaves.iter().map(|&leaf| indices.iter().fold(leaf, |array, &index| terms.select(array, index)));
-                self.assemble(element, &mut selected.into_iter())?
-            }
+            Fun::Arrays { .. } | Fun::Literal { .. } => self.read(function, argument)?,
             Fun::Ite(condition, then, otherwise) => {
                 let then = self.guarded(*condition, |this| this.apply(then, argument))?;
                 let otherwise = self.guarded(terms.not(*condition), |this| this.apply(otherwise, argument))?;
@@ -60,7 +63,7 @@ impl<'db> Lowerer<'db> {
             Fun::Update { base, index, value } => match self.equal(index, argument)? {
                 Term::TRUE => value.clone(),
                 same => {
-                    let old = self.apply(base, argument)?;
+                    let old = self.guarded(terms.not(same), |this| this.apply(base, argument))?;
                     self.choose(same, value, &old)?
                 }
             },
@@ -94,57 +97,6 @@ impl<'db> Lowerer<'db> {
         })
     }
 
-    /// Joins the hazards from `first` on that have one place, so that shared calls do not multiply them.
-    pub fn merge_hazards(&mut self, first: usize) {
-        for hazard in self.hazards.split_off(first) {
-            match self.hazards[first..]
-                .iter_mut()
-                .find(|known| known.place == hazard.place && known.kind == hazard.kind)
-            {
-                Some(known) => known.condition = self.terms.or([known.condition, hazard.condition]),
-                None => self.hazards.push(hazard),
-            }
-        }
-    }
-
-    /// When `index` lies in `domain`. It records the hazard that it may not.
-    fn inside(&mut self, domain: &Ty<'db>, index: &Val<'db>) -> Result<Term> {
-        let member = self.member(domain, index)?;
-        let inside = self.in_doubt(member);
-        self.hazard(HazardKind::IndexOutOfRange, self.terms.not(inside));
-        Ok(inside)
-    }
-
-    /// For each value of `domain`, when `index` equals it. It records the hazard that none does.
-    fn matches(&mut self, domain: &Domain<'db>, index: &Val<'db>) -> Result<Vec<Term>> {
-        self.spend(domain.values.len())?;
-        let matches = domain.values.iter().map(|value| self.equal(index, value)).collect::<Result<Vec<Term>>>()?;
-        let terms = &self.terms;
-        let inside = match (index, &domain.values[0], &domain.values[matches.len() - 1]) {
-            (&Val::Term(index), &Val::Term(first), &Val::Term(last)) if terms.sort(index).is_numeric() => {
-                let is_interval =
-                    terms.sub(last, first) == terms.num(matches.len() - 1) && terms.sort(index) == sal_ir::Sort::INT;
-                if is_interval {
-                    self.in_doubt(terms.and([terms.le(first, index), terms.le(index, last)]))
-                } else {
-                    terms.or(matches.iter().copied())
-                }
-            }
-            _ => Term::TRUE,
-        };
-        self.hazard(HazardKind::IndexOutOfRange, self.terms.not(inside));
-        Ok(matches)
-    }
-
-    /// Outside the domain a table gives its first element.
-    fn look_up(&mut self, domain: &Domain<'db>, items: &[Val<'db>], index: &Val<'db>) -> Result<Val<'db>> {
-        if let Some(&at) = domain.positions.get(&index.leaves()) {
-            return Ok(items[at].clone());
-        }
-        let matches = self.matches(domain, index)?;
-        (1..items.len()).rev().try_fold(items[0].clone(), |rest, at| self.choose(matches[at], &items[at], &rest))
-    }
-
     /// The results of `function` over `domain`.
     pub fn tabulate(&mut self, domain: &Domain<'db>, function: &Val<'db>) -> Result<Rc<[Val<'db>]>> {
         match function {
@@ -162,7 +114,7 @@ impl<'db> Lowerer<'db> {
         let Val::Fun(fun) = function else { return Ok(None) };
         Ok(match &**fun {
             Fun::Closure { env, binders, .. } => Some(self.binder_type(env, binders)?),
-            Fun::Arrays { domain, .. } => Some(domain.clone()),
+            Fun::Arrays { domain, .. } | Fun::Literal { domain, .. } => Some(domain.clone()),
             Fun::Update { base, .. } => self.domain_type(base)?,
             Fun::Ite(_, then, otherwise) => {
                 self.domain_type(then)?.map_or_else(|| self.domain_type(otherwise), |it| Ok(Some(it)))?
@@ -176,7 +128,13 @@ impl<'db> Lowerer<'db> {
     pub fn written_out(&mut self, function: &Val<'db>) -> Result<Val<'db>> {
         let Some(ty) = self.domain_type(function)? else { return Ok(function.clone()) };
         let Some(domain) = self.table_domain(&ty)? else { return Ok(function.clone()) };
-        Ok(Val::Table(domain.clone(), self.tabulate(&domain, function)?))
+        let (outside, rule) = match function {
+            Val::Fun(fun) if let Fun::Literal { rule, element, .. } = &**fun => {
+                (Outside::Any(element.iter().cloned().collect()), rule)
+            }
+            _ => (Outside::Rule(function.clone()), function),
+        };
+        Ok(Val::Table(domain.with(outside), self.tabulate(&domain, rule)?))
     }
 
     pub fn position(&self, product: &Val<'db>, selector: &Selector<'db>) -> Option<usize> {
@@ -205,17 +163,24 @@ impl<'db> Lowerer<'db> {
         match (self.position(&base, selector), &base, selector) {
             (Some(at), ..) => items[at] = self.update(&items[at], rest, value)?,
             (None, Val::Table(domain, _), Selector::Index(index)) => {
-                for (item, same) in items.iter_mut().zip(self.matches(domain, index)?) {
+                for (item, same) in items.iter_mut().zip(self.matches(domain, index)?.0) {
                     let updated = self.guarded(same, |this| this.update(item, rest, value))?;
                     *item = self.choose(same, &updated, item)?;
                 }
             }
             (None, Val::Fun(fun), Selector::Index(index)) => {
-                let old = self.apply(&base, index)?;
-                let value = self.update(&old, rest, value)?;
                 let Fun::Arrays { domain, element, leaves } = &**fun else {
+                    let inside = self.domain_type(&base)?.map_or(Ok(Term::TRUE), |it| self.inside(&it, index))?;
+                    if inside == Term::FALSE {
+                        return Ok(base);
+                    }
+                    let old = self.apply(&base, index)?;
+                    let new = self.guarded(inside, |this| this.update(&old, rest, value))?;
+                    let value = self.choose(inside, &new, &old)?;
                     return Ok(Fun::Update { base, index: index.clone(), value }.value());
                 };
+                let (old, inside) = self.part(&base, std::slice::from_ref(selector))?;
+                let value = self.guarded(inside, |this| this.update(&old, rest, value))?;
                 let leaves = self.store(domain, element, leaves, index, &value)?;
                 return Ok(Fun::Arrays { domain: domain.clone(), element: element.clone(), leaves }.value());
             }
@@ -226,23 +191,6 @@ impl<'db> Lowerer<'db> {
             Val::Product(names, _) => Val::Product(names, items.into()),
             other => other,
         })
-    }
-
-    /// What an array holds outside its domain is never read, so a store there does no harm.
-    pub fn store(
-        &mut self,
-        domain: &Ty<'db>,
-        element: &Ty<'db>,
-        arrays: &[Term],
-        index: &Val<'db>,
-        value: &Val<'db>,
-    ) -> Result<Vec<Term>> {
-        fn curried(terms: &sal_ir::Terms, array: Term, indices: &[Term], value: Term) -> Term {
-            let Some((&index, rest)) = indices.split_first() else { return value };
-            terms.store(array, index, curried(terms, terms.select(array, index), rest, value))
-        }
-        let (indices, values) = (self.exact_leaves(domain, index)?, self.exact_leaves(element, value)?);
-        Ok(arrays.iter().zip(values).map(|(&array, value)| curried(&self.terms, array, &indices, value)).collect())
     }
 
     /// `IF condition THEN then ELSE otherwise ENDIF`.
@@ -263,7 +211,7 @@ impl<'db> Lowerer<'db> {
             (Val::Product(names, one), Val::Product(_, other)) => Val::Product(names.clone(), zip(self, one, other)?),
             (Val::Table(domain, _), _) | (_, Val::Table(domain, _)) => {
                 let (one, other) = (self.tabulate(domain, then)?, self.tabulate(domain, otherwise)?);
-                Val::Table(domain.clone(), zip(self, &one, &other)?)
+                Val::Table(domain.with(self.outside_choice(condition, then, otherwise)), zip(self, &one, &other)?)
             }
             _ => Fun::Ite(condition, then.clone(), otherwise.clone()).value(),
         })

@@ -3,7 +3,7 @@
 use sal_ir::{Constraint, ConstraintKind, IBig, Origin, Sort, SortKind, Term, Var, VarId, VarKind};
 
 use crate::lowerer::{Lowerer, MAX_VARIABLES, Result};
-use crate::value::{Fun, Ty, TyKind, Val};
+use crate::value::{Fun, Outside, Ty, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     /// The leaves of a variable called `name`.
@@ -173,9 +173,14 @@ impl<'db> Lowerer<'db> {
             };
         Ok(match ty.bare() {
             TyKind::Product(names, parts) => Val::Product(names.clone(), each(self, &mut parts.iter())?),
-            TyKind::Row(domain, elements) => Val::Table(domain.clone(), each(self, &mut elements.iter())?),
+            TyKind::Row(domain, elements) => {
+                Val::Table(domain.with(Outside::Any(elements.clone())), each(self, &mut elements.iter())?)
+            }
             TyKind::Function(domain, element) => match self.table_domain(domain)? {
-                Some(domain) => Val::Table(domain.clone(), each(self, &mut domain.values.iter().map(|_| element))?),
+                Some(domain) => {
+                    let items = each(self, &mut domain.values.iter().map(|_| element))?;
+                    Val::Table(domain.with(Outside::Any(vec![element.clone()])), items)
+                }
                 None => {
                     let count = self.layout("", element)?.len();
                     Fun::Arrays {
@@ -229,11 +234,11 @@ impl<'db> Lowerer<'db> {
                 terms.construct(sort, at as u32, &sorts.map(|it| self.default_of_sort(it)).collect::<Result<Vec<_>>>()?)
             }
             SortKind::Uninterpreted { name } => {
-                let name = format!("some({name})");
-                let known = self.rigid.iter().copied().find(|&var| terms.info(var).name == name);
-                let var = known.unwrap_or_else(|| terms.declare(Var::new(name, sort, VarKind::Rigid)));
-                self.rigid.extend(known.is_none().then_some(var));
-                terms.var(var)
+                let declare = || {
+                    self.rigid.push(terms.declare(Var::new(format!("some({name})"), sort, VarKind::Rigid)));
+                    self.rigid[self.rigid.len() - 1]
+                };
+                terms.var(*self.some_elements.entry(sort).or_insert_with(declare))
             }
         })
     }
@@ -295,9 +300,11 @@ impl<'db> Lowerer<'db> {
             }
             _ => {
                 let (index, vars) = self.declare("i", domain, VarKind::Bound, None)?;
+                let inside = self.beyond_bounds(domain, &index)?;
+                self.take_for_granted_about(&vars, inside);
                 let first_hazard = self.hazards.len();
-                let result = self.apply(value, &index)?;
-                self.hazards.truncate(first_hazard);
+                let result = self.guarded(inside, |this| this.apply(value, &index))?;
+                self.bind_hazards(first_hazard, &vars);
                 let layout = self.layout("", element)?;
                 let bind = |(body, leaf): (Term, Var)| {
                     let curried = vars.iter().rev().fold((body, leaf.sort), |(body, sort), &var| {

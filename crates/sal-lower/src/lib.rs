@@ -3,9 +3,11 @@
 //! It is a partial evaluator: whatever constants settle is computed, and the rest becomes terms. Call it on a thread
 //! with [`sal_syntax::STACK_SIZE`].
 
+mod arrays;
 mod assertion;
 mod assign;
 mod base;
+mod bounds;
 mod builtin;
 mod datatype;
 mod domain;
@@ -13,6 +15,7 @@ mod env;
 mod expr;
 mod frames;
 mod function;
+mod hazards;
 mod instances;
 mod leaves;
 mod lowerer;
@@ -22,6 +25,7 @@ mod rigid;
 mod shape;
 mod source_map;
 mod types;
+mod undefined;
 mod value;
 mod wire;
 
@@ -57,6 +61,8 @@ pub struct Refusal {
 pub enum RefusalKind {
     /// It uses a declaration that has an error, or the instance is wrong.
     Error,
+    /// An index or a divisor is outside the domain, whatever the variables are.
+    NoValue,
     NeedsInstance,
     Unsupported,
 }

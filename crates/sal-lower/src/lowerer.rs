@@ -1,12 +1,13 @@
 //! The state of one lowering, and its limits.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Constraint, HazardKind, Linear, Op, Origin, Rational, Sort, Term, Terms, VarId};
+use sal_ir::{Constraint, HazardKind, Origin, Sort, Term, Terms, Undefined, VarId};
 use sal_sema::hir::{ContextRefId, ExprId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
+use crate::bounds::Granted;
 use crate::env::{Actual, Env, InstanceId};
-use crate::instances::Word;
+use crate::instances::{Reads, Word};
 use crate::value::{Datatype, Ty, Val};
 use crate::{Refusal, RefusalKind, SourceMap};
 
@@ -25,6 +26,8 @@ pub(crate) struct Hazard {
     pub kind: HazardKind,
     pub place: (DeclId, Node),
     pub condition: Term,
+    /// The operand is outside the domain as it is written, so the model has an error.
+    pub is_fault: bool,
 }
 
 pub(crate) struct Call<'db> {
@@ -36,15 +39,30 @@ pub(crate) struct Call<'db> {
 
 pub(crate) struct Lowerer<'db> {
     pub db: &'db Database,
+    pub root: File,
     pub terms: Terms,
     pub source_map: SourceMap,
     pub instances: Vec<(File, Vec<Actual<'db>>)>,
+    /// What the actuals of each instance depend on.
+    pub instance_reads: Vec<Reads>,
     pub instance_ids: FxHashMap<(File, Vec<Word>), InstanceId>,
     /// The unknowns on which functions are compared, by their position and sort, and how many are in use.
     pub probes: FxHashMap<(usize, Sort), Term>,
     pub probes_in_use: usize,
+    pub standard_binders: FxHashMap<(usize, Word), VarId>,
+    pub sort_names: FxHashMap<(DeclId, Option<InstanceId>), String>,
+    pub constant_names: FxHashSet<String>,
+    /// A value of each uninterpreted sort that has needed one.
+    pub some_elements: FxHashMap<Sort, VarId>,
+    pub undefined: Vec<Undefined>,
+    /// The result of each partial operation outside its domain, by its operands, which are kept for their addresses.
+    pub unknowns: FxHashMap<Vec<Word>, (Val<'db>, Vec<Val<'db>>)>,
+    /// The variables of the left sides met since this was last cleared.
+    pub left_sides: Vec<VarId>,
+    /// The variables that belong to the one component that stands for all.
+    pub per_component: FxHashSet<VarId>,
     pub references: FxHashMap<(InstanceId, DeclId, ContextRefId), InstanceId>,
-    pub constants: FxHashMap<(InstanceId, DeclId, Part), Val<'db>>,
+    pub constants: FxHashMap<(InstanceId, DeclId, Part), (Val<'db>, Vec<Hazard>)>,
     pub types: FxHashMap<(InstanceId, DeclId), Ty<'db>>,
     pub datatypes: Vec<Datatype<'db>>,
     /// The state variables of recursive datatypes that restrict their fields, with those datatypes.
@@ -66,11 +84,10 @@ pub(crate) struct Lowerer<'db> {
     pub premises: FxHashMap<(DeclId, ExprId), Vec<Term>>,
     /// What is being evaluated.
     pub place: (DeclId, Node),
+    pub place_instance: InstanceId,
     pub variables: usize,
     origins: FxHashMap<(DeclId, Node), Origin>,
-    /// For each sum of multiples, a constant that makes it non-negative wherever it is used.
-    granted: FxHashMap<Linear, Rational>,
-    granted_terms: FxHashSet<Term>,
+    pub granted: Granted,
     nesting: usize,
     steps: u64,
 }
@@ -79,12 +96,22 @@ impl<'db> Lowerer<'db> {
     pub fn new(db: &'db Database, file: File) -> Lowerer<'db> {
         Lowerer {
             db,
+            root: file,
             terms: Terms::new(),
             source_map: SourceMap::default(),
             instances: Vec::new(),
+            instance_reads: Vec::new(),
             instance_ids: FxHashMap::default(),
             probes: FxHashMap::default(),
             probes_in_use: 0,
+            standard_binders: FxHashMap::default(),
+            sort_names: FxHashMap::default(),
+            constant_names: FxHashSet::default(),
+            some_elements: FxHashMap::default(),
+            undefined: Vec::new(),
+            unknowns: FxHashMap::default(),
+            left_sides: Vec::new(),
+            per_component: FxHashSet::default(),
             references: FxHashMap::default(),
             constants: FxHashMap::default(),
             types: FxHashMap::default(),
@@ -100,16 +127,16 @@ impl<'db> Lowerer<'db> {
             hazards: Vec::new(),
             premises: FxHashMap::default(),
             place: (db.header(file), Node::Decl),
+            place_instance: 0,
             variables: 0,
             origins: FxHashMap::default(),
-            granted: FxHashMap::default(),
-            granted_terms: FxHashSet::default(),
+            granted: Granted::default(),
             nesting: 0,
             steps: 0,
         }
     }
 
-    fn span(&self, (decl, node): (DeclId, Node)) -> Span {
+    pub fn span(&self, (decl, node): (DeclId, Node)) -> Span {
         let range = if node == Node::Decl { self.db.name_range(decl) } else { self.db.range(decl, node) };
         Span { file: self.db.file_of(decl), range }
     }
@@ -142,9 +169,10 @@ impl<'db> Lowerer<'db> {
         }
         self.spend(1)?;
         self.nesting += 1;
+        let outer_instance = std::mem::replace(&mut self.place_instance, env.instance);
         let result = body(self);
         self.nesting -= 1;
-        self.place = outer;
+        (self.place, self.place_instance) = (outer, outer_instance);
         result
     }
 
@@ -165,54 +193,6 @@ impl<'db> Lowerer<'db> {
     /// Gives the next assertion a full allowance.
     pub fn reset_steps(&mut self) {
         self.steps = 0;
-    }
-
-    pub fn hazard(&mut self, kind: HazardKind, condition: Term) {
-        if condition != Term::FALSE {
-            self.hazards.push(Hazard { kind, place: self.place, condition });
-        }
-    }
-
-    /// Runs `body`, whose partial operations matter only when `guard` holds.
-    pub fn guarded<T>(&mut self, guard: Term, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let first = self.hazards.len();
-        let result = body(self)?;
-        self.guard_hazards(first, guard);
-        Ok(result)
-    }
-
-    pub fn guard_hazards(&mut self, first: usize, guard: Term) {
-        self.hazards[first..].iter_mut().for_each(|it| it.condition = self.terms.and([guard, it.condition]));
-    }
-
-    /// Records a formula that holds wherever its variables are used.
-    pub fn take_for_granted(&mut self, formula: Term) {
-        for conjunct in self.terms.conjuncts(formula) {
-            self.granted_terms.insert(conjunct);
-            if let (Op::Le, &[low, high]) = (self.terms.op(conjunct), self.terms.args(conjunct)) {
-                let mut slack = Linear::difference(&self.terms, high, low);
-                let constant = std::mem::take(&mut slack.constant);
-                self.granted.insert(slack, constant);
-            }
-        }
-    }
-
-    /// `formula` without the conjuncts that the types of its variables already ensure.
-    pub fn in_doubt(&self, formula: Term) -> Term {
-        let terms = &self.terms;
-        let is_sure = |conjunct: Term| {
-            let (Op::Le, &[low, high]) = (terms.op(conjunct), terms.args(conjunct)) else { return false };
-            let mut slack = Linear::difference(terms, high, low);
-            let constant = std::mem::take(&mut slack.constant);
-            let least = slack.parts.iter().try_fold(constant.clone(), |least, (&part, factor)| {
-                let info = terms.info(terms.as_var(part)?.0);
-                let bound = if *factor > Rational::ZERO { &info.low } else { &info.high };
-                Some(least + factor * bound.as_ref()?)
-            });
-            least.is_some_and(|least| least >= Rational::ZERO)
-                || self.granted.get(&slack).is_some_and(|it| *it <= constant)
-        };
-        terms.and(terms.conjuncts(formula).into_iter().filter(|it| !self.granted_terms.contains(it) && !is_sure(*it)))
     }
 
     /// The term of a value that the type checker has found to be a scalar.

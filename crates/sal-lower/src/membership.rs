@@ -82,8 +82,7 @@ impl<'db> Lowerer<'db> {
         self.take_for_granted_about(&vars, condition);
         let first_hazard = self.hazards.len();
         let body = case(self, &value, condition)?;
-        // They would mention the bound variables.
-        self.hazards.truncate(first_hazard);
+        self.bind_hazards(first_hazard, &vars);
         if terms.is_temporal(body) {
             return Err(self.refuse("a temporal operator under a quantifier over an infinite type"));
         }
@@ -93,7 +92,7 @@ impl<'db> Lowerer<'db> {
             .fold(body, |body, &var| if is_forall { terms.forall(var, body) } else { terms.exists(var, body) }))
     }
 
-    fn take_for_granted_about(&mut self, vars: &[sal_ir::VarId], condition: Term) {
+    pub fn take_for_granted_about(&mut self, vars: &[sal_ir::VarId], condition: Term) {
         for conjunct in self.terms.conjuncts(condition) {
             if vars.iter().any(|&var| self.terms.mentions(conjunct, var)) {
                 self.take_for_granted(conjunct);

@@ -88,6 +88,14 @@ impl<'db> Lowerer<'db> {
         Ok(())
     }
 
+    /// What can be stated of the fields of `var`, if it is of such a datatype.
+    pub fn stated_fields_of(&mut self, var: VarId) -> Result<Term> {
+        match self.recursive_vars.get(&var) {
+            Some(&data) => self.stated_fields(data, self.terms.var(var), STATED_DEPTH),
+            None => Ok(Term::TRUE),
+        }
+    }
+
     fn stated_fields(&mut self, data: usize, value: Term, depth: usize) -> Result<Term> {
         let mut cases = Vec::new();
         for constructor in (0..self.datatypes[data].payloads.len() as u32).filter(|_| depth > 0) {

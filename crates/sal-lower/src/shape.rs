@@ -181,17 +181,21 @@ impl<'db> Lowerer<'db> {
         let Some(before) = self.generic_indices.as_ref().map(Vec::len) else {
             return Err(self.refuse("a multi-composition over a type that is not small and finite"));
         };
+        let words = self.type_words(ty);
+        if self.reads(&words).vars.iter().any(|var| self.per_component.contains(var)) {
+            return Err(self.refuse("nested multi-compositions of unknown size"));
+        }
         let index = self.rigid_value(env.body.binder_name(binder), ty, env, Node::Binder(binder))?;
-        let shape = self.shape(&env.bind(binder, index.clone()), body)?;
         let var = self.terms.as_var(self.term(&index)?).map(|(var, _)| var);
-        let depends_on_index = |this: &mut Self, shared: &Variable<'db>| {
-            let (any, _) = this.declare("any", &shared.ty, sal_ir::VarKind::Bound, None)?;
-            let member = this.member(&shared.ty, &any)?;
-            Result::Ok(var.is_none_or(|var| this.terms.mentions(member, var)))
-        };
-        for shared in shape.vars.iter().filter(|var| var.class != VarClass::Local) {
-            if depends_on_index(self, shared)? {
-                return Err(self.refuse("a shared variable whose type depends on the index of a multi-composition"));
+        self.per_component.extend(var);
+        let shape = self.shape(&env.bind(binder, index.clone()), body)?;
+        // The predicates of a local are stated of this component's element alone. All else speaks of every component.
+        for it in &shape.vars {
+            let words =
+                self.type_words(&if it.class == VarClass::Local { unrestricted(&it.ty) } else { it.ty.clone() });
+            let reads = self.reads(&words);
+            if var.is_none_or(|var| reads.vars.contains(&var)) {
+                return Err(self.refuse("a variable whose type depends on the index of a multi-composition"));
             }
         }
         match (&mut self.generic_indices, var) {

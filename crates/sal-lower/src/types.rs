@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use crate::env::{Actual, Env};
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{Datatype, Fun, Ty, TyKind, Val};
+use crate::value::{Brand, Datatype, Fun, Ty, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     pub fn ty(&mut self, env: &Env<'db>, id: TypeId) -> Result<Ty<'db>> {
@@ -95,7 +95,7 @@ impl<'db> Lowerer<'db> {
                 None => is_interval = false,
             }
         }
-        let interval = TyKind::integers(low, high);
+        let interval = TyKind::Scalar { sort: Sort::INT, low, high }.branded(whole.bare_brand());
         Ok(if is_interval { interval } else { with_base(&whole, interval) })
     }
 
@@ -108,32 +108,41 @@ impl<'db> Lowerer<'db> {
             }
             return Ok(known.clone());
         }
-        let name = self.db.name_of(env.decl).to_owned();
+        // Instances share the sort of an enumeration or of a tag, and the brand tells their types apart.
+        let (brand, first_hazard) = (Some(Brand::Declared(env.instance, env.decl)), self.hazards.len());
+        let declared = |sort| TyKind::Scalar { sort, low: None, high: None }.branded(brand);
         let ty = match &env.body.decl {
             Decl::Type(TypeDef::Alias(ty)) => self.ty(env, *ty)?,
             Decl::Type(TypeDef::Enum(elements)) => {
                 let elements = elements.iter().map(|&element| env.body[element].to_string()).collect();
-                TyKind::scalar(self.terms.declare_sort(SortKind::Enum { name, elements }))
+                let name = self.sort_name(env.decl, None);
+                declared(self.terms.declare_sort(SortKind::Enum { name, elements }))
             }
-            Decl::Type(TypeDef::Scalarset { size, .. }) => {
+            Decl::Type(TypeDef::Scalarset { size, is_ring }) => {
                 let size = self.scalar(env, *size)?;
                 let last = self.terms.sub(size, self.terms.num(1));
-                self.subtype(TyKind::integers(Some(IBig::ZERO), None), Fun::Between(None, Some(last)).value())?
+                let naturals = TyKind::Scalar { sort: Sort::INT, low: Some(IBig::ZERO), high: None };
+                self.subtype(
+                    naturals.branded(Some(Brand::Scalarset { is_ring: *is_ring })),
+                    Fun::Between(None, Some(last)).value(),
+                )?
             }
             Decl::Type(TypeDef::Datatype(constructors)) => {
+                let name = self.sort_name(env.decl, None);
                 self.datatypes.push(Datatype { name, ..Datatype::default() });
                 let data = self.datatypes.len() - 1;
-                let ty = TyKind::Data(data).intern();
+                let ty = TyKind::Data(data).branded(brand);
                 self.types.insert(key, ty.clone());
                 self.define_datatype(env, data, constructors).inspect_err(|_| drop(self.types.remove(&key)))?;
                 ty
             }
             _ => {
-                let is_taken = self.types.keys().any(|&(_, decl)| self.db.name_of(decl) == name);
-                let name = if is_taken { format!("{name}{}", self.types.len()) } else { name };
-                TyKind::scalar(self.terms.declare_sort(SortKind::Uninterpreted { name }))
+                self.require_one_instance(env)?;
+                let name = self.sort_name(env.decl, Some(env.instance));
+                declared(self.terms.declare_sort(SortKind::Uninterpreted { name }))
             }
         };
+        self.reject_faults(first_hazard).inspect_err(|_| drop(self.types.remove(&key)))?;
         self.types.insert(key, ty.clone());
         Ok(ty)
     }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use sal_ir::{IBig, Sort, Term};
-use sal_sema::Builtin;
 use sal_sema::hir::{BinderId, ExprId};
+use sal_sema::{Builtin, DeclId};
 use smol_str::SmolStr;
 
-use crate::env::Env;
+use crate::env::{Env, InstanceId};
 use crate::shape::Shape;
 
 /// The field names of a record, sorted. A tuple has none.
@@ -31,6 +31,12 @@ pub(crate) enum Fun<'db> {
         env: Env<'db>,
         binders: Vec<BinderId>,
         body: ExprId,
+    },
+    /// An array literal that is not written out, with the type that its elements are declared with.
+    Literal {
+        rule: Val<'db>,
+        domain: Ty<'db>,
+        element: Option<Ty<'db>>,
     },
     /// A function over a large domain: one curried array for each leaf of the result.
     Arrays {
@@ -77,7 +83,15 @@ pub(crate) type Ty<'db> = Rc<TyData<'db>>;
 
 pub(crate) struct TyData<'db> {
     pub kind: TyKind<'db>,
+    pub brand: Option<Brand>,
     pub domain: OnceCell<Option<Rc<Domain<'db>>>>,
+}
+
+/// What tells a type from others with the same representation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Brand {
+    Declared(InstanceId, DeclId),
+    Scalarset { is_ring: bool },
 }
 
 pub(crate) enum TyKind<'db> {
@@ -95,8 +109,36 @@ pub(crate) enum TyKind<'db> {
     Data(usize),
 }
 
-/// The values of a small finite type, in order.
+/// The indices of a table, and what it yields at others.
 pub(crate) struct Domain<'db> {
+    pub points: Rc<Points<'db>>,
+    pub outside: Outside<'db>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Outside<'db> {
+    /// Any value of the element type, which is one of these. A literal has none until it is declared.
+    Any(Vec<Ty<'db>>),
+    /// What this function yields, since the table was made from it.
+    Rule(Val<'db>),
+}
+
+impl<'db> Domain<'db> {
+    pub fn with(&self, outside: Outside<'db>) -> Rc<Domain<'db>> {
+        Rc::new(Domain { points: self.points.clone(), outside })
+    }
+}
+
+impl<'db> std::ops::Deref for Domain<'db> {
+    type Target = Points<'db>;
+
+    fn deref(&self) -> &Points<'db> {
+        &self.points
+    }
+}
+
+/// The values of a small finite type, in order.
+pub(crate) struct Points<'db> {
     pub values: Vec<Val<'db>>,
     /// For each value, when it is a member. Only a subtype that reads variables makes one differ from `TRUE`.
     pub conditions: Vec<Term>,
@@ -116,7 +158,11 @@ pub(crate) struct Datatype<'db> {
 
 impl<'db> TyKind<'db> {
     pub fn intern(self) -> Ty<'db> {
-        Rc::new(TyData { kind: self, domain: OnceCell::new() })
+        self.branded(None)
+    }
+
+    pub fn branded(self, brand: Option<Brand>) -> Ty<'db> {
+        Rc::new(TyData { kind: self, brand, domain: OnceCell::new() })
     }
 
     pub fn scalar(sort: Sort) -> Ty<'db> {
@@ -129,6 +175,11 @@ impl<'db> TyKind<'db> {
 }
 
 impl<'db> TyData<'db> {
+    /// The brand of [`TyData::bare`].
+    pub fn bare_brand(&self) -> Option<Brand> {
+        if let TyKind::Subtype(base, _) = &self.kind { base.bare_brand() } else { self.brand }
+    }
+
     /// The type without its outermost subtype predicates.
     pub fn bare(&self) -> &TyKind<'db> {
         match &self.kind {
@@ -199,6 +250,12 @@ impl<'db> Val<'db> {
     /// Appends what identifies the value. It may use addresses, so the value must outlive the key.
     pub fn push_key(&self, key: &mut Vec<usize>) {
         const BY_CONTENT_UP_TO: usize = 64;
+        if let Val::Table(domain, _) = self {
+            match &domain.outside {
+                Outside::Rule(rule) => rule.push_key(key),
+                Outside::Any(types) => key.extend(types.iter().map(|ty| Rc::as_ptr(ty) as usize | 3)),
+            }
+        }
         match self {
             Val::Term(term) => key.push(term.index() << 2),
             Val::Product(_, items) | Val::Table(_, items) if items.len() <= BY_CONTENT_UP_TO => {

@@ -75,13 +75,20 @@ impl<'db> Lowerer<'db> {
             return Err(self.refuse("a specification with flows, or of unknown size"));
         }
         let state = self.terms.and(types.into_iter().chain([system.state_formula()]));
-        Ok(Specification { state, init: system.init_formula(), step: system.closed_step_formula() })
+        let variables: Vec<Val> = shape.vars.iter().map(|var| scope[&var.name].current.clone()).collect();
+        let [state, init, step] =
+            self.compare_on_domains(&variables, [state, system.init_formula(), system.closed_step_formula()])?;
+        Ok(Specification { state, init, step })
     }
 
     /// `INIT_PRED` of a state, or `TRANS_PRED` of a pair of states. Both include the module's definitions.
     pub fn module_predicate(&mut self, shape: &Shape<'db>, is_init: bool, argument: &Val<'db>) -> Result<Term> {
         let terms = self.terms.clone();
-        let (system, scope) = self.system(shape, false)?;
+        let (known, outer_hazards) = (self.undefined.len(), std::mem::take(&mut self.hazards));
+        let left_sides = std::mem::take(&mut self.left_sides);
+        let lowered = self.system(shape, false);
+        (self.hazards, self.left_sides) = (outer_hazards, left_sides);
+        let (system, scope) = lowered?;
         if system.has_flows() || self.generic_indices.is_some() {
             return Err(self.refuse("a predicate of a module with flows, or of unknown size"));
         }
@@ -97,7 +104,19 @@ impl<'db> Lowerer<'db> {
         } else {
             terms.and([system.closed_step_formula(), terms.shift(state, 1)])
         };
-        Ok(terms.substitute(terms.and([state, holds]), |var, step| given.get(&(var, step)).copied()))
+        let [holds] = self.compare_on_domains(std::slice::from_ref(&own), [terms.and([state, holds])])?;
+        // Its undefined values belong to one state of the module that applies it.
+        let is_undefined = |var: VarId| self.undefined[known..].iter().flat_map(|it| &it.leaves).any(|it| it.0 == var);
+        let is_bound = |term: Term| terms.as_var(term).is_some_and(|(var, _)| terms.info(var).kind == VarKind::Bound);
+        let has_many_arguments = terms.post_order(argument.leaves()).into_iter().any(is_bound);
+        if terms
+            .timed_vars([holds])
+            .into_iter()
+            .any(|(var, step)| is_undefined(var) && (step > 0 || has_many_arguments))
+        {
+            return Err(self.refuse("this predicate of a module with an operation that may have no value"));
+        }
+        Ok(terms.substitute(holds, |var, step| given.get(&(var, step)).copied()))
     }
 
     fn wire(
@@ -168,15 +187,17 @@ impl<'db> Lowerer<'db> {
                                 _ => scope.get(&env.body[rename.target.name]),
                             };
                             let root = root.ok_or_else(|| this.refuse("this target of a RENAME"))?.clone();
+                            let first_hazard = this.hazards.len();
                             let path = this.selectors(&env, &rename.target.steps)?;
                             let part = path.iter().try_fold(root.current.clone(), |part, it| this.select(&part, it))?;
+                            this.reject_faults(first_hazard)?;
                             if var.class != VarClass::Input
                                 && this.generic_indices.is_none()
-                                && !this.hazards.is_empty()
+                                && this.hazards.len() > first_hazard
                             {
                                 return Err(this.refuse("a RENAME to an element that may lie outside its array"));
                             }
-                            this.collect_hazards(Term::TRUE, false, draft);
+                            this.collect_hazards(Term::TRUE, false, draft)?;
                             if path.is_empty() { root } else { Slot::new(part) }
                         }
                     };
@@ -203,14 +224,9 @@ impl<'db> Lowerer<'db> {
     }
 
     /// Moves the pending hazards into the system, under `guard`.
-    pub fn collect_hazards(&mut self, guard: Term, initial: bool, draft: &mut Draft) {
-        self.merge_hazards(0);
-        for hazard in std::mem::take(&mut self.hazards) {
-            let (origin, condition) = (Some(self.origin_at(hazard.place)), self.terms.and([guard, hazard.condition]));
-            if condition != Term::FALSE {
-                draft.system.hazards.push(sal_ir::Hazard { kind: hazard.kind, origin, condition, initial });
-            }
-        }
+    pub fn collect_hazards(&mut self, guard: Term, initial: bool, draft: &mut Draft) -> Result<()> {
+        draft.system.hazards.extend(self.take_hazards(guard, initial)?);
+        Ok(())
     }
 }
 

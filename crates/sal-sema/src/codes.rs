@@ -186,14 +186,17 @@ codes! {
     LostStep "lost-step" Warning
     "A reachable step does not happen, because a value would leave its type. Values never wrap around, so \
      `G(x <= 3)` holds of any `x: [0..3]`. Guard the command, or widen the type."
+    NoValue "no-value" Error
+    "An index or a divisor that names no variable lies outside the domain, as in `busy[3]` of two or `x / 0`. A \
+     condition that constants settle may guard it."
     IndexOutOfRange "index-out-of-range" Warning
-    "An array is indexed outside its domain in a reachable state. Such a read gives the first element, and such an \
-     update changes nothing."
+    "An array is indexed outside its domain in a reachable state. Such a read may yield any value of the element type, \
+     and such an update changes nothing."
     DivisionByZero "division-by-zero" Warning
-    "A divisor is zero in a reachable state. The language gives that no value, so the verdict rests on an arbitrary one."
+    "A divisor is zero in a reachable state. The result may then be any number, and a proof holds for all of them."
     WrongConstructor "wrong-constructor" Warning
-    "An accessor is applied to a value of another constructor in a reachable state. The language gives that no value, \
-     so the verdict rests on an arbitrary one."
+    "An accessor is applied to a value of another constructor in a reachable state. It may then yield any value of its \
+     type, and a proof holds for all of them."
     CanDeadlock "can-deadlock" Warning
     "A property other than an invariant was decided for a module that can get stuck. LTL speaks only of infinite runs, \
      so the runs that end there were not considered."

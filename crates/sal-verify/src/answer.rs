@@ -39,10 +39,15 @@ pub(crate) struct Remark {
 }
 
 impl Answer {
-    pub fn new(system: &System, outcome: Outcome) -> Answer {
+    pub fn new(system: &System, claim: &sal_ir::Claim, outcome: Outcome) -> Answer {
         let conclusion = match outcome.verdict {
             Verdict::Proved(proof) => Conclusion::Proved(proof),
-            Verdict::Refuted(trace) => Conclusion::Refuted(NamedTrace::new(system, trace, TraceKind::Counterexample)),
+            Verdict::Refuted(trace) => {
+                let undefined = undefined_values(system, &trace, Some(claim));
+                let mut named = NamedTrace::new(system, trace, TraceKind::Counterexample);
+                named.trace.undefined = undefined;
+                Conclusion::Refuted(named)
+            }
             Verdict::Unknown(sal_ir::Unknown { reason, detail, safe_to, witness }) => {
                 let witness = witness.map(|witness| {
                     let kind = match witness.kind {
@@ -85,12 +90,28 @@ impl Remark {
     }
 }
 
+fn undefined_values(
+    system: &System,
+    trace: &sal_ir::Trace,
+    claim: Option<&sal_ir::Claim>,
+) -> Vec<crate::UndefinedValue> {
+    let named = |(step, var): (usize, VarId)| {
+        let value = system.terms.show_value(trace.states[step].values.get(&var).or(trace.rigid.get(&var))?);
+        Some(crate::UndefinedValue { step, operation: system.terms.info(var).name.clone(), value })
+    };
+    system.undefined_in(trace, claim).into_iter().filter_map(named).collect()
+}
+
 impl NamedTrace {
     pub fn new(system: &System, trace: sal_ir::Trace, kind: TraceKind) -> NamedTrace {
         let terms = &system.terms;
         let name = |var: &VarId| terms.info(*var).name.clone();
+        let unknowns = system.undefined_vars();
         let values = |vars: &[VarId], assignment: &sal_ir::Assignment| {
-            vars.iter().filter_map(|var| Some((name(var), terms.show_value(assignment.get(var)?)))).collect()
+            vars.iter()
+                .filter(|var| !unknowns.contains(var))
+                .filter_map(|var| Some((name(var), terms.show_value(assignment.get(var)?))))
+                .collect()
         };
         let flow = |step: &sal_ir::FlowStep| Flow {
             duration: terms.show_value(&Value::Num(step.duration.clone())),
@@ -114,6 +135,7 @@ impl NamedTrace {
                 loop_commands: Vec::new(),
                 ends_in_deadlock: trace.ends_in_deadlock,
                 constants: values(&system.rigid, &trace.rigid),
+                undefined: undefined_values(system, &trace, None),
                 inputs: system.inputs.iter().map(name).collect(),
                 locals: system.locals.iter().map(name).collect(),
                 states: states.collect(),

@@ -44,7 +44,7 @@ pub fn export(
         Ok(Problem { system: lowered.system, goals: vec![Goal { role: Role::Target, ..goals.remove(0)? }] })
     });
     let problem = lowered.map_err(|refusal| refusal.into_error(assertion.location.clone()))?;
-    translate(&problem, format).map_err(|cause| {
+    translate(&lowering::simplified(&problem), format).map_err(|cause| {
         let message = format!("cannot export `{name}`: {cause}");
         Box::new(Diagnostic::new(Severity::Error, "cannot-export", assertion.location.clone(), message))
     })

@@ -41,5 +41,5 @@ pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
-pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, approximate};
+pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, UndefinedValue, approximate};
 pub use verifier::{Canceller, Config, Run, Verifier};

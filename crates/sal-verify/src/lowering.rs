@@ -82,6 +82,11 @@ pub(crate) fn module(sources: &Sources, instance: Option<&str>, expression: &str
     lowered.map(|lowered| with_places(sources, lowered, started)).map_err(|refusal| convert(sources, &refusal))
 }
 
+/// For what is printed rather than solved: the problem without the undefined values that cannot matter.
+pub(crate) fn simplified(problem: &sal_ir::Problem) -> sal_ir::Problem {
+    sal_engines::simplified(problem, &sal_ir::Control::new(std::time::Duration::MAX, drop)).into_owned()
+}
+
 fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
     let places = lowered.source_map.spans().iter().map(|span| (sources.get(span.file), span.range));
     let places = Arc::new(Places(places.collect()));
@@ -92,6 +97,11 @@ fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {
     let because = Refusal::because(&refusal.message);
     match refusal.kind {
         RefusalKind::Error => because,
+        RefusalKind::NoValue => {
+            let location = sources.location(refusal.span.file, refusal.span.range);
+            let diagnostic = Diagnostic::new(Severity::Error, "no-value", location, &refusal.message);
+            Refusal { diagnostic: Some(Box::new(diagnostic)), ..because }
+        }
         RefusalKind::NeedsInstance => Refusal { reason: Some(Reason::NeedsInstance), ..because },
         RefusalKind::Unsupported => {
             let location = sources.location(refusal.span.file, refusal.span.range);

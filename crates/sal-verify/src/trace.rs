@@ -48,6 +48,9 @@ pub struct Trace {
     /// The values of uninterpreted constants.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
     pub constants: Vec<(String, String)>,
+    /// What the run takes partial operations to yield outside their domain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undefined: Vec<UndefinedValue>,
     /// The names among the states' values that are inputs of the module.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<String>,
@@ -55,6 +58,22 @@ pub struct Trace {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub locals: Vec<String>,
     pub states: Vec<State>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UndefinedValue {
+    /// The index of the state in which, or on leaving which, the operation is evaluated.
+    pub step: usize,
+    /// Such as `(busy[i] on line 12)`, or a leaf of that.
+    pub operation: String,
+    /// A SAL literal.
+    pub value: String,
+}
+
+impl std::fmt::Display for UndefinedValue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "at step {}, {} has no value and is taken to be {}", self.step, self.operation, self.value)
+    }
 }
 
 impl Trace {

@@ -29,6 +29,7 @@ impl Situation {
 pub(super) fn premises(problem: &Problem) -> Vec<Situation> {
     let mut situations = Vec::new();
     for (index, goal) in problem.goals.iter().enumerate() {
+        situations.extend(goal.hazards.iter().map(|it| Situation { goal: Some(index), ..partial_operation(it) }));
         for &(premise, origin) in &goal.premises {
             let message =
                 format!("this premise of `{}` is never true, so its conclusion is never put to the test", goal.name);
@@ -62,19 +63,7 @@ pub(super) fn of_module(system: &System) -> Vec<Situation> {
             all.extend(lost_step(system, base, command));
         }
     }
-    for hazard in &system.hazards {
-        let (kind, message) = match hazard.kind {
-            HazardKind::IndexOutOfRange => (FindingKind::IndexOutOfRange, "this index can be out of range"),
-            HazardKind::DivisionByZero => (FindingKind::DivisionByZero, "this can divide by zero"),
-            HazardKind::WrongConstructor => {
-                (FindingKind::WrongConstructor, "this accessor can meet a value of another constructor")
-            }
-        };
-        all.push(Situation {
-            is_initial: hazard.initial,
-            ..Situation::new(kind, hazard.origin, message, hazard.condition)
-        });
-    }
+    all.extend(system.hazards.iter().map(partial_operation));
     let mut instances: BTreeMap<_, Vec<Situation>> = BTreeMap::new();
     all.into_iter().for_each(|it| instances.entry((it.origin, it.kind as u8, it.is_initial)).or_default().push(it));
     let merge = |mut same: Vec<Situation>| Situation {
@@ -82,6 +71,17 @@ pub(super) fn of_module(system: &System) -> Vec<Situation> {
         ..same.swap_remove(0)
     };
     instances.into_values().map(merge).collect()
+}
+
+fn partial_operation(hazard: &sal_ir::Hazard) -> Situation {
+    let (kind, message) = match hazard.kind {
+        HazardKind::IndexOutOfRange => (FindingKind::IndexOutOfRange, "this index can be out of range"),
+        HazardKind::DivisionByZero => (FindingKind::DivisionByZero, "this can divide by zero"),
+        HazardKind::WrongConstructor => {
+            (FindingKind::WrongConstructor, "this accessor can meet a value of another constructor")
+        }
+    };
+    Situation { is_initial: hazard.initial, ..Situation::new(kind, hazard.origin, message, hazard.condition) }
 }
 
 /// That the guard holds, but what the command assigns is outside its type.

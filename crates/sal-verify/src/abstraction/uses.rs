@@ -54,6 +54,7 @@ impl Uses {
                 uses.systems.extend(lowered.map(|lowered| (lowered, outline.file.settings.hybrid_options())));
             }
         }
+        uses.systems.iter_mut().for_each(|(it, _)| it.problem = crate::lowering::simplified(&it.problem));
         uses
     }
 

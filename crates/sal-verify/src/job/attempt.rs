@@ -97,7 +97,7 @@ impl Execution {
                 {
                     unknown.reason = Reason::Timeout;
                 }
-                self.accept(goal, Answer::new(system, outcome));
+                self.accept(goal, Answer::new(system, &self.job.problem.goals[goal].claim, outcome));
             }
             Event::Finding(finding) => {
                 let remark = Remark::new(system, finding);

@@ -51,7 +51,8 @@ impl Keys {
         let targets = targets.map(|(index, (goal, claim))| {
             let premises =
                 goal.premises.iter().map(|&(term, origin)| (Claim::Formula(term).fingerprint(terms), origin));
-            (index, &goal.name, claim, premises.collect::<Vec<_>>())
+            let hazards = goal.hazards.iter().map(|it| (Claim::Formula(it.condition).fingerprint(terms), it.origin));
+            (index, &goal.name, claim, premises.chain(hazards).collect::<Vec<_>>())
         });
         let declarations: Vec<_> = system.vars.iter().chain(&system.rigid).map(|&var| terms.info(var).origin).collect();
         let inspection = hash(&("inspection", job.whole_module, shared, targets.collect::<Vec<_>>(), declarations));

@@ -39,11 +39,11 @@ fn spawn(body: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
 }
 
 fn solve(problem: &Problem, options: &Options, control: &Control) {
-    if problem.system.has_flows() {
-        sal_hybrid::run(problem, options, control);
-    } else {
-        sal_compose::run(problem, options, control);
-    }
+    let engines = |problem: &Problem, control: &Control| match problem.system.has_flows() {
+        true => sal_hybrid::run(problem, options, control),
+        false => sal_compose::run(problem, options, control),
+    };
+    sal_engines::run_with_undefined(problem, options, control, &engines);
 }
 
 impl Server {
@@ -123,18 +123,24 @@ impl Server {
 fn carry_out(order: &Order, control: &Control) -> Reply {
     match order {
         Order::Solve { problem, options, .. } => {
-            solve(problem, options, control);
+            solve(&sal_engines::simplified(problem, control), options, control);
             Reply::Solved
         }
         Order::Inspect { problem, whole_module, options, .. } => {
-            sal_engines::inspect(problem, *whole_module, options, control);
+            sal_engines::inspect(&sal_engines::simplified(problem, control), *whole_module, options, control);
             Reply::Inspected
         }
         Order::Simulate { system, .. } if system.has_flows() => {
             Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))
         }
         Order::Simulate { system, steps, seed, .. } => {
-            Reply::Simulated(sal_engines::simulate(system, *steps, *seed, control))
+            let problem = Problem { system: system.clone(), goals: Vec::new() };
+            Reply::Simulated(sal_engines::simulate(
+                &sal_engines::simplified(&problem, control).system,
+                *steps,
+                *seed,
+                control,
+            ))
         }
         Order::Stop => unreachable!("handled on receipt"),
     }

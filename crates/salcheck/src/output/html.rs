@@ -112,6 +112,7 @@ fn trace(trace: &Trace) -> String {
         let constants: Vec<String> = trace.constants.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         text += &format!("<p>Constants: <code>{}</code></p>\n", escape(&constants.join(", ")));
     }
+    text.extend(trace.undefined.iter().map(|it| format!("<p>{}</p>\n", escape(&it.to_string()))));
     let head = cells("th", ["step", "command"].into_iter().chain(names.iter().copied()));
     text += &format!("<div class=\"scroll\"><table><tr>{head}</tr>\n");
     let approximate = trace.states.iter().any(|state| state.flow.as_ref().is_some_and(|flow| flow.approximate));

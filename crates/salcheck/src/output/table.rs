@@ -89,6 +89,7 @@ pub fn trace_lines(trace: &Trace) -> Vec<String> {
     let constants = wrap(constants, WIDTH).into_iter().filter(|line| !line.is_empty());
     let mut lines: Vec<String> = constants.map(|line| format!("constants: {line}")).collect();
     lines.extend(align(&rows));
+    lines.extend(trace.undefined.iter().map(ToString::to_string));
     if let Some(step) = trace.loop_to {
         let by = Some(commands_title(&trace.loop_commands)).filter(|title| !title.is_empty());
         lines.push(format!(

@@ -19,6 +19,7 @@ mod legacy;
 #[cfg(target_os = "linux")]
 mod limits;
 mod lsp;
+mod meaning;
 #[cfg(unix)]
 mod outputs;
 mod settings;
