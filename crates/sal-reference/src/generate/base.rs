@@ -57,7 +57,7 @@ impl Generator {
             self.rng.shuffle(&mut parts);
             if is_observer || (var.class != VarClass::Global && self.chance(8)) {
                 definitions.extend(self.assignments(&whole, Section::Definition));
-            } else if var.class != VarClass::Global && parts.len() > 1 && self.chance(5) && super::HAS_OPEN_PARTS {
+            } else if var.class != VarClass::Global && parts.len() > 1 && self.chance(5) {
                 definitions.push(self.assignment(&whole.part(parts.remove(0)), Section::Definition));
                 targets.extend(self.rng.bool().then(|| whole.part(parts.remove(0))));
             } else {

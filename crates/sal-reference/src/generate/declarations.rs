@@ -45,7 +45,7 @@ impl Generator {
                 self.roots.push(Root { params: vec![param], ..Root::constant(name, &Ty::boolean()) });
             }
             // The type of the second restricts the first, and nothing else uses the second.
-            1 if super::HAS_OPEN_PARTS => {
+            1 => {
                 let above = format!("{{n: [0..2] | n > {name}}}");
                 let rest = self.pick(&[": ", "(argument: BOOLEAN): ", ": ARRAY [1..1] OF "]);
                 self.declare(format!("{name}: [0..2]"));

@@ -92,7 +92,7 @@ impl Generator {
             (0, _) => return,
             (1, _) => instance.values[2] = "2 - 1".into(),
             (2, _) => instance.values[2] = "2".into(),
-            (_, Kind::Product(fields)) if super::HAS_OPEN_PARTS => {
+            (_, Kind::Product(fields)) => {
                 let twin = self.record_type(fields.iter().map(|(_, ty)| ty.clone()).collect());
                 instance = self.instance(twin, "1".into());
             }

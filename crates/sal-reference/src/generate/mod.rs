@@ -22,9 +22,6 @@ pub use chain::chain;
 use library::Library;
 use types::Ty;
 
-/// Undefined values, partly defined variables, unused constants and twin record types, which lowering gets wrong.
-const HAS_OPEN_PARTS: bool = false;
-
 pub struct Model {
     /// Names and texts. The first file has the assertions, which are all about its module `system`.
     pub files: Vec<(String, String)>,
@@ -107,7 +104,7 @@ pub fn model(seed: u64, style: Style) -> Model {
 impl Generator {
     fn new(seed: u64, style: Style) -> Generator {
         let mut rng = Rng::with_seed(seed);
-        let (style_rng, is_partial, oversteps) = (rng.fork(), rng.u8(..4) == 0 && HAS_OPEN_PARTS, rng.u8(..5) == 0);
+        let (style_rng, is_partial, oversteps) = (rng.fork(), rng.u8(..4) == 0, rng.u8(..5) == 0);
         let (names, declarations, types, roots, library, is_in_library, mutation) = Default::default();
         Generator {
             rng,

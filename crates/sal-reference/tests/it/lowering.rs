@@ -21,7 +21,7 @@ const TRIED: usize = 8;
 #[test]
 fn lowering_agrees_with_the_reference() {
     let generate = |seed| generate::model(seed, Style::ALL[seed as usize % Style::ALL.len()]);
-    let test = move || Seeds::or_first(25).run(generate, compare);
+    let test = move || Seeds::or_first(40).run(generate, compare);
     std::thread::Builder::new().stack_size(sal_syntax::STACK_SIZE).spawn(test).unwrap().join().unwrap();
 }
 
