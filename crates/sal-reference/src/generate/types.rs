@@ -220,7 +220,8 @@ impl Generator {
                 self.declared(text, Kind::Numbers { values, is_hidden: false })
             }
             5 => {
-                let values: Vec<i64> = (low..).take(size).collect();
+                // No other type has a 7, so the names of a lowered array tell which of its indices are of this kind.
+                let values: Vec<i64> = (low..).take(size - 1).chain([7]).collect();
                 let cases: Vec<String> = values.iter().map(|&value| format!("n = {}", numeral(value))).collect();
                 self.declared(
                     format!("{{n: INTEGER | {}}}", cases.join(" OR ")),

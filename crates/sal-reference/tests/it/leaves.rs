@@ -21,7 +21,9 @@ impl Leaves<'_> {
             Value::Compound(parts, _) => terms.and(parts.iter().map(|(key, part)| {
                 let inner = format!("{name}{key}");
                 match key {
-                    Key::Index(Value::Num(index)) if !self.has_leaves_of(&inner) => {
+                    Key::Index(Value::Num(index))
+                        if !parts.keys().all(|it| self.has_leaves_of(&format!("{name}{it}"))) =>
+                    {
                         self.equal(name, &[indices, &[terms.num(index.clone())]].concat(), part)
                     }
                     _ => self.equal(&inner, indices, part),
