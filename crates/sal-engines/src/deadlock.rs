@@ -1,10 +1,11 @@
 //! Deadlock in systems of any size, as the invariant that a step is possible.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use sal_ir::{
-    Control, Evaluator, Event, Finding, FindingKind, Options, Problem, Reason, Term, Trace, VarId, VarKind, Verdict,
+    Claim, Control, Evaluator, Event, Finding, FindingKind, Options, Problem, Reason, Term, Trace, VarId, VarKind,
+    Verdict,
 };
 use sal_solver::{Answer, Solver};
 
@@ -18,7 +19,7 @@ const MOST_CASES: usize = 2000;
 
 pub(crate) fn run(problem: &Problem, goal: usize, options: &Options, control: &Control) {
     let model = Model::new(&problem.system);
-    let can_step = enabledness(&model, control);
+    let can_step = Claim::always(model.terms, enabledness(&model, control.remaining() / 3, control));
     let Some(mut outcome) = decide_invariant(problem, goal, (problem.system.clone(), can_step), options, control)
     else {
         return;
@@ -34,11 +35,11 @@ pub(crate) fn run(problem: &Problem, goal: usize, options: &Options, control: &C
     control.conclude(goal, outcome);
 }
 
-/// A formula that holds in just the states that have a successor.
-fn enabledness(model: &Model, control: &Control) -> Term {
+/// A formula that holds in just the states that have a successor. What takes longer than `limit` stays quantified.
+pub(crate) fn enabledness(model: &Model, limit: Duration, control: &Control) -> Term {
     let terms = model.terms;
     let is_unknown = |var: VarId, step: u32| step == 1 || terms.info(var).kind == VarKind::Choice;
-    let deadline = Instant::now() + control.remaining() / 3;
+    let deadline = Instant::now() + limit;
     let mut solver = Solver::quick(terms, control);
     let without_unknowns = |part: Term| {
         let unknowns: Vec<_> =

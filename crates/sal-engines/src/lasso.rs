@@ -1,31 +1,45 @@
-//! Bounded model checking of LTL: runs that end in a loop and violate the formula.
+//! Bounded model checking of LTL: bad prefixes, runs that end in a loop, and runs that end in a deadlock.
 
 use std::time::{Duration, Instant};
 
-use sal_ir::{Claim, Control, Event, Options, Problem, Reason, Sort, Term, Unknown, Var, VarKind, Verdict};
+use sal_ir::rules::{self, Product};
+use sal_ir::{Claim, Control, Event, Options, Problem, Reason, Sort, Term, Trace, Unknown, Var, VarKind, Verdict};
 use sal_solver::Answer;
 
+use crate::deadlock::enabledness;
 use crate::evidence::{judge, report};
 use crate::model::Model;
-use crate::tableau::{self, Product};
 use crate::unrolling::Unrolling;
 
 const SLICE: Duration = Duration::from_millis(200);
+/// How long the search for runs that end in a deadlock lets the other go first.
+const HEAD_START: Duration = Duration::from_millis(50);
+/// The time for finding out, without quantifiers, where a step is possible.
+const ENABLEDNESS_TIME: Duration = Duration::from_secs(1);
 
+/// Runs that end in a deadlock have a search of their own, as "no step is possible" can be a hard question.
 struct Search<'a> {
     goal: usize,
+    product: &'a Product,
     model: Model<'a>,
     paths: Unrolling<'a>,
+    /// `None` in the search for runs that end in a deadlock.
+    cycle: Option<Loop>,
+    /// The number of states of the runs to try next.
+    states: u32,
+    spent: Duration,
+    /// Why it went no further.
+    ending: Option<Reason>,
+}
+
+struct Loop {
     /// Whether the loop starts at the current state.
-    starts_loop: Term,
+    starts: Term,
     /// Ties each step to the bookkeeping of the loop.
     bookkeeping: Term,
-    /// That the current state closes a fair loop.
-    closes_loop: Term,
-    /// The number of states of the lassos to try next.
-    states: u32,
     booked: u32,
-    spent: Duration,
+    /// That the current state closes a fair loop.
+    closes: Term,
 }
 
 /// Searches for each of `goals` in turn, and concludes them all.
@@ -33,7 +47,7 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
     let mut products = Vec::new();
     for &goal in goals {
         let Claim::Formula(formula) = problem.goals[goal].claim else { continue };
-        match tableau::violations(&problem.system, formula) {
+        match rules::product(&problem.system, formula) {
             Some(product) => products.push((goal, formula, product)),
             None => report(
                 control,
@@ -43,33 +57,52 @@ pub(crate) fn run(problem: &Problem, goals: &[usize], options: &Options, control
             ),
         }
     }
-    let mut searches: Vec<Search> = products.iter().map(|product| Search::new(product, options, control)).collect();
-    while let Some(search) = searches.iter_mut().filter(|it| !control.is_settled(it.goal)).min_by_key(|it| it.spent) {
+    let mut searches = Vec::new();
+    for (goal, formula, product) in &products {
+        searches.push(Search::new(*goal, product, options, control).for_lassos(*formula));
+        if !options.infinite_runs && product.is_broken_by_halting != product.is_broken {
+            searches.push(Search { spent: HEAD_START, ..Search::new(*goal, product, options, control) });
+        }
+    }
+    let mut known_enabledness = None;
+    let mut can_step = || {
+        *known_enabledness.get_or_insert_with(|| enabledness(&Model::new(&problem.system), ENABLEDNESS_TIME, control))
+    };
+    let is_open = |search: &&mut Search| search.ending.is_none() && !control.is_settled(search.goal);
+    while let Some(search) = searches.iter_mut().filter(is_open).min_by_key(|it| it.spent) {
+        let (goal, before) = (search.goal, search.states);
         let beyond = options.depth.is_some_and(|depth| search.states > depth + 1).then_some(Reason::Depth);
-        let ending = control.stop_reason().or(beyond).or_else(|| search.deepen(problem, control));
-        if let Some(reason) = ending {
-            let unknown =
-                Unknown { reason, detail: String::new(), safe_to: search.states.checked_sub(2), witness: None };
-            report(control, search.goal, "bmc", Ok(Verdict::Unknown(unknown)));
+        search.ending = control.stop_reason().or(beyond).or_else(|| search.deepen(problem, &mut can_step, control));
+        let own = || searches.iter().filter(|it| it.goal == goal);
+        let slowest = own().min_by_key(|it| it.states).expect("the goal has a search");
+        let safe_to = slowest.states.checked_sub(2);
+        if let Some(reason) = slowest.ending.filter(|_| own().all(|it| it.ending.is_some())) {
+            let unknown = Unknown { reason, detail: String::new(), safe_to, witness: None };
+            report(control, goal, "bmc", Ok(Verdict::Unknown(unknown)));
+        } else if let Some(safe_to) = safe_to.filter(|_| slowest.states > before) {
+            control.emit(Event::Progress { goal, engine: "bmc".into(), safe_to });
         }
     }
 }
 
 impl<'a> Search<'a> {
-    fn new((goal, formula, product): &'a (usize, Term, Product), options: &Options, control: &Control) -> Search<'a> {
-        let (goal, formula, model) = (*goal, *formula, Model::new(&product.system));
-        let terms = model.terms;
-        let mut paths = Unrolling::forward(&model, model.chosen_solver(options, control));
+    fn new(goal: usize, product: &'a Product, options: &Options, control: &Control) -> Search<'a> {
+        let model = Model::new(&product.system);
+        let paths = Unrolling::forward(&model, model.chosen_solver(options, control));
+        Search { goal, product, model, paths, cycle: None, states: 1, spent: Duration::ZERO, ending: None }
+    }
+
+    fn for_lassos(mut self, formula: Term) -> Search<'a> {
+        let (product, model, terms) = (self.product, &self.model, self.model.terms);
         let flag = || terms.declare(Var::new("loop", Sort::BOOL, VarKind::Choice));
         let spectators = product.system.spectators(terms.and(product.fairness.iter().copied().chain([formula])));
         let copy = |&var| {
             terms.eq(terms.var(var), terms.var(terms.declare(Var { kind: VarKind::Rigid, ..terms.info(var).clone() })))
         };
         let at_start = terms.and(model.vars.iter().filter(|var| !spectators.contains(var)).map(copy));
-        let (starts_loop, was_in_loop) = (terms.var(flag()), flag());
-        let in_loop = terms.or([starts_loop, terms.var(was_in_loop)]);
-        let mut bookkeeping =
-            vec![terms.implies(starts_loop, at_start), terms.implies(terms.next(was_in_loop), in_loop)];
+        let (starts, was_in_loop) = (terms.var(flag()), flag());
+        let in_loop = terms.or([starts, terms.var(was_in_loop)]);
+        let mut bookkeeping = vec![terms.implies(starts, at_start), terms.implies(terms.next(was_in_loop), in_loop)];
         let mut flags = vec![terms.var(was_in_loop)];
         for &fair in &product.fairness {
             let seen = flag();
@@ -77,46 +110,50 @@ impl<'a> Search<'a> {
             bookkeeping.push(terms.implies(terms.next(seen), is_seen));
             flags.push(terms.var(seen));
         }
-        paths.solver.assert(terms.not(terms.or(flags.iter().copied())));
-        let (bookkeeping, closes_loop) = (terms.and(bookkeeping), terms.and(flags.into_iter().chain([at_start])));
-        Search {
-            goal,
-            model,
-            paths,
-            starts_loop,
-            bookkeeping,
-            closes_loop,
-            states: 1,
-            booked: 0,
-            spent: Duration::ZERO,
-        }
+        self.paths.solver.assert(terms.not(terms.or(flags.iter().copied())));
+        let (bookkeeping, closes) = (terms.and(bookkeeping), terms.and(flags.into_iter().chain([at_start])));
+        Search { cycle: Some(Loop { starts, bookkeeping, booked: 0, closes }), ..self }
     }
 
     /// Tries one length, and says why if there is no use in going on.
-    fn deepen(&mut self, problem: &Problem, control: &Control) -> Option<Reason> {
+    fn deepen(&mut self, problem: &Problem, can_step: &mut dyn FnMut() -> Term, control: &Control) -> Option<Reason> {
+        let (terms, ends_in_deadlock) = (self.model.terms, self.cycle.is_none());
+        let end = match ends_in_deadlock {
+            true => terms.and([self.product.is_broken_by_halting, terms.not(can_step())]),
+            false => self.product.is_broken,
+        };
         let (started, limit) = (Instant::now(), SLICE + self.spent);
-        while self.booked < self.states {
-            self.paths.solver.assert_at(self.bookkeeping, self.booked);
-            self.booked += 1;
+        let (mut answer, mut loop_to) = (Answer::Unsat, None);
+        if end != Term::FALSE {
+            let query = [self.paths.path(self.states - 1), vec![self.paths.at(end, self.states - 1)]].concat();
+            answer = self.paths.solver.check_within(&query, limit);
         }
-        let query = [self.paths.path(self.states), vec![self.paths.at(self.closes_loop, self.states)]].concat();
-        match self.paths.solver.check_within(&query, limit) {
+        if let (Answer::Unsat, Some(cycle)) = (answer, &mut self.cycle) {
+            while cycle.booked < self.states {
+                self.paths.solver.assert_at(cycle.bookkeeping, cycle.booked);
+                cycle.booked += 1;
+            }
+            let query = [self.paths.path(self.states), vec![self.paths.at(cycle.closes, self.states)]].concat();
+            let solver = &mut self.paths.solver;
+            answer = solver.check_within(&query, limit);
+            if answer == Answer::Sat {
+                let starts = |&step: &u32| solver.value_at(cycle.starts, step) == Some(sal_ir::Value::Bool(true));
+                loop_to = (0..self.states).find(starts).map(|step| step as usize);
+            }
+        }
+        match answer {
             Answer::Sat => {
-                let solver = &mut self.paths.solver;
-                let starts = |&step: &u32| solver.value_at(self.starts_loop, step) == Some(sal_ir::Value::Bool(true));
-                let loop_to = (0..self.states).find(starts).map(|step| step as usize);
-                let trace = self.model.trace(solver, 0..self.states).map(|trace| sal_ir::Trace { loop_to, ..trace });
-                report(
-                    control,
-                    self.goal,
-                    "bmc",
-                    judge(&problem.system, &problem.goals[self.goal].claim, trace, control),
-                );
+                let trace = self.model.trace(&mut self.paths.solver, 0..self.states);
+                let trace = trace.map(|trace| Trace { loop_to, ends_in_deadlock, ..trace });
+                let verdict = judge(&problem.system, &problem.goals[self.goal].claim, trace, control);
+                report(control, self.goal, "bmc", verdict);
             }
-            Answer::Unsat => {
-                control.emit(Event::Progress { goal: self.goal, engine: "bmc".into(), safe_to: self.states - 1 });
-                self.states += 1;
+            // Where every state has a successor, no length needs a search.
+            Answer::Unsat if ends_in_deadlock && end == Term::FALSE => {
+                self.states = u32::MAX;
+                return Some(Reason::Depth);
             }
+            Answer::Unsat => self.states += 1,
             Answer::Unknown if started.elapsed() < limit => return control.stop_reason().or(Some(Reason::Incomplete)),
             Answer::Unknown => {}
         }

@@ -14,7 +14,6 @@ mod invgen;
 mod lasso;
 mod liveness;
 mod model;
-mod monitor;
 mod pdr;
 mod portfolio;
 mod projection;
@@ -24,7 +23,6 @@ mod sample;
 mod simulation;
 mod spacer;
 mod stepper;
-mod tableau;
 #[cfg(test)]
 mod tests;
 mod undefined;

@@ -2,26 +2,24 @@
 
 use std::time::Duration;
 
-use sal_ir::{Claim, Control, Event, Goal, Options, Outcome, Problem, Role, System, Term};
+use sal_ir::{Claim, Control, Event, Goal, Options, Outcome, Problem, Role, System};
 
 use crate::invariants;
 
-/// The outcome for the invariant `holds` of `system`, which extends that of `problem`. The problem's own invariants
+/// The outcome for the invariant `claim` of `system`, which extends that of `problem`. The problem's own invariants
 /// serve as lemmas under their own numbers. It ends early if `goal` is settled otherwise.
 pub(crate) fn decide_invariant(
     problem: &Problem,
     goal: usize,
-    (system, holds): (System, Term),
+    (system, claim): (System, Claim),
     options: &Options,
     control: &Control,
 ) -> Option<Outcome> {
-    let terms = &problem.system.terms;
     let demote = |other: &Goal| Goal {
         role: if other.role == Role::Target { Role::Helper } else { other.role },
         ..other.clone()
     };
     let mut goals: Vec<Goal> = problem.goals.iter().map(demote).collect();
-    let claim: Claim = Goal::invariant(terms, "", holds, Role::Target).claim;
     goals[goal] = Goal { claim, ..problem.goals[goal].clone() };
     let derived = Problem { system, goals };
     let mut outcome = None;

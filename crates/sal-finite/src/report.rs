@@ -2,6 +2,7 @@
 
 use sal_ir::{Claim, Control, Event, Finding, FindingKind, Outcome, Problem, Proof, Reason, ReplayError, Replayer};
 use sal_ir::{Role, System, Trace, Unknown, Verdict};
+use sal_solver::decide_closed;
 
 /// Why an engine gives no verdict.
 #[derive(Clone, Debug)]
@@ -45,7 +46,8 @@ impl Reporter<'_> {
 
     pub fn refute(&self, goal: usize, mut trace: Trace) {
         let (system, claim) = (&self.problem.system, &self.problem.goals[goal].claim);
-        match Replayer::new(system).counterexample(claim, &mut trace) {
+        let decide = |formula| decide_closed(&system.terms, formula, self.control);
+        match Replayer::new(system).deciding_with(&decide).counterexample(claim, &mut trace) {
             Ok(()) => {
                 if matches!(claim, Claim::DeadlockFree) && !self.control.is_settled(goal) {
                     for finding in blocked_guards(system, &trace) {
@@ -77,7 +79,7 @@ impl Reporter<'_> {
     }
 
     pub fn warn_of_deadlock(&self, goal: usize) {
-        let message = "the module can deadlock, and a run that stops does not count against a liveness property";
+        let message = "the module can deadlock, and with `infinite-runs` a run that stops does not count against a liveness property";
         self.note(FindingKind::CanDeadlock, goal, message.into());
     }
 

@@ -1,11 +1,12 @@
-//! Turns an LTL formula into searches for fair cycles in the product of the system with a symbolic tableau.
+//! Turns an LTL formula into searches for paths and fair cycles in the product of the system with a symbolic tableau.
 
 use rustc_hash::FxHashMap;
+use sal_ir::normal_form::{Formula, Node};
 
 use crate::encode::{Bit, Lit, Model};
-use crate::formula::{Formula, Formulas, Node};
+use crate::formula::Formulas;
 
-/// Describes some of the infinite paths that satisfy a formula. Each tableau bit promises that a subformula holds in
+/// Describes some of the paths that satisfy a formula. Each tableau bit promises that a subformula holds in
 /// the next state. The common shapes (`G`, `GF` and `FG` at the top, and one leading `F`) need no bits.
 #[derive(Clone, PartialEq)]
 pub struct Tableau {
@@ -17,6 +18,10 @@ pub struct Tableau {
     pub finally: Lit,
     /// Each holds somewhere in the cycle.
     pub fairness: Vec<Lit>,
+    /// A finite path may end where this holds, whether or not it could go on.
+    pub may_end: Lit,
+    /// A path may end in a deadlock where this holds.
+    pub may_halt: Lit,
     pub bits: Vec<Bit>,
     /// Conjuncts over the old tableau bits (current), the new ones (next) and the *new* system state (current).
     pub step: Vec<Lit>,
@@ -70,15 +75,15 @@ struct Builder<'a, 'm> {
     formulas: &'a Formulas,
     tableau: Tableau,
     holds: FxHashMap<Formula, Lit>,
-    /// What each bit promises.
-    promised: Vec<Formula>,
+    /// What each bit promises, and whether a path that ends in a deadlock keeps that promise.
+    promised: Vec<(Formula, bool)>,
 }
 
 impl<'a, 'm> Builder<'a, 'm> {
     fn new(model: &'a mut Model<'m>, formulas: &'a Formulas, anywhere: bool) -> Builder<'a, 'm> {
         let (fairness, bits, step) = Default::default();
-        let tableau =
-            Tableau { anywhere, start: Lit::TRUE, always: Lit::TRUE, finally: Lit::TRUE, fairness, bits, step };
+        let [start, always, finally, may_end, may_halt] = [Lit::TRUE; 5];
+        let tableau = Tableau { anywhere, start, always, finally, fairness, may_end, may_halt, bits, step };
         Builder { model, formulas, tableau, holds: FxHashMap::default(), promised: Vec::new() }
     }
 
@@ -99,7 +104,7 @@ impl<'a, 'm> Builder<'a, 'm> {
             }
         }
         let mut kept = Vec::new();
-        while let Some(&promised) = self.promised.get(kept.len()) {
+        while let Some(&(promised, _)) = self.promised.get(kept.len()) {
             kept.push(self.holds(promised));
         }
         let circuit = self.model.circuit_mut();
@@ -107,6 +112,14 @@ impl<'a, 'm> Builder<'a, 'm> {
         circuit.substitute(&mut kept, |bit, _| new.get(&bit).copied());
         let promises = self.tableau.bits.iter().zip(kept);
         self.tableau.step = promises.map(|(&bit, kept)| circuit.or(!circuit.current(bit), kept)).collect();
+        let (mut of_any_end, mut of_deadlock) = (Vec::new(), self.tableau.fairness.clone());
+        for (&bit, &(_, is_weak)) in self.tableau.bits.iter().zip(&self.promised) {
+            of_any_end.push(!circuit.current(bit));
+            of_deadlock.extend((!is_weak).then(|| !circuit.current(bit)));
+        }
+        of_any_end.push(Lit::constant(conjuncts.iter().all(|&conjunct| formulas.may_hold_of_a_prefix(conjunct))));
+        of_deadlock.push(self.tableau.finally);
+        (self.tableau.may_end, self.tableau.may_halt) = (circuit.all(of_any_end), circuit.all(of_deadlock));
         self.tableau
     }
 
@@ -115,10 +128,10 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.model.circuit_mut().and(lit, holds)
     }
 
-    fn promise(&mut self, formula: Formula) -> Lit {
-        let index = self.promised.iter().position(|&known| known == formula).unwrap_or_else(|| {
+    fn promise(&mut self, formula: Formula, is_weak: bool) -> Lit {
+        let index = self.promised.iter().position(|&known| known == (formula, is_weak)).unwrap_or_else(|| {
             self.tableau.bits.push(self.model.tableau_bit(self.promised.len()));
-            self.promised.push(formula);
+            self.promised.push((formula, is_weak));
             self.promised.len() - 1
         });
         self.model.circuit().current(self.tableau.bits[index])
@@ -131,22 +144,22 @@ impl<'a, 'm> Builder<'a, 'm> {
         }
         let formulas = self.formulas;
         let lit = match *formulas.node(formula) {
-            Node::Atom(lit) => lit,
+            Node::Atom(atom) => formulas.lit(atom),
             ref node @ (Node::And(ref operands) | Node::Or(ref operands)) => {
                 let lits: Vec<Lit> = operands.iter().map(|&operand| self.holds(operand)).collect();
                 let circuit = self.model.circuit_mut();
                 if matches!(node, Node::And(_)) { circuit.all(lits) } else { circuit.any(lits) }
             }
-            Node::Next(_, operand) => self.promise(operand),
+            Node::Next(_, operand) => self.promise(operand, false),
             Node::Until(_, hold, goal) => {
-                let (hold, goal, later) = (self.holds(hold), self.holds(goal), self.promise(formula));
+                let (hold, goal, later) = (self.holds(hold), self.holds(goal), self.promise(formula, false));
                 let circuit = self.model.circuit_mut();
                 self.tableau.fairness.push(circuit.or(goal, !later));
                 let waiting = circuit.and(hold, later);
                 circuit.or(goal, waiting)
             }
             Node::Release(_, end, hold) => {
-                let (end, hold, later) = (self.holds(end), self.holds(hold), self.promise(formula));
+                let (end, hold, later) = (self.holds(end), self.holds(hold), self.promise(formula, true));
                 let circuit = self.model.circuit_mut();
                 let covered = circuit.or(end, later);
                 circuit.and(hold, covered)

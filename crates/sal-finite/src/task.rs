@@ -1,9 +1,10 @@
 //! A goal in the terms of the Boolean encoding: what a counterexample to it would be.
 
 use sal_ir::Claim;
+use sal_ir::normal_form::{Formula, Node};
 
 use crate::encode::{Lit, Model};
-use crate::formula::{Formula, Formulas, Node};
+use crate::formula::Formulas;
 use crate::report::Refusal;
 use crate::tableau::{Tableau, tableaux};
 
@@ -13,7 +14,7 @@ pub enum Task {
     /// An initial state in which this holds.
     Initial(Lit),
     Deadlock,
-    /// A lasso that satisfies the formula, which is what the tableaux describe.
+    /// A path that satisfies the formula, which is what the tableaux describe.
     Ltl(Formula, Vec<Tableau>),
     /// An initial state that satisfies the formula.
     Ctl(Formula),
@@ -30,9 +31,9 @@ impl Task {
             (&Claim::Formula(formula), _) => match (terms.has_ltl(formula), terms.has_ctl(formula)) {
                 (false, false) => Task::Initial(!model.formula(formula)?),
                 (true, true) => return Err(Refusal::unsupported("the property mixes LTL and CTL operators")),
-                (false, true) => Task::Ctl(formulas.translate(model, formula, false)?),
+                (false, true) => Task::Ctl(formulas.negation(model, formula)?),
                 (true, false) => {
-                    let negation = formulas.translate(model, formula, false)?;
+                    let negation = formulas.negation(model, formula)?;
                     Task::Ltl(negation, tableaux(model, formulas, negation, skip_prefix))
                 }
             },
@@ -45,7 +46,7 @@ impl Task {
 
     /// What a partial-order reduction must not hide, or why none preserves the property.
     pub fn observed(&self, formulas: &Formulas) -> Result<Vec<Lit>, &'static str> {
-        let counts_steps = |formula| formulas.parts(formula).into_iter().any(|node| matches!(node, Node::Next(..)));
+        let counts_steps = |formula| formulas.parts(formula).any(|(_, node)| matches!(node, Node::Next(..)));
         match *self {
             Task::Reach(bad) => Ok(vec![bad]),
             Task::Deadlock => Ok(Vec::new()),
@@ -56,7 +57,9 @@ impl Task {
             Task::Ctl(formula) if !formulas.is_forward(formula) => {
                 Err("the property is outside forward CTL: no single path would refute it")
             }
-            Task::Ltl(formula, _) | Task::Ctl(formula) => Ok(formulas.atoms(formula)),
+            Task::Ltl(formula, _) | Task::Ctl(formula) => {
+                Ok(formulas.atoms(formula).map(|atom| formulas.lit(atom)).collect())
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::normal_form::Formulas;
 use crate::{Op, Rational, System, Temporal, Term, Terms};
 
 /// One module and the assertions about it. Events name a goal by its index in `goals`.
@@ -37,7 +38,7 @@ impl Goal {
 
     /// The goal `G(holds)`.
     pub fn invariant(terms: &Terms, name: impl Into<String>, holds: Term, role: Role) -> Goal {
-        Goal::new(name, Claim::Formula(terms.temporal(Temporal::G, &[holds])), role)
+        Goal::new(name, Claim::always(terms, holds), role)
     }
 }
 
@@ -55,8 +56,8 @@ pub enum Role {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Claim {
-    /// An invariant holds in all reachable states; other LTL on all infinite runs; CTL, by its fixpoints, in all
-    /// initial states; a formula with no temporal operator in all initial states.
+    /// An invariant holds in all reachable states; other LTL if it has no bad prefix and holds on all runs, infinite
+    /// or ending in a deadlock; CTL, and a formula with no temporal operator, in all initial states.
     Formula(Term),
     DeadlockFree,
     Implements(Box<Specification>),
@@ -73,13 +74,27 @@ pub struct Specification {
 }
 
 impl Claim {
+    /// The claim `G(holds)`.
+    pub fn always(terms: &Terms, holds: Term) -> Claim {
+        Claim::Formula(terms.temporal(Temporal::G, &[holds]))
+    }
+
     /// Whether [`Options::infinite_runs`] can change the verdict.
     pub fn depends_on_halting_runs(&self, terms: &Terms) -> bool {
         matches!(*self, Claim::Formula(formula) if terms.is_temporal(formula)) && self.invariant(terms).is_none()
     }
 
-    /// `p`, if the claim is `G(p)` or `AG(p)` with no temporal operator in `p`.
+    /// `p`, if the claim says just that `p` holds in all reachable states, as `NOT F(NOT p)` and `G(q) AND G(r)` do.
     pub fn invariant(&self, terms: &Terms) -> Option<Term> {
+        let Claim::Formula(formula) = *self else { return None };
+        self.written_invariant(terms).or_else(|| {
+            let (formulas, negation) = Formulas::negating(terms, formula)?;
+            Some(terms.and(formulas.targets(negation)?.into_iter().map(|bad| terms.not(bad))))
+        })
+    }
+
+    /// `p`, if the claim is `G(p)` or `AG(p)` with no temporal operator in `p`.
+    pub fn written_invariant(&self, terms: &Terms) -> Option<Term> {
         let Claim::Formula(formula) = *self else { return None };
         let node = terms.node(formula);
         (matches!(node.op, Op::Temporal(Temporal::G | Temporal::AG)) && !terms.is_temporal(node.args[0]))

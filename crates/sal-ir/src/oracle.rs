@@ -1,11 +1,15 @@
 //! Decides claims about tiny finite systems by brute force. Tests hold the engines against it.
 
-use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::replay::pointwise;
 use crate::{Assignment, Claim, Op, Replayer, System, Temporal, Term};
 
 type Set = Vec<bool>;
+/// For each subformula, whether a finite path shows that it holds, and whether it shows that it fails.
+type Shown = BTreeMap<Term, [bool; 2]>;
 
 /// The reachable states of a system, in breadth-first order.
 pub struct Oracle<'a> {
@@ -14,6 +18,8 @@ pub struct Oracle<'a> {
     pub successors: Vec<Vec<usize>>,
     /// The steps from an initial state to each.
     pub distance: Vec<usize>,
+    /// As [`crate::Options::infinite_runs`].
+    pub infinite_runs: bool,
 }
 
 impl<'a> Oracle<'a> {
@@ -49,15 +55,18 @@ impl<'a> Oracle<'a> {
             };
             successors.push((0..all.len()).filter(is_step).map(place).collect());
         }
-        Oracle { system, states: order.iter().map(|&index| all[index].clone()).collect(), successors, distance }
+        let states = order.iter().map(|&index| all[index].clone()).collect();
+        Oracle { system, states, successors, distance, infinite_runs: false }
     }
 
     pub fn holds(&self, claim: &Claim) -> bool {
         let terms = &self.system.terms;
-        match (claim, claim.invariant(terms)) {
+        match (claim, claim.written_invariant(terms)) {
             (_, Some(invariant)) => self.shortest_violation(invariant).is_none(),
             (Claim::DeadlockFree, _) => self.shortest_deadlock().is_none(),
-            (&Claim::Formula(formula), _) if terms.has_ltl(formula) => self.ltl_holds(formula),
+            (&Claim::Formula(formula), _) if terms.has_ltl(formula) => {
+                self.shortest_finite_violation(formula).is_none() && self.holds_on_infinite_runs(formula)
+            }
             (&Claim::Formula(formula), _) => {
                 self.ctl(formula).iter().zip(&self.distance).all(|(&holds, &distance)| holds || distance > 0)
             }
@@ -78,6 +87,57 @@ impl<'a> Oracle<'a> {
         self.successors.iter().position(Vec::is_empty).map(|state| self.distance[state])
     }
 
+    /// The steps in a shortest bad prefix of an LTL formula, or run that ends in a deadlock and violates it.
+    /// It walks back from each possible end, with what the rest of the path shows to be true and to be false.
+    pub fn shortest_finite_violation(&self, formula: Term) -> Option<usize> {
+        let terms = &self.system.terms;
+        let parts = terms.post_order_until([formula], |term| !terms.is_temporal(term));
+        let atoms = parts.iter().flat_map(|&part| terms.args(part)).filter(|&&arg| !terms.is_temporal(arg));
+        let atoms: FxHashMap<Term, Set> = atoms.map(|&atom| (atom, self.ctl(atom))).collect();
+        let shown = |state: usize, next: Option<&Shown>, stays: bool| {
+            let mut now: Shown = atoms.iter().map(|(&atom, set)| (atom, [set[state], !set[state]])).collect();
+            for &part in &parts {
+                let args: Vec<[bool; 2]> = terms.args(part).iter().map(|arg| now[arg]).collect();
+                let later = |term: Term, at_end: [bool; 2]| next.map_or(at_end, |next| next[&term]);
+                let and = |one: [bool; 2], other: [bool; 2]| [one[0] && other[0], one[1] || other[1]];
+                let or = |one: [bool; 2], other: [bool; 2]| [one[0] || other[0], one[1] && other[1]];
+                let choose = |then: [bool; 2], otherwise: [bool; 2]| {
+                    [0, 1].map(|side| (args[0][0] && then[side]) || (args[0][1] && otherwise[side]))
+                };
+                let value = match terms.op(part) {
+                    Op::Not => [args[0][1], args[0][0]],
+                    Op::And => args.iter().copied().fold([true, false], and),
+                    Op::Or => args.iter().copied().fold([false, true], or),
+                    Op::Eq => choose(args[1], [args[1][1], args[1][0]]),
+                    Op::Ite => choose(args[1], args[2]),
+                    Op::Temporal(Temporal::X) => later(terms.args(part)[0], [false, false]),
+                    Op::Temporal(Temporal::G) => and(args[0], later(part, [stays, false])),
+                    Op::Temporal(Temporal::F) => or(args[0], later(part, [false, stays])),
+                    _ => or(args[1], and(args[0], later(part, [false, stays]))),
+                };
+                now.insert(part, value);
+            }
+            now
+        };
+        let states = || 0..self.states.len();
+        let mut pending: VecDeque<_> = states().map(|end| (end, shown(end, None, self.halts_in(end)), 0)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((state, known, steps)) = pending.pop_front() {
+            if self.distance[state] == 0 && known[&formula][1] {
+                return Some(steps);
+            } else if seen.insert((state, known.clone())) {
+                let sources = states().filter(|&from| self.successors[from].contains(&state));
+                pending.extend(sources.map(|from| (from, shown(from, Some(&known), false), steps + 1)));
+            }
+        }
+        None
+    }
+
+    /// Whether a run that counts ends in this state.
+    fn halts_in(&self, state: usize) -> bool {
+        !self.infinite_runs && self.successors[state].is_empty()
+    }
+
     fn satisfies(&self, term: Term, states: &[usize]) -> bool {
         let steps: Vec<&Assignment> = states.iter().map(|&state| &self.states[state]).collect();
         Replayer::new(self.system).evaluator(&Assignment::new(), &steps).holds(term).expect("a finite formula")
@@ -94,6 +154,7 @@ impl<'a> Oracle<'a> {
             return pointwise(terms.op(formula), &args.iter().collect::<Vec<_>>()).expect("a connective");
         };
         let next = |set: &Set, state: usize| match operator {
+            Temporal::AF | Temporal::AU | Temporal::EG if self.halts_in(state) => set[state],
             Temporal::AX | Temporal::AG | Temporal::AF | Temporal::AU => {
                 self.successors[state].iter().all(|&to| set[to])
             }
@@ -112,7 +173,7 @@ impl<'a> Oracle<'a> {
 
     /// Pairs each state with every guess of which temporal subformulas hold next, and looks for a fair path of
     /// right guesses on which the formula fails.
-    fn ltl_holds(&self, formula: Term) -> bool {
+    fn holds_on_infinite_runs(&self, formula: Term) -> bool {
         let terms = &self.system.terms;
         let subformulas = terms.post_order_until([formula], |term| !terms.is_temporal(term));
         let guessed: Vec<Term> =

@@ -66,6 +66,16 @@ impl Generator {
         system
     }
 
+    /// A [`Generator::system`] that gets stuck in some more states.
+    pub fn halting_system(&mut self, composition: Composition) -> System {
+        let mut system = self.system(composition);
+        let may_go_on = system.terms.or([self.atom(&system.vars), self.atom(&system.vars)]);
+        for command in system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
+            command.guard = self.terms.and([command.guard, may_go_on]);
+        }
+        system
+    }
+
     /// A predicate on states, true of most.
     pub fn predicate(&mut self, system: &System) -> Term {
         let atoms: Vec<Term> = (0..self.rng.usize(1..=3)).map(|_| self.atom(&system.vars)).collect();

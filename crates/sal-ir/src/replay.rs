@@ -5,8 +5,9 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use crate::eval::differ;
+use crate::normal_form::{Formula, Formulas, Node};
 use crate::{Assignment, Claim, Command, Evaluator, Fired, Op, Process, Rational, System, Temporal};
-use crate::{Term, Trace, Undecided, Value, VarId};
+use crate::{Term, Trace, Undecided, Value, VarId, VarKind};
 
 /// Decides a formula with no free variable, for quantifiers over infinite types.
 pub type Decide<'a> = &'a dyn Fn(Term) -> Option<bool>;
@@ -58,7 +59,8 @@ impl<'a> Replayer<'a> {
     }
 
     /// Checks that `trace` is a run that violates `claim`, and completes it as [`Replayer::path`] does.
-    /// No path shows that a CTL formula fails or that a state has no successor: for those it checks only the run.
+    /// No path shows that a CTL formula fails, so there it checks only the run; and so it does for a claim of freedom
+    /// from deadlock. The mark of a run that ends in a deadlock is confirmed, or removed if the run is a bad prefix.
     pub fn counterexample(&self, claim: &Claim, trace: &mut Trace) -> Result<(), ReplayError> {
         match *claim {
             Claim::Formula(formula) if trace.loop_to.is_some() => self.lasso(formula, trace)?,
@@ -66,6 +68,10 @@ impl<'a> Replayer<'a> {
         }
         let terms = &self.system.terms;
         let last = trace.states.len() - 1;
+        if trace.ends_in_deadlock {
+            let stops = trace.loop_to.is_none() && self.is_stuck(&trace.rigid, &trace.states[last].values)?;
+            require(stops, || "the run does not end in a deadlock".into())?;
+        }
         let holds = |term: Term, from: usize| {
             let steps: Vec<&Assignment> = trace.states[from..].iter().take(2).map(|state| &state.values).collect();
             self.evaluator(&trace.rigid, &steps).holds(term)
@@ -73,7 +79,14 @@ impl<'a> Replayer<'a> {
         let satisfied = match (claim, claim.invariant(terms)) {
             (_, Some(invariant)) => holds(invariant, last)?,
             (&Claim::Formula(formula), _) if !terms.is_temporal(formula) => holds(formula, 0)?,
-            (&Claim::Formula(formula), _) if !terms.has_ctl(formula) => self.lasso_satisfies(formula, trace)?,
+            (&Claim::Formula(formula), _) if !terms.has_ctl(formula) => match trace.loop_to {
+                Some(loop_to) => self.lasso_satisfies(formula, trace, loop_to)?,
+                None if self.path_breaks(formula, trace, false)? => {
+                    trace.ends_in_deadlock = false;
+                    false
+                }
+                None => !(trace.ends_in_deadlock && self.path_breaks(formula, trace, true)?),
+            },
             (Claim::Formula(_) | Claim::DeadlockFree, _) => false,
             (Claim::Implements(specification), _) => {
                 holds(specification.state, last)?
@@ -130,6 +143,24 @@ impl<'a> Replayer<'a> {
         self.evaluator(rigid, &[state]).holds(self.system.init_formula())
     }
 
+    /// Whether a complete state has no successor.
+    pub fn is_stuck(&self, rigid: &Assignment, state: &Assignment) -> Result<bool, Undecided> {
+        let (system, terms) = (self.system, &self.system.terms);
+        let here = |formula: Term| {
+            terms.substitute(formula, |var, step| match terms.info(var).kind {
+                VarKind::Rigid => terms.value(rigid.get(&var)?),
+                VarKind::State if step == 0 => terms.value(state.get(&var)?),
+                _ => None,
+            })
+        };
+        let stuck = terms.not(here(system.some_successor(here(system.step_formula()))));
+        match self.decide {
+            // The interpreter would try all next states, one by one.
+            Some(decide) if terms.has_binder(stuck) => decide(stuck).ok_or(Undecided),
+            _ => self.evaluator(rigid, &[state]).holds(stuck),
+        }
+    }
+
     /// Adds the defined variables that are missing, and checks that the result is a state.
     pub fn complete_state(&self, rigid: &Assignment, values: &mut Assignment) -> Result<(), ReplayError> {
         let terms = &self.system.terms;
@@ -183,9 +214,33 @@ impl<'a> Replayer<'a> {
         }
     }
 
-    fn lasso_satisfies(&self, formula: Term, trace: &Trace) -> Result<bool, ReplayError> {
+    /// Whether a finite run is a bad prefix of an LTL formula or, if it `stays` in its last state, violates it.
+    fn path_breaks(&self, formula: Term, trace: &Trace, stays: bool) -> Result<bool, Undecided> {
+        let (formulas, negation) = Formulas::negating(&self.system.terms, formula).ok_or(Undecided)?;
+        let parts: Vec<(Formula, &Node)> = formulas.parts(negation).collect();
+        let mut next: Option<FxHashMap<Formula, bool>> = None;
+        for state in trace.states.iter().rev() {
+            let mut evaluator = self.evaluator(&trace.rigid, &[&state.values]);
+            let later = |part: &Formula| next.as_ref().map(|next| next[part]);
+            let mut now: FxHashMap<Formula, bool> = FxHashMap::default();
+            for (part, node) in &parts {
+                let holds = match node {
+                    Node::Atom(atom) => evaluator.holds(*atom)?,
+                    Node::And(operands) => operands.iter().all(|operand| now[operand]),
+                    Node::Or(operands) => operands.iter().any(|operand| now[operand]),
+                    Node::Next(_, operand) => later(operand).unwrap_or(false),
+                    Node::Until(_, hold, goal) => now[goal] || (now[hold] && later(part).unwrap_or(false)),
+                    Node::Release(_, end, hold) => now[hold] && (now[end] || later(part).unwrap_or(stays)),
+                };
+                now.insert(*part, holds);
+            }
+            next = Some(now);
+        }
+        Ok(next.is_some_and(|first| first[&negation]))
+    }
+
+    fn lasso_satisfies(&self, formula: Term, trace: &Trace, loop_to: usize) -> Result<bool, ReplayError> {
         let terms = &self.system.terms;
-        let loop_to = trace.loop_to.ok_or_else(|| ReplayError::Invalid("only a lasso refutes this property".into()))?;
         let length = trace.states.len();
         let after = |position: usize| if position + 1 < length { position + 1 } else { loop_to };
         let until = |hold: &dyn Fn(usize) -> bool, goal: &dyn Fn(usize) -> bool| {

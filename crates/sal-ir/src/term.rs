@@ -43,7 +43,7 @@ pub enum VarKind {
     Bound,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Var {
     /// The path of the leaf as a property would write it, such as `pc[1]` or `msg.sender`.
     pub name: String,
@@ -152,6 +152,7 @@ struct Arena {
     sorts: boxcar::Vec<SortKind>,
     node_ids: DashMap<Node, Term, FxBuildHasher>,
     sort_ids: DashMap<SortKind, Sort, FxBuildHasher>,
+    helper_ids: DashMap<(Var, usize), VarId, FxBuildHasher>,
 }
 
 impl Default for Arena {
@@ -160,7 +161,9 @@ impl Default for Arena {
         const SHARDS: usize = 16;
         let (nodes, vars, sorts) = Default::default();
         let node_ids = DashMap::with_hasher_and_shard_amount(FxBuildHasher, SHARDS);
-        Arena { nodes, vars, sorts, node_ids, sort_ids: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2) }
+        let sort_ids = DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2);
+        let helper_ids = DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2);
+        Arena { nodes, vars, sorts, node_ids, sort_ids, helper_ids }
     }
 }
 
@@ -217,6 +220,11 @@ impl Terms {
     /// A new variable, distinct from every other whatever its name.
     pub fn declare(&self, var: Var) -> VarId {
         VarId(self.0.vars.push(var) as u32)
+    }
+
+    /// A variable that is distinct from all declared ones, and the same whenever `var` and `number` are.
+    pub fn helper(&self, var: Var, number: usize) -> VarId {
+        *self.0.helper_ids.entry((var.clone(), number)).or_insert_with(|| self.declare(var))
     }
 
     pub fn info(&self, var: VarId) -> &Var {

@@ -198,8 +198,8 @@ codes! {
     "An accessor is applied to a value of another constructor in a reachable state. It may then yield any value of its \
      type, and a proof holds for all of them."
     CanDeadlock "can-deadlock" Warning
-    "A property other than an invariant was decided for a module that can get stuck. LTL speaks only of infinite runs, \
-     so the runs that end there were not considered."
+    "A property other than an invariant was decided for a module that can get stuck. Under `infinite-runs`, \
+     the runs that end there were not considered."
     ReductionNotApplied "reduction-not-applied" Warning
     "`--por` was given, but partial-order reduction does not apply to this module or property. The message says why."
     Unsupported "unsupported" Error

@@ -44,13 +44,14 @@ pub fn export(
         Ok(Problem { system: lowered.system, goals: vec![Goal { role: Role::Target, ..goals.remove(0)? }] })
     });
     let problem = lowered.map_err(|refusal| refusal.into_error(assertion.location.clone()))?;
-    translate(&lowering::simplified(&problem), format).map_err(|cause| {
+    let infinite_runs = assertion.layer.settings.options().infinite_runs;
+    translate(&lowering::simplified(&problem), format, infinite_runs).map_err(|cause| {
         let message = format!("cannot export `{name}`: {cause}");
         Box::new(Diagnostic::new(Severity::Error, "cannot-export", assertion.location.clone(), message))
     })
 }
 
-fn translate(problem: &Problem, format: ExportFormat) -> Result<Exported, String> {
+fn translate(problem: &Problem, format: ExportFormat, infinite_runs: bool) -> Result<Exported, String> {
     if problem.system.has_flows() {
         return Err("its module has flows; export the output of `salcheck abstract` instead".to_owned());
     }
@@ -59,10 +60,9 @@ fn translate(problem: &Problem, format: ExportFormat) -> Result<Exported, String
     }
     let plain = |text| Exported { text, variable_order: None };
     match format {
-        ExportFormat::Smv => {
-            sal_finite::export_smv(problem).map(|smv| Exported { text: smv.model, variable_order: Some(smv.order) })
-        }
-        ExportFormat::Promela => sal_finite::export_promela(problem).map(plain),
+        ExportFormat::Smv => sal_finite::export_smv(problem, infinite_runs)
+            .map(|smv| Exported { text: smv.model, variable_order: Some(smv.order) }),
+        ExportFormat::Promela => sal_finite::export_promela(problem, infinite_runs).map(plain),
         ExportFormat::Chc => sal_engines::export_chc(problem).map(plain),
     }
 }

@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use sal_ir::{
-    Claim, Control, Evaluator, Event, Finding, FindingKind, Goal, Options, Problem, Role, System, Term, Trace, VarKind,
-    Verdict,
+    Claim, Control, Evaluator, Event, Finding, FindingKind, Goal, Monitor, Options, Problem, Role, System, Term, Trace,
+    VarKind, Verdict,
 };
 use sal_solver::{Answer, Solver};
 
 use crate::evidence::with_replayer;
 use crate::model::Model;
-use crate::monitor::Monitor;
 use crate::walk::Walker;
 use situations::Situation;
 
@@ -32,7 +31,8 @@ pub fn inspect(problem: &Problem, whole_module: bool, options: &Options, control
     situations.extend(whole_module.then(|| situations::of_module(system)).into_iter().flatten());
     // Without its flows the system has more runs than the model, so a run of it shows nothing.
     situations.retain(|situation| situation.is_expected() || !system.has_flows());
-    let options = Options { jobs: options.jobs, memory_megabytes: options.memory_megabytes, ..Options::default() };
+    let Options { jobs, memory_megabytes, infinite_runs, .. } = *options;
+    let options = Options { jobs, memory_megabytes, infinite_runs, ..Options::default() };
     let inspection = Inspection { problem, options, control };
     if !situations.is_empty() {
         let model = Model::new(system);
@@ -160,7 +160,7 @@ impl Inspection<'_> {
         };
         let goals: Vec<usize> =
             (0..self.problem.goals.len()).filter(|&goal| is_liveness(&self.problem.goals[goal])).collect();
-        if goals.is_empty() || system.has_flows() || sal_finite::is_finite(system) {
+        if goals.is_empty() || !self.options.infinite_runs || system.has_flows() || sal_finite::is_finite(system) {
             return;
         }
         let verdicts = self.decide(system.clone(), vec![Goal::new("", Claim::DeadlockFree, Role::Target)]);

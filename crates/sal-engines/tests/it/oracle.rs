@@ -21,8 +21,10 @@ fn compare(
     let mut counts = [0, 0];
     for seed in seeds {
         let mut generator = Generator::new(seed);
-        let system = generator.system(Composition::Any);
-        let (oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system));
+        let system = if seed % 4 == 3 { Generator::halting_system } else { Generator::system };
+        let system = system(&mut generator, Composition::Any);
+        let (mut oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system));
+        oracle.infinite_runs = options.infinite_runs;
         // A real number that nothing reads keeps the finite engines out.
         let mut infinite = system.clone();
         infinite.rigid.push(system.terms.declare(Var::new("unused", Sort::REAL, VarKind::Rigid)));
@@ -91,4 +93,15 @@ fn the_portfolio_decides_ltl_and_deadlock() {
         vec![Claim::DeadlockFree, Claim::Formula(generator.ltl(system, true))]
     };
     assert!(compare(seeds(20), &with(Engine::Auto), true, claims).iter().all(|&count| count > 5));
+}
+
+#[test]
+fn ltl_agrees_with_and_without_the_runs_that_halt() {
+    let claims = |generator: &mut Generator, system: &System| {
+        (0..2).map(|_| Claim::Formula(generator.ltl(system, true))).collect()
+    };
+    for (engine, infinite_runs) in [(Engine::Bmc, false), (Engine::Bmc, true), (Engine::Pdr, true)] {
+        let options = Options { infinite_runs, ..if engine == Engine::Bmc { bounded(engine) } else { with(engine) } };
+        assert!(compare(seeds(16), &options, engine != Engine::Bmc, claims)[0] > 5);
+    }
 }

@@ -1,24 +1,28 @@
 //! CTL: forward where the formula asks for one path (Iwashita, Nakata and Hirose), backward otherwise.
 
 use rustc_hash::FxHashMap;
+use sal_ir::normal_form::{Formula, Node, Paths};
 
 use super::Stop;
+use super::cycles::Lazy;
 use super::graph::Graph;
 use super::manager::{Attempt, Bdd};
 use crate::encode::Path;
-use crate::formula::{Formula, Formulas, Node, Paths};
+use crate::formula::Formulas;
 
 pub struct Ctl<'a> {
     graph: &'a Graph<'a>,
     formulas: &'a Formulas,
     /// Gives the reachable states, within which all sets lie.
-    reachable: &'a dyn Fn() -> Attempt<Bdd>,
+    reachable: Lazy<'a>,
+    /// Gives the states in which a path may end, and is read as staying for ever.
+    deadlocks: Lazy<'a>,
     known: FxHashMap<Formula, Bdd>,
 }
 
 impl<'a> Ctl<'a> {
-    pub fn new(graph: &'a Graph<'a>, formulas: &'a Formulas, reachable: &'a dyn Fn() -> Attempt<Bdd>) -> Ctl<'a> {
-        Ctl { graph, formulas, reachable, known: FxHashMap::default() }
+    pub fn new(graph: &'a Graph<'a>, formulas: &'a Formulas, reachable: Lazy<'a>, deadlocks: Lazy<'a>) -> Ctl<'a> {
+        Ctl { graph, formulas, reachable, deadlocks, known: FxHashMap::default() }
     }
 
     /// Whether a member of `set` satisfies the formula.
@@ -42,7 +46,9 @@ impl<'a> Ctl<'a> {
             Node::Release(Paths::Some, end, hold) => {
                 let (end, hold) = (self.superset(end)?, self.superset(hold)?);
                 let held = manager.and(&graph.forward(&manager.and(set, &hold)?, &hold)?, &hold)?;
-                Ok(manager.meet(&held, &end)? || graph.fair_states(&held, &[])? != manager.zero)
+                Ok(manager.meet(&held, &end)?
+                    || graph.fair_states(&held, &[])? != manager.zero
+                    || manager.meet(&held, &(self.deadlocks)()?)?)
             }
             _ => manager.meet(set, &self.superset(formula)?),
         }
@@ -63,7 +69,7 @@ impl<'a> Ctl<'a> {
     /// The reachable states that satisfy the formula, and perhaps unreachable ones.
     fn superset(&mut self, formula: Formula) -> Attempt<Bdd> {
         match *self.formulas.node(formula) {
-            Node::Atom(lit) => self.graph.machine.predicate(lit),
+            Node::Atom(atom) => self.graph.machine.predicate(self.formulas.lit(atom)),
             _ => self.states(formula),
         }
     }
@@ -77,7 +83,7 @@ impl<'a> Ctl<'a> {
         // A universal operator is the complement of its existential dual on the complements.
         let dual = |paths: Paths, set: Bdd| if paths == Paths::All { manager.minus(&all, &set) } else { Ok(set) };
         let set = match *formulas.node(formula) {
-            Node::Atom(lit) => graph.machine.select(&all, lit)?,
+            Node::Atom(atom) => graph.machine.select(&all, formulas.lit(atom))?,
             Node::And(ref operands) => {
                 operands.iter().try_fold(all.clone(), |set, &it| manager.and(&set, &self.states(it)?))?
             }
@@ -90,10 +96,8 @@ impl<'a> Ctl<'a> {
                 let set = if matches!(node, Node::Until(..)) == (paths == Paths::Some) {
                     graph.backward(&second, &first)?
                 } else {
-                    manager.or(
-                        &graph.backward(&manager.and(&first, &second)?, &second)?,
-                        &graph.fair_states(&second, &[])?,
-                    )?
+                    let ends = manager.and(&manager.or(&first, &(self.deadlocks)()?)?, &second)?;
+                    manager.or(&graph.backward(&ends, &second)?, &graph.fair_states(&second, &[])?)?
                 };
                 dual(paths, set)?
             }
@@ -133,7 +137,10 @@ impl<'a> Ctl<'a> {
                 let held = manager.and(&graph.forward(&manager.and(set, &hold)?, &hold)?, &hold)?;
                 match manager.and(&held, &self.superset(end)?)? {
                     ends if ends != manager.zero => self.explain_after(set, &hold, &ends, end),
-                    _ => graph.lasso(set, &hold, &graph.fair_states(&held, &[])?, &[]),
+                    _ => match graph.fair_states(&held, &[])? {
+                        endless if endless != manager.zero => graph.lasso(set, &hold, &endless, &[]),
+                        _ => graph.path_to(set, &hold, &manager.and(&held, &(self.deadlocks)()?)?).map(Path::halting),
+                    },
                 }
             }
             _ => Ok(Path::finite(vec![manager.pick(&manager.and(set, &self.superset(formula)?)?, None)?])),

@@ -9,6 +9,9 @@ use crate::tableau::Tableau;
 /// A search that is still peeling after this much work brings in the feedback moves.
 const PLAIN_PEELING_STEPS: u64 = if cfg!(debug_assertions) { 1 << 6 } else { 1 << 15 };
 
+/// Gives a set that is costly to compute.
+pub type Lazy<'a> = &'a dyn Fn() -> Attempt<Bdd>;
+
 impl Graph<'_> {
     /// The states that start an infinite path within `within` that meets each set of `fairness` again and again
     /// (Emerson and Lei).
@@ -63,33 +66,44 @@ impl Graph<'_> {
                     cycle.pop();
                     let mut states = self.path_to(start, through, &home)?;
                     states.pop();
-                    return Ok(Path { loop_to: Some(states.len()), states: [states, cycle].concat() });
+                    return Ok(Path { loop_to: Some(0), ..Path::finite(cycle) }.after(states));
                 }
             }
         }
     }
 
-    /// A lasso from an initial state that the tableau describes. `reachable` gives the reachable states.
-    pub fn accepted_lasso(&self, tableau: &Tableau, reachable: &dyn Fn() -> Attempt<Bdd>) -> Attempt<Option<Path>> {
+    /// A path from an initial state that the tableau describes: a bad prefix, else a lasso, else one that ends in a
+    /// member of `deadlocks`.
+    pub fn accepted_path(&self, tableau: &Tableau, reachable: Lazy, deadlocks: Lazy) -> Attempt<Option<Path>> {
         let (manager, machine, product) = (self.manager, self.machine, self.product(tableau)?);
         let always = machine.predicate(tableau.always)?;
         let origins = if tableau.anywhere { reachable()? } else { self.init.clone() };
         let start = machine.select(&origins, tableau.start)?;
         let live = manager.and(&product.forward(&manager.and(&start, &always)?, &always)?, &always)?;
+        let leading_to = |goal: &Bdd, rest: &dyn Fn(&Bdd) -> Attempt<Path>| {
+            if !tableau.anywhere {
+                return rest(&start).map(Some);
+            }
+            // The prefix goes to the nearest state from which the rest can be done.
+            let promising = manager.and(&start, &product.backward(goal, &live)?)?;
+            let entries = manager.exists(&promising, tableau.bits.iter().copied())?;
+            let mut prefix = self.path_to(&self.init, &manager.one, &entries)?;
+            let entry = self.singleton(&prefix.pop().ok_or(Stop::NoWitness)?)?;
+            Ok(Some(rest(&manager.and(&entry, &promising)?)?.after(prefix)))
+        };
+        let ends = machine.select(&live, tableau.may_end)?;
+        if ends != manager.zero {
+            return leading_to(&ends, &|start| product.path_to(start, &live, &ends).map(Path::finite));
+        }
         let fairness = tableau.fairness.iter().map(|&lit| machine.predicate(lit)).collect::<Attempt<Vec<_>>>()?;
         let fair = product.fair_states(&machine.select(&live, tableau.finally)?, &fairness)?;
-        if fair == manager.zero {
-            return Ok(None);
+        if fair != manager.zero {
+            return leading_to(&fair, &|start| product.lasso(start, &live, &fair, &fairness));
         }
-        if !tableau.anywhere {
-            return product.lasso(&start, &live, &fair, &fairness).map(Some);
+        let stuck = manager.and(&live, &deadlocks()?)?;
+        match machine.select(&stuck, tableau.may_halt)? {
+            ends if ends == manager.zero => Ok(None),
+            ends => leading_to(&ends, &|start| product.path_to(start, &live, &ends).map(Path::halting)),
         }
-        // The prefix goes to the nearest state from which the rest can be done.
-        let promising = manager.and(&start, &product.backward(&fair, &live)?)?;
-        let entries = manager.exists(&promising, tableau.bits.iter().copied())?;
-        let mut prefix = self.path_to(&self.init, &manager.one, &entries)?;
-        let entry = self.singleton(&prefix.pop().ok_or(Stop::NoWitness)?)?;
-        let rest = product.lasso(&manager.and(&entry, &promising)?, &live, &fair, &fairness)?;
-        Ok(Some(rest.after(prefix)))
     }
 }

@@ -273,8 +273,9 @@ impl<'a> Engine<'a> {
             }
             Task::Ltl(..) | Task::Ctl(_) => {
                 return manager.within_budget(budget, || {
-                    let counterexample = space.temporal_counterexample(task, self.formulas, cleared)?;
-                    let can_deadlock = counterexample.is_none() && machine.stuck(&space.reachable()?)? != manager.zero;
+                    let infinite_runs = self.options.infinite_runs;
+                    let counterexample = space.temporal_counterexample(task, self.formulas, cleared, infinite_runs)?;
+                    let can_deadlock = infinite_runs && counterexample.is_none() && space.deadlocks()? != manager.zero;
                     Ok(Answer { counterexample, can_deadlock, reduced })
                 });
             }

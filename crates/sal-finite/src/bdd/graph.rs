@@ -205,7 +205,7 @@ impl<'a> Graph<'a> {
         if !self.is_reduced() {
             return Ok(path);
         }
-        let mut expanded = Path::default();
+        let mut expanded = Path { ends_in_deadlock: path.ends_in_deadlock, ..Path::default() };
         for (index, state) in path.states.iter().enumerate() {
             self.walk_to(&mut expanded.states, state)?;
             if path.loop_to == Some(index) {

@@ -1,6 +1,6 @@
 //! A graph with what is known of its reachable states, which the goals share.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use super::Stop;
 use super::ctl::Ctl;
@@ -15,16 +15,31 @@ pub struct Space<'a> {
     pub graph: Graph<'a>,
     search: RefCell<Search>,
     rings: RefCell<Rings>,
+    deadlocks: OnceCell<Bdd>,
 }
 
 impl<'a> Space<'a> {
     pub fn new(graph: Graph<'a>) -> Space<'a> {
         let search = Search::new(&graph.init, &graph.manager.one, Direction::Forward);
-        Space { rings: RefCell::new(vec![(graph.init.clone(), None)]), search: RefCell::new(search), graph }
+        Space {
+            rings: RefCell::new(vec![(graph.init.clone(), None)]),
+            search: RefCell::new(search),
+            deadlocks: OnceCell::new(),
+            graph,
+        }
     }
 
     pub fn reachable(&self) -> Attempt<Bdd> {
         self.search.borrow_mut().finish(&self.graph)
+    }
+
+    /// The reachable states that have no successor.
+    pub fn deadlocks(&self) -> Attempt<Bdd> {
+        if let Some(known) = self.deadlocks.get() {
+            return Ok(known.clone());
+        }
+        let stuck = self.graph.machine.stuck(&self.reachable()?)?;
+        Ok(self.deadlocks.get_or_init(|| stuck).clone())
     }
 
     pub fn is_explored(&self) -> bool {
@@ -97,17 +112,19 @@ impl<'a> Space<'a> {
         task: &Task,
         formulas: &Formulas,
         cleared: &mut usize,
+        infinite_runs: bool,
     ) -> Attempt<Option<Path>> {
         let (graph, reachable) = (&self.graph, || self.reachable());
+        let deadlocks = || if infinite_runs { Ok(graph.manager.zero.clone()) } else { self.deadlocks() };
         if let &Task::Ctl(formula) = task {
-            let mut ctl = Ctl::new(graph, formulas, &reachable);
+            let mut ctl = Ctl::new(graph, formulas, &reachable, &deadlocks);
             if ctl.holds_in_some(&graph.init, formula)? {
                 return graph.expand(ctl.explain(&graph.init, formula)?).map(Some);
             }
         } else if let Task::Ltl(_, tableaux) = task {
             for tableau in &tableaux[*cleared..] {
-                if let Some(lasso) = graph.accepted_lasso(tableau, &reachable)? {
-                    return graph.expand(lasso).map(Some);
+                if let Some(path) = graph.accepted_path(tableau, &reachable, &deadlocks)? {
+                    return graph.expand(path).map(Some);
                 }
                 *cleared += 1;
             }

@@ -22,6 +22,7 @@ pub type State = Vec<bool>;
 pub struct Path {
     pub states: Vec<State>,
     pub loop_to: Option<usize>,
+    pub ends_in_deadlock: bool,
 }
 
 /// One way for the system to step. It leads from states to states, and keeps each bit that it does not write.
@@ -279,6 +280,7 @@ impl<'a> Model<'a> {
             rigid: path.states.first().map(|first| self.values(&self.system.rigid, first)).unwrap_or_default(),
             states: path.states.iter().map(|state| sal_ir::State::new(self.values(&self.system.vars, state))).collect(),
             loop_to: path.loop_to,
+            ends_in_deadlock: path.ends_in_deadlock,
             ..Trace::default()
         }
     }
@@ -288,10 +290,15 @@ type Assigned = (VarId, Vec<Lit>);
 
 impl Path {
     pub fn finite(states: Vec<State>) -> Path {
-        Path { states, loop_to: None }
+        Path { states, ..Path::default() }
+    }
+
+    pub fn halting(states: Vec<State>) -> Path {
+        Path { states, loop_to: None, ends_in_deadlock: true }
     }
 
     pub fn after(self, prefix: Vec<State>) -> Path {
-        Path { loop_to: self.loop_to.map(|index| index + prefix.len()), states: [prefix, self.states].concat() }
+        let loop_to = self.loop_to.map(|index| index + prefix.len());
+        Path { loop_to, states: [prefix, self.states].concat(), ..self }
     }
 }

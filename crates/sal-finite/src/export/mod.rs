@@ -1,5 +1,6 @@
 //! Writes a finite system for other model checkers, with the same reachable states.
 
+mod enabledness;
 mod promela;
 mod smv;
 mod syntax;
@@ -11,6 +12,8 @@ use sal_ir::{Control, Goal, Problem, System};
 pub use smv::{Smv, export_smv};
 
 use crate::encode::Model;
+
+const INSIDE_A_VALUE: &str = "a temporal operator stands inside a value";
 
 fn first_goal(problem: &Problem) -> Result<&Goal, String> {
     problem.goals.first().ok_or_else(|| "there is no assertion to export".into())

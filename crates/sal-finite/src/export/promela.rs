@@ -4,10 +4,10 @@
 //! which it picks an initial state.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Claim, Goal, Op, Problem, Sort, System, Term, Terms, Var, VarId, VarKind};
+use sal_ir::{Claim, Goal, Op, Problem, Sort, System, Term, Terms, Var, VarId, VarKind, rules};
 
 use super::syntax::{Dialect, Printer, expand, integer, without_quantifiers};
-use super::{first_goal, model_of};
+use super::{INSIDE_A_VALUE, first_goal, model_of};
 use crate::encode::{Alternative, Lit, Model, flatten};
 
 /// A guard cannot choose, so each combination of the choices that it reads becomes an option of its own.
@@ -40,7 +40,7 @@ struct Exporter<'a> {
 }
 
 /// The system with its first goal, which must be an invariant, LTL or freedom from deadlock.
-pub fn export_promela(problem: &Problem) -> Result<String, String> {
+pub fn export_promela(problem: &Problem, infinite_runs: bool) -> Result<String, String> {
     let (goal, system) = (first_goal(problem)?, without_quantifiers(&problem.system)?);
     let terms = &system.terms;
     let bounds = system.definitions.iter().map(|&(var, value)| terms.within_bounds(var, value));
@@ -55,7 +55,7 @@ pub fn export_promela(problem: &Problem) -> Result<String, String> {
         picks: Vec::new(),
         temporaries: 1,
     };
-    exporter.export(goal)
+    exporter.export(goal, infinite_runs)
 }
 
 impl Exporter<'_> {
@@ -74,7 +74,7 @@ impl Exporter<'_> {
         *self.scratch.entry(var).or_insert_with(|| terms.declare(Var { name, kind: VarKind::Choice, ..info.clone() }))
     }
 
-    fn export(&mut self, goal: &Goal) -> Result<String, String> {
+    fn export(&mut self, goal: &Goal, infinite_runs: bool) -> Result<String, String> {
         let terms = self.terms;
         let mut steps = Vec::new();
         for alternative in flatten(self.system, MAX_OPTIONS) {
@@ -84,7 +84,7 @@ impl Exporter<'_> {
         let start = self.start();
         let start = self.split(start)?;
         let stuck = terms.not(terms.or(steps.iter().map(|step| step.guard)));
-        let (observed, property) = self.property(goal, stuck)?;
+        let (observed, property) = self.property(goal, infinite_runs.then_some(stuck))?;
         let mut observe = String::from("started = true");
         for (index, &predicate) in observed.iter().enumerate() {
             observe += &format!(";\n    p{index} = {}", self.printer.print(predicate)?);
@@ -122,7 +122,8 @@ impl Exporter<'_> {
     }
 
     /// The predicates that the property reads, which each step stores in `p0`, `p1`, ..., and the property.
-    fn property(&mut self, goal: &Goal, stuck: Term) -> Result<(Vec<Term>, String), String> {
+    /// Spin repeats the last state of a run that stops, as we do. With `stuck`, only its bad prefixes count.
+    fn property(&mut self, goal: &Goal, stuck: Option<Term>) -> Result<(Vec<Term>, String), String> {
         let terms = self.terms;
         let formula = match (&goal.claim, goal.claim.invariant(terms)) {
             (Claim::DeadlockFree, _) => return Ok((Vec::new(), "/* A deadlock is an invalid end state. */".into())),
@@ -130,7 +131,12 @@ impl Exporter<'_> {
             (&Claim::Formula(formula), _) if !terms.has_ctl(formula) => formula,
             _ => return Err("Promela can state only invariants and LTL; export this assertion to SMV".into()),
         };
-        let formula = expand(terms, formula);
+        let mut formula = expand(terms, formula);
+        if let Some(stuck) = stuck.filter(|_| goal.claim.depends_on_halting_runs(terms)) {
+            let is_broken = rules::bad_prefix_formula(terms, formula).ok_or(INSIDE_A_VALUE)?;
+            let stops = terms.temporal(sal_ir::Temporal::F, &[stuck]);
+            formula = terms.and([terms.or([formula, stops]), terms.not(is_broken)]);
+        }
         let parts = terms.post_order_until([formula], |term| !terms.is_temporal(term));
         if parts.iter().any(|&part| *terms.op(part) == Op::Temporal(sal_ir::Temporal::X)) {
             return Err("Spin does not take the next-state operator; export this assertion to SMV".into());
@@ -141,13 +147,8 @@ impl Exporter<'_> {
         atoms.dedup();
         let mut printer = Printer::new(terms, Dialect::Promela);
         atoms.iter().enumerate().for_each(|(index, &atom)| printer.alias(atom, format!("p{index}")));
-        let mut text = format!("(!started) W (started && {})", printer.print(formula)?);
-        let mut observed: Vec<Term> = atoms.into_iter().map(|atom| self.inline_definitions(atom)).collect();
-        if terms.is_temporal(formula) && goal.claim.invariant(terms).is_none() {
-            // Spin repeats the last state of a run that stops; for us such a run does not count.
-            text = format!("({text}) || <> p{}", observed.len());
-            observed.push(stuck);
-        }
+        let text = format!("(!started) W (started && {})", printer.print(formula)?);
+        let observed: Vec<Term> = atoms.into_iter().map(|atom| self.inline_definitions(atom)).collect();
         Ok((observed, format!("ltl property {{ {text} }}")))
     }
 

@@ -1,9 +1,10 @@
 //! The input language of NuSMV and nuXmv.
 
-use sal_ir::{Claim, Problem, Sort, Terms, VarId};
+use sal_ir::{Claim, Problem, Sort, System, Term, Terms, VarId, rules};
 
+use super::enabledness::enabledness;
 use super::syntax::{Dialect, Printer, expand, integer, without_quantifiers};
-use super::{first_goal, model_of};
+use super::{INSIDE_A_VALUE, first_goal, model_of};
 use crate::order::variable_order;
 
 pub struct Smv {
@@ -13,8 +14,9 @@ pub struct Smv {
 }
 
 /// The system with its first goal. The variables are declared in the order that our BDD engine gives them.
-pub fn export_smv(problem: &Problem) -> Result<Smv, String> {
+pub fn export_smv(problem: &Problem, infinite_runs: bool) -> Result<Smv, String> {
     let (goal, system) = (first_goal(problem)?, without_quantifiers(&problem.system)?);
+    let (system, claim) = with_endless_runs(system, &goal.claim, infinite_runs)?;
     let (terms, encoded) = (&system.terms, model_of(&system)?);
     let mut printer = Printer::new(terms, Dialect::Smv);
     let mut lines = vec!["MODULE main".to_string()];
@@ -48,11 +50,8 @@ pub fn export_smv(problem: &Problem) -> Result<Smv, String> {
         }
     }
     sections.push(format!("-- {}", goal.name));
-    sections.push(match (&goal.claim, goal.claim.invariant(terms)) {
+    sections.push(match (&claim, claim.invariant(terms)) {
         (_, Some(invariant)) => format!("INVARSPEC {}", printer.print(expand(terms, invariant))?),
-        (&Claim::Formula(formula), _) if terms.has_ltl(formula) && terms.has_ctl(formula) => {
-            return Err("the property mixes LTL and CTL operators".into());
-        }
         (&Claim::Formula(formula), _) => {
             let keyword = if terms.has_ltl(formula) { "LTLSPEC" } else { "CTLSPEC" };
             format!("{keyword} {}", printer.print(expand(terms, formula))?)
@@ -66,6 +65,23 @@ pub fn export_smv(problem: &Problem) -> Result<Smv, String> {
     lines.extend(printer.abbreviations.iter().map(|(name, text)| format!("  {name} := {text};")));
     lines.extend(sections);
     Ok(Smv { model: lines.join("\n") + "\n", order })
+}
+
+/// NuSMV looks only at infinite runs.
+fn with_endless_runs(system: System, claim: &Claim, infinite_runs: bool) -> Result<(System, Claim), String> {
+    let terms = &system.terms;
+    let formula = match *claim {
+        Claim::Formula(formula) if claim.invariant(terms).is_none() => expand(terms, formula),
+        _ => return Ok((system, claim.clone())),
+    };
+    if terms.has_ltl(formula) && terms.has_ctl(formula) {
+        return Err("the property mixes LTL and CTL operators".into());
+    }
+    let can_step = enabledness(&mut model_of(&system)?)?;
+    if can_step == Term::TRUE {
+        return Ok((system, claim.clone()));
+    }
+    rules::stutter_at_deadlock(&system, formula, can_step, infinite_runs).ok_or_else(|| INSIDE_A_VALUE.into())
 }
 
 fn domain(printer: &mut Printer, terms: &Terms, var: VarId) -> Result<String, String> {

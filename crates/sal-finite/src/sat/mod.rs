@@ -7,7 +7,7 @@ mod unrolling;
 use sal_ir::{Control, Event, Options, Problem, Reason};
 use unrolling::{Step, Unrolling, Wanted};
 
-use crate::encode::Model;
+use crate::encode::{Lit, Model};
 use crate::formula::Formulas;
 use crate::reduction::{Component, components};
 use crate::report::{Refusal, Reporter};
@@ -19,6 +19,8 @@ struct Plan {
     wanted: Vec<Wanted>,
     components: Vec<Component>,
     initial_only: bool,
+    /// The runs that end in a deadlock count, but cannot be searched for.
+    misses_halting_runs: bool,
 }
 
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
@@ -89,24 +91,30 @@ fn plan(
         }
     }
     let initial_only = matches!(task, Task::Initial(_));
+    let enabled: Option<Vec<Lit>> = steps.iter().map(|step| step.enabled).collect();
+    let stuck = enabled.map(|enabled| !model.circuit_mut().any(enabled));
+    let misses_halting_runs = stuck.is_none()
+        && !options.infinite_runs
+        && matches!(task, Task::Ltl(negation, _) if !formulas.needs_only_a_prefix(negation));
     let wanted = match task {
         Task::Reach(bad) | Task::Initial(bad) => vec![Wanted::State(bad)],
-        Task::Ltl(_, tableaux) => tableaux.into_iter().map(Wanted::Lasso).collect(),
+        Task::Ltl(negation, tableaux) => {
+            let halts = stuck.filter(|_| !options.infinite_runs && !formulas.needs_only_a_prefix(negation));
+            tableaux.into_iter().map(|tableau| Wanted::Run(tableau, halts.unwrap_or(Lit::FALSE))).collect()
+        }
         Task::Ctl(_) => return Err(Refusal::unsupported("bounded model checking does not decide CTL")),
         Task::Deadlock => {
-            let enabled: Option<Vec<_>> = steps.iter().map(|step| step.enabled).collect();
-            let enabled = enabled.ok_or_else(|| Refusal::unsupported("a guard depends on too many choices"))?;
-            vec![Wanted::State(!model.circuit_mut().any(enabled))]
+            vec![Wanted::State(stuck.ok_or_else(|| Refusal::unsupported("a guard depends on too many choices"))?)]
         }
     };
-    Ok(Plan { goal, wanted, components: reduction, initial_only })
+    Ok(Plan { goal, wanted, components: reduction, initial_only, misses_halting_runs })
 }
 
 fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, reporter: Reporter, options: &Options) {
     let (goal, control, is_reduced) = (plan.goal, reporter.control, !plan.components.is_empty());
     let reporter = Reporter { engine: if is_reduced { "bmc+por" } else { "bmc" }, ..reporter };
     // A round covers a step, but a reduced lasso may need more rounds to close than the original has steps.
-    let is_exact = !is_reduced || matches!(plan.wanted[..], [Wanted::State(_)]);
+    let is_exact = (!is_reduced || matches!(plan.wanted[..], [Wanted::State(_)])) && !plan.misses_halting_runs;
     let give_up =
         |reason, safe_to: Option<u32>| reporter.give_up(goal, &Refusal::new(reason, ""), safe_to.filter(|_| is_exact));
     for unrolling in unrollings {

@@ -9,7 +9,7 @@ use sal_ir::Control;
 use sal_solver::Answer;
 
 use super::cnf::Cnf;
-use crate::encode::{Bit, Gate, Lit, Model, Path};
+use crate::encode::{Bit, Gate, Lit, Model, Path, State};
 use crate::reduction::Component;
 use crate::tableau::Tableau;
 
@@ -27,7 +27,8 @@ pub struct Step {
 
 pub enum Wanted {
     State(Lit),
-    Lasso(Tableau),
+    /// What the tableau describes. The path may end in a deadlock where the predicate holds.
+    Run(Tableau, Lit),
 }
 
 /// What is known of the loop of a lasso, up to the last state.
@@ -76,7 +77,7 @@ impl<'a> Unrolling<'a> {
         let (bits, path) = ((0..model.state_bits).collect(), vec![(Lit::TRUE, state)]);
         let mut unrolling = Unrolling { model, steps, components, wanted, cnf, bits, path, cycle };
         let mut init = init.to_vec();
-        if let Wanted::Lasso(tableau) = wanted {
+        if let Wanted::Run(tableau, _) = wanted {
             unrolling.bits.extend(&tableau.bits);
             unrolling.cycle.has_met = vec![Lit::FALSE; tableau.fairness.len()];
             init.extend([tableau.start, tableau.always]);
@@ -109,26 +110,40 @@ impl<'a> Unrolling<'a> {
 
     /// A wanted path of the present length. It is an error that the solver was stopped.
     pub fn search(&mut self) -> Result<Option<Path>, ()> {
-        let found = match *self.wanted {
-            Wanted::State(bad) => self.now(vec![bad])[0],
-            Wanted::Lasso(_) => {
-                let closes = [self.is_at_loop_start(), self.cycle.has_moved];
-                self.cnf.circuit.all(self.cycle.has_met.iter().copied().chain(closes))
-            }
+        let (tableau, stuck) = match *self.wanted {
+            Wanted::State(bad) => return Ok(self.path_to(&[bad])?.map(Path::finite)),
+            Wanted::Run(ref tableau, stuck) => (tableau, stuck),
         };
-        match self.cnf.solve(found) {
+        if let Some(states) = self.path_to(&[tableau.may_end])? {
+            return Ok(Some(Path::finite(states)));
+        }
+        let closes = [self.is_at_loop_start(), self.cycle.has_moved];
+        let closes = self.cnf.circuit.all(self.cycle.has_met.iter().copied().chain(closes));
+        let Some(mut states) = self.path_with(closes)? else {
+            return Ok(self.path_to(&[tableau.may_halt, stuck])?.map(Path::halting));
+        };
+        states.pop();
+        let value = self.cnf.solution();
+        let start = self.cycle.begun.iter().find(|&&(_, begun)| value(begun));
+        let loop_to = start.map(|&(start, _)| self.path[1..=start].iter().filter(|&&(taken, _)| value(taken)).count());
+        Ok(Some(Path { loop_to, ..Path::finite(states) }))
+    }
+
+    /// A path whose last state satisfies all of `predicates`.
+    fn path_to(&mut self, predicates: &[Lit]) -> Result<Option<Vec<State>>, ()> {
+        let now = self.now(predicates.to_vec());
+        let found = self.cnf.circuit.all(now);
+        self.path_with(found)
+    }
+
+    fn path_with(&mut self, found: Lit) -> Result<Option<Vec<State>>, ()> {
+        match if found == Lit::FALSE { Answer::Unsat } else { self.cnf.solve(found) } {
             Answer::Unknown => Err(()),
             Answer::Unsat => Ok(None),
             Answer::Sat => {
                 let value = self.cnf.solution();
                 let taken = self.path.iter().filter(|&&(taken, _)| value(taken));
-                let mut path =
-                    Path::finite(taken.map(|(_, state)| state.iter().map(|&lit| value(lit)).collect()).collect());
-                if let Some(&(start, _)) = self.cycle.begun.iter().find(|&&(_, begun)| value(begun)) {
-                    path.loop_to = Some(self.path[1..=start].iter().filter(|&&(taken, _)| value(taken)).count());
-                    path.states.pop();
-                }
-                Ok(Some(path))
+                Ok(Some(taken.map(|(_, state)| state.iter().map(|&lit| value(lit)).collect()).collect()))
             }
         }
     }
@@ -167,7 +182,7 @@ impl<'a> Unrolling<'a> {
 
     /// Adds one step, or with reduction one round.
     pub fn extend(&mut self) {
-        if let Wanted::Lasso(_) = self.wanted {
+        if let Wanted::Run(..) = self.wanted {
             let (begins, matches) = (self.cnf.fresh(), self.is_at_loop_start());
             self.cnf.require_if(begins, matches);
             let begun = self.cnf.circuit.or(self.in_loop(), begins);
@@ -211,7 +226,7 @@ impl<'a> Unrolling<'a> {
     fn any_step(&mut self, moves: &[usize]) -> Lit {
         let offers: Vec<Lit> = moves.iter().map(|_| self.cnf.fresh()).collect();
         let taken = self.take_first(moves, &offers);
-        let Wanted::Lasso(tableau) = self.wanted else { return taken };
+        let Wanted::Run(tableau, _) = self.wanted else { return taken };
         let (before, mut after, in_loop) = (self.last().to_vec(), self.last().to_vec(), self.in_loop());
         for &bit in &tableau.bits {
             let guess = self.cnf.fresh();

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, Temporal, Verdict};
+use sal_ir::{Claim, Options, Temporal, Verdict};
 
 use crate::oracle::seeds;
 use crate::{problem, run, with_reduction};
@@ -34,12 +34,13 @@ fn spin(model: &str, arguments: &[&str]) -> (bool, usize) {
 fn spin_agrees_in_verdicts_and_state_counts() {
     for seed in seeds(6) {
         let mut generator = Generator::new(seed);
-        let system = generator.system(Composition::Any);
+        let (system, infinite_runs) = (generator.halting_system(Composition::Any), seed % 2 == 1);
         let invariant = system.terms.temporal(Temporal::G, &[generator.predicate(&system)]);
         let claims = [Claim::DeadlockFree, Claim::Formula(invariant), Claim::Formula(generator.ltl(&system, false))];
-        let ours = run(sal_finite::run_bdd, &system, &claims, &with_reduction(false));
+        let ours = run(sal_finite::run_bdd, &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
         for (claim, outcome) in claims.iter().zip(&ours.outcomes) {
-            let model = sal_finite::export_promela(&problem(&system, std::slice::from_ref(claim))).unwrap();
+            let model =
+                sal_finite::export_promela(&problem(&system, std::slice::from_ref(claim)), infinite_runs).unwrap();
             let is_deadlock = matches!(claim, Claim::DeadlockFree);
             let (holds, stored) = spin(&model, if is_deadlock { &["-c0"] } else { &["-a"] });
             assert_eq!(holds, matches!(outcome.verdict, Verdict::Proved(_)), "seed {seed}:\n{model}");
@@ -55,7 +56,8 @@ fn spin_agrees_in_verdicts_and_state_counts() {
 fn smv_holds_the_model_its_order_and_the_property() {
     let mut generator = Generator::new(3);
     let system = generator.system(Composition::Asynchronous);
-    let smv = sal_finite::export_smv(&problem(&system, &[Claim::Formula(generator.ctl(&system, true))])).unwrap();
+    let smv =
+        sal_finite::export_smv(&problem(&system, &[Claim::Formula(generator.ctl(&system, true))]), false).unwrap();
     insta::assert_snapshot!(format!("{}-- order\n{}", smv.model, smv.order));
 }
 
@@ -65,6 +67,6 @@ fn promela_refuses_what_spin_cannot_state() {
     let system = generator.system(Composition::Asynchronous);
     for operator in [Temporal::EF, Temporal::X] {
         let claim = Claim::Formula(system.terms.temporal(operator, &[system.init[0]]));
-        assert!(sal_finite::export_promela(&problem(&system, &[claim])).unwrap_err().contains("SMV"));
+        assert!(sal_finite::export_promela(&problem(&system, &[claim]), false).unwrap_err().contains("SMV"));
     }
 }

@@ -22,6 +22,17 @@ pub fn claims(generator: &mut Generator, system: &System, with_next: bool) -> Ve
     claims
 }
 
+/// Every other one is made to halt.
+fn system(generator: &mut Generator, seed: u64) -> System {
+    if seed.is_multiple_of(2) { generator.system(Composition::Any) } else { generator.halting_system(Composition::Any) }
+}
+
+pub fn oracle(system: &System, infinite_runs: bool) -> Oracle<'_> {
+    let mut oracle = Oracle::new(system);
+    oracle.infinite_runs = infinite_runs;
+    oracle
+}
+
 pub fn shortest(oracle: &Oracle, system: &System, claim: &Claim) -> Option<usize> {
     match claim {
         Claim::DeadlockFree => oracle.shortest_deadlock(),
@@ -31,11 +42,12 @@ pub fn shortest(oracle: &Oracle, system: &System, claim: &Claim) -> Option<usize
 
 #[test]
 fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
+    let mut halting = 0;
     for seed in seeds(120) {
         let mut generator = Generator::new(seed);
-        let system = generator.system(Composition::Any);
-        let (oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system, true));
-        let found = run(sal_finite::run_bdd, &system, &claims, &with_reduction(false));
+        let (system, infinite_runs) = (system(&mut generator, seed), seed % 3 == 0);
+        let (oracle, claims) = (oracle(&system, infinite_runs), claims(&mut generator, &system, true));
+        let found = run(sal_finite::run_bdd, &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
         assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
         for (index, (claim, outcome)) in claims.iter().zip(&found.outcomes).enumerate() {
             assert!(outcome.verdict.is_decided(), "seed {seed}: {outcome:?}");
@@ -49,11 +61,13 @@ fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
             }
             let is_temporal = matches!(*claim, Claim::Formula(formula) if system.terms.is_temporal(formula));
             let is_liveness_proof = is_temporal && claim.invariant(&system.terms).is_none() && oracle.holds(claim);
-            let needs_warning = is_liveness_proof && !oracle.holds(&Claim::DeadlockFree);
+            let needs_warning = infinite_runs && is_liveness_proof && !oracle.holds(&Claim::DeadlockFree);
             let warned = found.findings(FindingKind::CanDeadlock).iter().any(|finding| finding.goal == Some(index));
             assert_eq!(warned, needs_warning, "seed {seed}, claim {index}");
+            halting += usize::from(matches!(&outcome.verdict, Verdict::Refuted(trace) if trace.ends_in_deadlock));
         }
     }
+    assert!(halting > 10, "{halting}");
 }
 
 #[test]
@@ -102,15 +116,21 @@ fn induction_is_never_wrong_and_often_decides() {
 fn bounded_search_finds_shortest_violations_and_every_lasso() {
     for seed in seeds(40) {
         let mut generator = Generator::new(seed);
-        let system = generator.system(Composition::Any);
+        let (system, infinite_runs) = (system(&mut generator, seed), seed % 3 == 0);
         let mut claims = claims(&mut generator, &system, true);
         claims.retain(|claim| !matches!(*claim, Claim::Formula(formula) if system.terms.has_ctl(formula)));
-        let options = Options { depth: Some(20), ..Options::default() };
-        let (oracle, found) = (Oracle::new(&system), run(sal_finite::run_bmc, &system, &claims, &options));
+        let options = Options { depth: Some(20), infinite_runs, ..Options::default() };
+        let (oracle, found) = (oracle(&system, infinite_runs), run(sal_finite::run_bmc, &system, &claims, &options));
         for (claim, outcome) in claims.iter().zip(&found.outcomes) {
             assert_eq!(matches!(outcome.verdict, Verdict::Refuted(_)), !oracle.holds(claim), "seed {seed}");
             if let (Verdict::Refuted(trace), Some(steps)) = (&outcome.verdict, shortest(&oracle, &system, claim)) {
                 assert_eq!(trace.states.len(), steps + 1, "seed {seed}");
+            }
+            if let (Verdict::Refuted(trace), &Claim::Formula(formula)) = (&outcome.verdict, claim)
+                && system.terms.has_ltl(formula)
+            {
+                let finite = oracle.shortest_finite_violation(formula);
+                assert!(finite.is_none_or(|steps| trace.states.len() <= steps + 1), "seed {seed}");
             }
         }
     }

@@ -1,12 +1,11 @@
 //! Partial-order reduction, on random processes that have plenty of local steps.
 
 use fastrand::Rng;
-use sal_ir::oracle::Oracle;
 use sal_ir::random::Generator;
 use sal_ir::{Base, Claim, Command, FindingKind, Options, Process, Sort, System, Temporal, Term, Terms};
 use sal_ir::{Var, VarId, VarKind, Verdict};
 
-use crate::oracle::{claims, seeds};
+use crate::oracle::{claims, oracle, seeds};
 use crate::{run, with_reduction};
 
 /// Three processes with a counter each. All share one flag; the last two share another, and are nested or not.
@@ -72,7 +71,9 @@ fn reduced_searches_agree_with_brute_force() {
     let (mut reduced, mut all) = (0, 0);
     for seed in seeds(60) {
         let (system, view) = processes(seed);
-        let (oracle, claims) = (Oracle::new(&system), stuttering_claims(seed, &view));
+        let infinite_runs = seed % 3 == 0;
+        let (oracle, claims) = (oracle(&system, infinite_runs), stuttering_claims(seed, &view));
+        let with_reduction = |por| Options { infinite_runs, ..with_reduction(por) };
         let [with, without] = [true, false].map(|por| run(sal_finite::run_bdd, &system, &claims, &with_reduction(por)));
         let bounded = run(sal_finite::run_bmc, &system, &claims, &Options { depth: Some(12), ..with_reduction(true) });
         for (index, claim) in claims.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sal_ir::normal_form::Formulas;
 use sal_ir::{Claim, Event, Goal, Options, Outcome, Problem, Proof, Reason, Role, Term, Trace, Unknown, Verdict};
 
 use super::Run;
@@ -12,6 +13,16 @@ use crate::model::Path;
 fn is_universal(run: &Run, claim: &Claim) -> bool {
     let terms = run.model.terms;
     matches!(claim, &Claim::Formula(formula) if !terms.has_ctl(formula) || claim.invariant(terms).is_some())
+}
+
+/// Whether the model may have a counterexample that ends in a deadlock, where the abstraction can go on.
+fn may_hide_a_halting_run(run: &Run, claim: &Claim) -> bool {
+    let &Claim::Formula(formula) = claim else { return false };
+    let is_safety = |(formulas, negation): (Formulas, _)| formulas.needs_only_a_prefix(negation);
+    !(run.ledger.options.infinite_runs
+        || Formulas::negating(run.model.terms, formula).is_some_and(is_safety)
+        || run.model.is_exact()
+        || run.is_total())
 }
 
 /// One turn for one goal. Returns whether another may help.
@@ -35,6 +46,9 @@ pub fn attempt(run: &Run, goal: usize, refined: &mut bool, limit: Duration) -> b
         match event {
             Event::Progress { goal: 0, engine, safe_to } => ledger.safe_to(goal, &engine, safe_to),
             Event::Verdict { goal: 0, outcome: Outcome { engine, verdict, .. } } => match verdict {
+                Verdict::Proved(_) if may_hide_a_halting_run(run, claim) => {
+                    ledger.give_up(goal, Reason::Incomplete, "it holds on infinite runs, but the model may deadlock");
+                }
                 Verdict::Proved(Proof { depth, mut invariant, .. }) => {
                     // Names with `#` are the abstraction's own.
                     invariant.retain(|conjunct| !conjunct.contains('#'));
@@ -66,7 +80,7 @@ fn judge(run: &Run, goal: usize, engine: &str, trace: Trace) -> bool {
         if trace.loop_to.is_some() {
             found.loop_fired = found.states.pop().map(|state| state.fired).unwrap_or_default();
         }
-        Trace { loop_to: trace.loop_to, ..found }
+        Trace { loop_to: trace.loop_to, ends_in_deadlock: trace.ends_in_deadlock, ..found }
     };
     match confirm(model, terms.and([model.run(model.step, path.steps()), violation]), &path, 0, &ledger.control) {
         Some(found) => !ledger.conclude(goal, Outcome::new(engine, Verdict::Refuted(close_loop(found)))),

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use sal_ir::normal_form::Formulas;
 use sal_ir::{
     Claim, Control, Event, Op, Options, Outcome, Problem, Proof, Reason, Role, Temporal, Term, Terms, Trace, Unknown,
     Verdict, Witness, WitnessKind,
@@ -29,8 +30,13 @@ impl Property {
         };
         let holds = terms.rewrite(body, &mut Default::default(), next);
         let reach = terms.timed_vars([holds]).into_iter().map(|(_, step)| step as usize).max().unwrap_or(0);
-        // Even an `X` of a constant needs an infinite run.
-        (!terms.is_temporal(holds)).then_some(Property { goal, holds, reach: reach.max(1) })
+        // The searches would miss a violation that shows sooner, on a run that stops there.
+        let (formulas, negation) = Formulas::negating(terms, formula)?;
+        (!terms.is_temporal(holds) && formulas.fewest_steps(negation) == reach.max(1)).then_some(Property {
+            goal,
+            holds,
+            reach: reach.max(1),
+        })
     }
 
     pub fn at(&self, terms: &Terms, step: usize) -> Term {

@@ -1,3 +1,4 @@
 mod algebraic;
+mod rules;
 mod systems;
 mod terms;

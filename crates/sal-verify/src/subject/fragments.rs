@@ -1,6 +1,7 @@
 //! The fragments of the temporal logics that SAL's bounded checkers tell apart.
 
 use rustc_hash::FxHashSet;
+use sal_ir::normal_form::Formulas;
 use sal_ir::{Op, Temporal, Term, Terms};
 
 /// A formula's temporal parts, each with whether it stands under an even number of negations. A part of an
@@ -22,11 +23,7 @@ fn signed_parts(terms: &Terms, formula: Term) -> FxHashSet<(Term, bool)> {
 
 /// Whether an LTL formula promises nothing for an unbounded future.
 pub(super) fn is_safety(terms: &Terms, formula: Term) -> bool {
-    signed_parts(terms, formula).into_iter().all(|(part, positive)| match terms.op(part) {
-        Op::Temporal(Temporal::F | Temporal::U) => !positive,
-        Op::Temporal(Temporal::G) => positive,
-        _ => true,
-    })
+    Formulas::negating(terms, formula).is_some_and(|(formulas, negation)| formulas.needs_only_a_prefix(negation))
 }
 
 /// The LTL formula that says the same as a CTL formula, where dropping each `A` gives one. LTL stays as it is.

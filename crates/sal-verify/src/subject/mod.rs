@@ -83,7 +83,7 @@ impl Subject {
         for (member, lowered_goal) in members.iter().zip(goals) {
             let own = lowered_goal.map_err(|refusal| refusal.into_error(member.location.clone()))?;
             if lemmas.contains(&member.name) {
-                if own.claim.invariant(&lowered.system.terms).is_none() {
+                if own.claim.written_invariant(&lowered.system.terms).is_none() {
                     let message = format!("lemma `{}` is not of the form G(p) with p a state formula", member.name);
                     return Err(error(&member.location, message));
                 }
@@ -175,7 +175,7 @@ impl Subject {
     pub fn break_induction(&self, depth: u32, acyclic: bool) -> Result<Option<Trace>, String> {
         let terms = &self.lowered.system.terms;
         let holds = self.invariant().ok_or("only an invariant has an induction step")?;
-        let lemmas = terms.and(self.lemmas.iter().filter_map(|lemma| lemma.claim.invariant(terms)));
+        let lemmas = terms.and(self.lemmas.iter().filter_map(|lemma| lemma.claim.written_invariant(terms)));
         let path = self.paths(acyclic).break_induction(depth, holds, lemmas)?;
         Ok(path.map(|trace| self.present(trace, TraceKind::Induction)))
     }
@@ -197,7 +197,7 @@ impl Subject {
     }
 
     fn invariant(&self) -> Option<Term> {
-        self.goal.claim.invariant(&self.lowered.system.terms)
+        self.goal.claim.written_invariant(&self.lowered.system.terms)
     }
 
     fn paths(&self, acyclic: bool) -> Paths<'_> {

@@ -62,8 +62,8 @@ fn ctl_is_refuted_by_a_path_or_a_lasso() {
 }
 
 #[test]
-fn a_liveness_proof_warns_of_a_deadlock() {
-    let run = locks(&["--assertion", "someone_works"]);
+fn a_proof_that_leaves_out_a_deadlock_warns_of_it() {
+    let run = locks(&["--assertion", "someone_works", "--infinite-runs"]);
     assert_eq!(run.verdicts(), "someone_works proved");
     assert_eq!(run.codes(), ["can-deadlock"]);
 }

@@ -63,5 +63,5 @@ fn reachable_faults_come_with_a_trace_and_guarded_ones_are_silent() {
 fn a_liveness_proof_about_an_infinite_module_that_can_stop_is_flagged() {
     let model = "s: MODULE = BEGIN OUTPUT x: INTEGER INITIALIZATION x = 0 TRANSITION [ x < 2 --> x' = x + 1 ] END;
                  t: THEOREM s |- F(x = 9);";
-    assert_eq!(inspect(model, &[]), (0, vec!["can-deadlock 3 3".to_owned()]));
+    assert_eq!(inspect(model, &["--infinite-runs"]), (0, vec!["can-deadlock 3 3".to_owned()]));
 }

@@ -9,6 +9,7 @@ mod compositional;
 mod examples;
 mod files;
 mod finite;
+mod finite_runs;
 mod formats;
 mod hollow;
 mod hybrid;

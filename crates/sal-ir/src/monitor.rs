@@ -1,8 +1,8 @@
 //! Adds variables that watch a system.
 
-use sal_ir::{Base, Command, Process, Sort, System, Term, Var, VarId, VarKind};
+use crate::{Base, Command, Process, Sort, System, Term, Var, VarId, VarKind};
 
-pub(crate) struct Monitor {
+pub struct Monitor {
     system: System,
     step: Vec<Term>,
 }
@@ -12,10 +12,13 @@ impl Monitor {
         Monitor { system: system.clone(), step: Vec::new() }
     }
 
-    /// A state variable that is free until it is constrained.
+    /// A state variable that is free until it is constrained. The same calls on the same system give the same ones.
     pub fn variable(&mut self, like: Var) -> VarId {
-        let var = self.system.terms.declare(Var { kind: VarKind::State, origin: None, ..like });
-        self.system.vars.push(var);
+        let System { terms, vars, .. } = &mut self.system;
+        let like = Var { kind: VarKind::State, origin: None, ..like };
+        let mut candidates = (vars.len()..).map(|number| terms.helper(like.clone(), number));
+        let var = candidates.find(|var| !vars.contains(var)).expect("a system has finitely many variables");
+        vars.push(var);
         var
     }
 
