@@ -7,7 +7,7 @@ use sal_ir::{Control, Interrupt};
 use z3::{Context, ContextHandle, SatResult};
 
 /// Z3 repeats some work after each slice, so few calls should need a second.
-const FIRST_SLICE: Duration = Duration::from_millis(250);
+const FIRST_SLICE: Duration = Duration::from_millis(500);
 const GROWTH: u32 = 3;
 
 /// They end when `control` says to stop, or at `deadline` by its clock.
@@ -15,7 +15,9 @@ pub(crate) fn slices(control: &Control, deadline: Instant) -> impl Iterator<Item
     let lengths = std::iter::successors(Some(FIRST_SLICE), |slice| Some(slice.saturating_mul(GROWTH)));
     lengths.map_while(move |slice| {
         let left = (!control.should_stop()).then(|| deadline.saturating_duration_since(control.now()))?;
-        Some(slice.min(left).min(control.remaining())).filter(|slice| !slice.is_zero())
+        // A short rest is not worth starting again for.
+        let slice = if left <= slice.saturating_mul(GROWTH) { left } else { slice };
+        Some(slice.min(control.remaining())).filter(|slice| !slice.is_zero())
     })
 }
 
