@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const CRATES: [&str; 7] = ["ir", "solver", "finite", "engines", "compose", "hybrid", "verify"];
+const CRATES: [&str; 8] = ["settings", "ir", "solver", "finite", "engines", "compose", "hybrid", "verify"];
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {

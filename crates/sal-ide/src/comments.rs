@@ -2,10 +2,12 @@
 
 use crate::occurrence::Occurrence;
 use sal_sema::{Database, File, Instance, Namespace, Part, Res, Symbol};
-use sal_syntax::{SyntaxKind, TextRange, TextSize, directives, tokenize};
+use sal_settings::{Argument, Place, directive};
+use sal_syntax::{SyntaxKind, TextRange, TextSize, tokenize};
 
 pub(crate) fn takes_assertions(directive_name: &str) -> bool {
-    ["lemma", "assume"].iter().any(|it| it.eq_ignore_ascii_case(directive_name.trim_start_matches('-')))
+    let name = directive_name.trim_start_matches('-');
+    Place::File.rows().any(|row| row.argument == Argument::Assertions && row.name.eq_ignore_ascii_case(name))
 }
 
 pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
@@ -24,7 +26,7 @@ pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
 }
 
 fn names_in_directive(text: &str, comment: TextRange) -> Vec<TextRange> {
-    let Some(body) = directives::body(&text[comment]) else { return Vec::new() };
+    let Some(body) = directive::body(&text[comment]) else { return Vec::new() };
     let mut start = TextSize::new((body.as_ptr().addr() - text.as_ptr().addr()) as u32);
     let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '=' | '\'' | '"');
     let pieces = body.split_inclusive(is_separator).map(|piece| {

@@ -86,7 +86,7 @@ pub(crate) fn documentation(name: &SyntaxNode) -> Option<String> {
         _ => ast::doc_comment(&parent),
     }?;
     let is_prose = |line: &&str| {
-        (line.is_empty() || line.contains(char::is_alphanumeric)) && sal_syntax::directives::body(line).is_none()
+        (line.is_empty() || line.contains(char::is_alphanumeric)) && sal_settings::directive::body(line).is_none()
     };
     let text = comment.lines().filter(is_prose).collect::<Vec<_>>().join("\n");
     Some(text.trim().to_owned()).filter(|it| !it.is_empty())

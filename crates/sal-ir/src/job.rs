@@ -1,11 +1,11 @@
 //! What an engine is asked.
 
-use std::time::Duration;
-
+use sal_settings::EngineName;
+pub use sal_settings::HybridOptions;
 use serde::{Deserialize, Serialize};
 
 use crate::normal_form::Formulas;
-use crate::{Op, Rational, System, Temporal, Term, Terms};
+use crate::{Op, System, Temporal, Term, Terms};
 
 /// One module and the assertions about it. Events name a goal by its index in `goals`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,55 +145,15 @@ impl Engine {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Options {
-    pub engine: Engine,
-    /// The bound for `bmc` and `kind`.
-    pub depth: Option<u32>,
-    /// Wall time for each target. [`crate::Control`] holds the deadline of the whole run.
-    pub timeout: Duration,
-    /// Whether one goal may help to prove another, beyond `lemma_hints` and assumed goals.
-    pub use_lemmas: bool,
-    /// The cores that the run may keep busy.
-    pub jobs: usize,
-    pub memory_megabytes: u64,
-    /// Partial-order reduction: demanded, forbidden, or left to the engine.
-    pub por: Option<bool>,
-    /// The command of an outside SMT-LIB solver.
-    pub solver: Option<String>,
-    /// Look for hollow proofs once the verdicts are out.
-    pub hollow_checks: bool,
-    pub statistics: bool,
-    /// Leave out the runs that end in a deadlock, as SAL does. Bad prefixes count either way.
-    pub infinite_runs: bool,
-    pub hybrid: HybridOptions,
-}
+impl EngineName for Engine {
+    fn all() -> impl Iterator<Item = Engine> {
+        Engine::ALL.into_iter()
+    }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            engine: Engine::Auto,
-            depth: None,
-            timeout: Duration::from_secs(60),
-            use_lemmas: true,
-            jobs: 2,
-            memory_megabytes: 2048,
-            por: None,
-            solver: None,
-            hollow_checks: false,
-            statistics: false,
-            infinite_runs: false,
-            hybrid: HybridOptions::default(),
-        }
+    fn name(self) -> &'static str {
+        Engine::name(self)
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct HybridOptions {
-    pub copyguard: bool,
-    pub nonlinear: bool,
-    pub timed: Option<Rational>,
-    pub min_dwell: Option<Rational>,
-    pub time_aware: bool,
-    pub opt: bool,
-}
+/// `timeout` is for each target; [`crate::Control`] holds the deadline of the whole run.
+pub type Options = sal_settings::Options<Engine>;

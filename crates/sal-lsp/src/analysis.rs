@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use sal_sema::{DeclKind, hir};
+use sal_settings::VerifyOn;
 use sal_syntax::TextRange;
 use sal_verify::{Group, Severity};
 use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams, Range};
@@ -15,7 +16,6 @@ use crate::proofs::instance::Example;
 use crate::proofs::sources::Sources;
 use crate::proofs::{self, Proofs};
 use crate::protocol::StatusParams;
-use crate::settings::VerifyOn;
 use crate::state::{Shared, State};
 use crate::view::{Interruption, View};
 
@@ -107,7 +107,7 @@ fn failure(document: Document, revision: u64, cause: String) -> Analysis {
 
 fn adopt(state: &mut State, mut analysis: Analysis, groups: Vec<Group>, outbox: &Outbox) {
     let previous = state.analyses.remove(&analysis.document.uri);
-    let verify = match state.settings.verify_on {
+    let verify = match state.settings.verify_on.unwrap_or_default() {
         VerifyOn::Change => true,
         VerifyOn::Save => previous.is_none(),
         VerifyOn::Demand => false,

@@ -109,7 +109,7 @@ impl Server {
     async fn search(&self, uri: &Url, module: &str) -> Result<Search> {
         let (revision, editors) = {
             let state = self.shared.lock();
-            (state.revision, state.settings.timeout())
+            (state.revision, state.settings.timeout)
         };
         let modules = [module.to_owned()];
         let planned = self.shared.read(uri, move |view, document| {

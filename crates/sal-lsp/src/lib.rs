@@ -14,7 +14,6 @@ mod outbox;
 mod proofs;
 mod protocol;
 mod server;
-mod settings;
 mod state;
 mod view;
 

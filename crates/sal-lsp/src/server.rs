@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use sal_settings::{Place, SettingError, VerifyOn};
 use sal_syntax::TextSize;
+use sal_verify::settings::Settings;
 use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -13,7 +15,6 @@ use crate::documents::{Document, path_of};
 use crate::features::{completion, editing, hover, navigation, structure, tokens};
 use crate::outbox::Message;
 use crate::proofs::{annotations, explanation, instance};
-use crate::settings::{Settings, VerifyOn};
 use crate::state::{Shared, refusal};
 use crate::view::View;
 
@@ -33,11 +34,31 @@ impl Server {
         self.shared.read(&place.text_document.uri, query).await
     }
 
+    /// From the section `salcheck`, or from an object that holds it. A wrong value changes nothing.
     async fn configure(&self, value: &Value) {
-        match Settings::read(value) {
-            Ok(settings) => self.shared.lock().settings = settings,
-            Err(_) if value.is_null() => {}
-            Err(complaint) => self.client.show_message(MessageType::WARNING, complaint).await,
+        let section = value.get("salcheck").unwrap_or(value);
+        let (mut settings, mut faults) = (Settings::default(), Vec::new());
+        match section {
+            Value::Null => return,
+            Value::Object(entries) => {
+                for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+                    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                    if let Err(SettingError::Invalid(expected)) = settings.set(Place::Editor, name, text) {
+                        faults.push(format!("`{name}`: {expected}"));
+                    }
+                }
+            }
+            _ => faults.push("expected an object".to_owned()),
+        }
+        let jobs = {
+            let current = &mut self.shared.lock().settings;
+            *current = if faults.is_empty() { settings } else { settings.over(current) };
+            current.options().jobs
+        };
+        self.shared.background.set_jobs(jobs);
+        if !faults.is_empty() {
+            let complaint = format!("salcheck ignores its settings where they are wrong: {}", faults.join("; "));
+            self.client.show_message(MessageType::WARNING, complaint).await;
         }
     }
 
@@ -104,7 +125,7 @@ impl LanguageServer for Server {
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
         self.shared.change(|state| _ = state.db.reload_all());
-        if self.shared.lock().settings.verify_on == VerifyOn::Save {
+        if self.shared.lock().settings.verify_on.unwrap_or_default() == VerifyOn::Save {
             self.catch_up().await;
         }
     }
@@ -121,7 +142,7 @@ impl LanguageServer for Server {
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         // An event may name a folder, or reach a file through a link.
         self.shared.change(|state| _ = state.db.reload_all());
-        if self.shared.lock().settings.verify_on == VerifyOn::Save {
+        if self.shared.lock().settings.verify_on.unwrap_or_default() == VerifyOn::Save {
             self.catch_up().await;
         }
     }
@@ -134,7 +155,7 @@ impl LanguageServer for Server {
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
         self.configure(&params.settings).await;
-        if self.shared.lock().settings.verify_on == VerifyOn::Change {
+        if self.shared.lock().settings.verify_on.unwrap_or_default() == VerifyOn::Change {
             self.catch_up().await;
         }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use sal_sema::Database;
+use sal_verify::settings::Settings;
 use sal_verify::{Config, Verifier};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -15,7 +16,6 @@ use crate::analysis::Analysis;
 use crate::capabilities::Abilities;
 use crate::documents::{Document, Documents};
 use crate::outbox::Outbox;
-use crate::settings::Settings;
 use crate::view::{Interruption, View};
 
 const REQUEST_FAILED: i64 = -32803;
@@ -24,6 +24,7 @@ pub struct State {
     pub db: Database,
     pub documents: Documents,
     pub folders: Vec<PathBuf>,
+    /// The editor's own.
     pub settings: Settings,
     pub abilities: Abilities,
     /// Counts the changes to any file. Only an analysis of this revision may be shown.

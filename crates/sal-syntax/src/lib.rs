@@ -4,7 +4,6 @@
 //! node, and [`ast`] gives typed views of them.
 
 pub mod ast;
-pub mod directives;
 mod error;
 mod format;
 mod kind;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
+
+use sal_settings::machine_cores;
 
 use crate::job::Execution;
 use crate::worker::message_thread;
@@ -53,10 +54,6 @@ struct State {
     jobs: usize,
     threads: usize,
     last_number: u64,
-}
-
-pub(crate) fn machine_cores() -> usize {
-    thread::available_parallelism().map_or(2, usize::from)
 }
 
 impl Queue {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sal_ir::{Obligation, Reason};
+pub use sal_settings::Expectation;
 use sal_syntax::TextRange;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -135,14 +136,6 @@ impl Status {
     pub fn is_final(self) -> bool {
         !matches!(self, Status::Queued | Status::Running)
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Expectation {
-    #[default]
-    Proved,
-    Refuted,
 }
 
 /// What is known of one assertion, or of a module's deadlocks, in one instance of its context.

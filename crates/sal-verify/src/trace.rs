@@ -150,7 +150,7 @@ pub struct Sample {
 
 /// The number that a SAL literal such as `-3/4` or `0.5` stands for, roughly, for plots.
 pub fn approximate(literal: &str) -> Option<f64> {
-    crate::settings::parse_rational(literal).map(|number| number.to_f64().value())
+    sal_settings::parse_rational(literal).map(|number| number.to_f64().value())
 }
 
 /// Pairs as a JSON object that keeps their order.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cache::{self, Cache};
 use crate::job::{Execution, Surroundings};
-use crate::queue::{Queue, machine_cores};
+use crate::queue::Queue;
 use crate::worker::Pool;
 use crate::{Plan, Report, Status, Update};
 
@@ -25,7 +25,7 @@ impl Default for Config {
     fn default() -> Config {
         Config {
             worker: std::env::current_exe().unwrap_or_else(|_| "salcheck".into()),
-            jobs: machine_cores(),
+            jobs: sal_settings::machine_cores(),
             cache_directory: cache::default_directory(),
         }
     }
@@ -74,6 +74,11 @@ impl Verifier {
     /// The same verifier, for runs that do not queue behind the others.
     pub fn urgent(&self) -> Verifier {
         Verifier { is_urgent: true, ..self.clone() }
+    }
+
+    /// Changes [`Config::jobs`] for the work that starts from now on, in all clones.
+    pub fn set_jobs(&self, jobs: usize) {
+        self.queue.set_budget(jobs);
     }
 
     /// Starts a worker now unless one is idle, so that it loads while the caller prepares a plan.

@@ -13,11 +13,12 @@ const RESTART_WINDOW_MILLISECONDS = 3 * 60 * 1000;
 
 export type ServerState = "starting" | "running" | "stopped";
 
-function settings(): { verifyOn: string; timeout?: number } {
+function settings(): { verifyOn: string; timeout?: number; jobs?: number } {
   const configuration = vscode.workspace.getConfiguration("salcheck");
   return {
     verifyOn: vscode.workspace.isTrusted ? configuration.get("verifyOn", "change") : "demand",
     timeout: configuration.get<number | null>("timeout") ?? undefined,
+    jobs: configuration.get<number | null>("jobs") ?? undefined,
   };
 }
 

@@ -16,14 +16,15 @@ use sal_syntax::ast::{self, AstNode};
 use sal_syntax::{SyntaxKind as K, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
 /// What may be written at `offset`, the likeliest first. The editor filters them by what is already typed.
-pub fn completions(db: &Database, file: File, offset: TextSize) -> Vec<Completion> {
+/// `engines` are the names that the directive `engine` takes.
+pub fn completions(db: &Database, file: File, offset: TextSize, engines: &[&str]) -> Vec<Completion> {
     let text = db.text(file);
     if !text.is_char_boundary(offset.into()) {
         return Vec::new();
     }
     let before = tree::token_before(&db.parse(file).syntax(), offset);
     if let Some(comment) = before.filter(|it| it.kind() == K::Comment && it.text_range().start() < offset) {
-        return directives::completions(db, file, TextRange::new(comment.text_range().start(), offset));
+        return directives::completions(db, file, TextRange::new(comment.text_range().start(), offset), engines);
     }
     let Some(mut site) = Site::new(db, file, offset) else { return Vec::new() };
     site.propose();

@@ -10,7 +10,7 @@ m: MODULE = BEGIN INPUT go: bool OUTPUT light: Colour, cells: ARRAY bool OF Cell
 
 fn completions(text: &str) -> Vec<Completion> {
     let it = Fixture::new(&format!("%- lib.sal\nT: TYPE; k: T; n: MODULE = BEGIN END;\n%- main.sal\n{DECLS}{text}"));
-    sal_ide::completions(&it.db, it.file, it.offset)
+    sal_ide::completions(&it.db, it.file, it.offset, &["guess"])
 }
 
 fn inserts(text: &str) -> Vec<String> {
@@ -84,7 +84,7 @@ fn assignments_get_their_prime() {
 #[test]
 fn derivatives_of_real_variables() {
     let it = Fixture::new("%- main.hsal\nm: MODULE = BEGIN LOCAL x: REAL, on: bool TRANSITION [ on --> $0");
-    let found = sal_ide::completions(&it.db, it.file, it.offset);
+    let found = sal_ide::completions(&it.db, it.file, it.offset, &["guess"]);
     assert_eq!(found.iter().map(|it| &it.insert).collect::<Vec<_>>(), ["x'", "on'", "xdot'"]);
 }
 
@@ -113,11 +113,13 @@ fn directives() {
     offers("% salcheck: no-l$0", &["no-lemmas", "timeout"], &[]);
     assert_eq!(inserts("% salcheck: expect $0"), ["proved", "refuted"]);
     assert_eq!(inserts("a: LEMMA m |- TRUE;\n% salcheck: lemma $0"), ["a"]);
+    assert_eq!(inserts("% salcheck: engine $0"), ["guess"]);
+    assert!(!inserts("% salcheck: $0").contains(&"solver".to_owned()));
     assert_eq!(inserts("% just prose $0"), [""; 0]);
 }
 
 #[test]
 fn replaces_the_typed_part_of_the_word() {
     let it = Fixture::new("limit: nat; k: nat = 1 + li$0mit;");
-    assert_eq!(&it.db.text(it.file)[sal_ide::completions(&it.db, it.file, it.offset)[0].replace], "li");
+    assert_eq!(&it.db.text(it.file)[sal_ide::completions(&it.db, it.file, it.offset, &["guess"])[0].replace], "li");
 }

@@ -18,7 +18,7 @@ fn every_feature_answers_in_half_typed_code() {
             ranges.extend(sal_ide::definition(db, file, offset).iter().map(|it| it.range));
             ranges.extend(sal_ide::references(db, &[file], file, offset).iter().map(|it| it.location.range));
             ranges.extend(sal_ide::prepare_rename(db, file, offset));
-            ranges.extend(sal_ide::completions(db, file, offset).iter().map(|it| it.replace));
+            ranges.extend(sal_ide::completions(db, file, offset, &[]).iter().map(|it| it.replace));
             ranges.extend(sal_ide::quick_fixes(db, file, whole).iter().flat_map(|it| &it.edits).map(|it| it.range));
             ranges.extend(sal_ide::outline(db, file).iter().map(|it| it.range));
             ranges.extend(sal_ide::folds(db, file).iter().map(|it| it.range));

@@ -1,6 +1,7 @@
 //! Completion and signature help.
 
 use sal_ide::{CompletionKind, SymbolKind as Kind};
+use sal_settings::EngineName;
 use sal_syntax::{TextRange, TextSize};
 use tower_lsp::lsp_types::{
     CompletionItem, CompletionItemKind as ItemKind, Documentation, InsertTextFormat, ParameterInformation,
@@ -29,7 +30,7 @@ fn item_kind(kind: CompletionKind) -> ItemKind {
 }
 
 pub fn completions(view: &View, document: &Document, offset: TextSize, snippets: bool) -> Vec<CompletionItem> {
-    let proposals = sal_ide::completions(&view.db, document.file, offset).into_iter();
+    let proposals = sal_ide::completions(&view.db, document.file, offset, &sal_ir::Engine::names()).into_iter();
     let proposals = proposals.filter(|it| snippets || it.kind != CompletionKind::Snippet);
     let items = proposals.enumerate().map(|(rank, it)| CompletionItem {
         label: it.label,

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use sal_verify::settings::{DEFAULT_TIMEOUT, Settings};
+use sal_settings::DEFAULT_TIMEOUT;
+use sal_verify::settings::Settings;
 use sal_verify::{Basis, Declared, Diagnostic, Plan, Request, Update};
 use tower_lsp::lsp_types::Url;
 
@@ -72,7 +73,7 @@ fn next_order(state: &State) -> Option<Order> {
     state.documents.iter().filter(|document| state.is_analysed(&document.uri)).enumerate().find_map(
         |(rank, document)| {
             let Analysis { proofs, settings_faults, .. } = &state.analyses[&document.uri];
-            let wanted = |claim| wanted_timeout(claim, state.settings.timeout());
+            let wanted = |claim| wanted_timeout(claim, state.settings.timeout);
             let is_focus = |claim: &Claim| proofs.focus.as_ref() == Some(&claim.declared.name);
             let (unit, first) = (proofs.claims().filter(|(_, claim)| matches!(claim.stage, Stage::Wanted { .. })))
                 .min_by_key(|(unit, claim)| (!unit.is_urgent, !is_focus(claim)))?;
@@ -112,7 +113,7 @@ impl Order {
     fn start(self, shared: &Arc<Shared>, number: u64, plan: Result<Plan, String>) {
         let mut state = shared.lock();
         shared.stirred.notify_all();
-        let (editors, timeout) = (state.settings.timeout(), self.request.settings.timeout);
+        let (editors, timeout) = (state.settings.timeout, self.request.settings.timeout);
         let Some(unit) = touch(state.analyses.get_mut(&self.uri), &self.basis) else { return };
         if self.assertions.iter().any(|(at, _)| wanted_timeout(&unit.claims[*at], editors) != Some(timeout)) {
             return;

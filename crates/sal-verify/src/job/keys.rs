@@ -1,6 +1,6 @@
 //! What a job keeps in the cache, and under which keys. A key covers meaning, never positions.
 
-use sal_ir::{Claim, Options, Problem, Role};
+use sal_ir::{Claim, Problem, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{Execution, Job};
@@ -32,20 +32,8 @@ impl Keys {
         let assumed = goals.iter().zip(&claims).filter(|(goal, _)| goal.role == Role::Assumed);
         let mut assumed: Vec<(&str, &Key)> = assumed.map(|(goal, claim)| (goal.name.as_str(), claim)).collect();
         assumed.sort();
-        // Limits of time and memory decide whether there is a verdict, never which.
-        let Options { engine, depth, use_lemmas, por, solver, infinite_runs, hybrid, .. } = &job.options;
-        let shared = hash(&(
-            env!("SALCHECK_BUILD"),
-            system.fingerprint(),
-            assumed,
-            engine,
-            depth,
-            use_lemmas,
-            por,
-            solver,
-            infinite_runs,
-            hybrid,
-        ));
+        let shared = hash(&(env!("SALCHECK_BUILD"), system.fingerprint(), assumed, job.options.question()));
+        let use_lemmas = job.options.use_lemmas;
 
         let targets = goals.iter().zip(&claims).enumerate().filter(|(_, (goal, _))| goal.role == Role::Target);
         let targets = targets.map(|(index, (goal, claim))| {

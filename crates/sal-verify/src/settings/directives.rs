@@ -1,7 +1,7 @@
 //! Settings in comments: `% salcheck: NAME ARGUMENT`.
 
 use rustc_hash::FxHashMap;
-use sal_syntax::directives::body;
+use sal_settings::directive::{body, split};
 use sal_syntax::{SyntaxKind, SyntaxNode, TextRange, TextSize, tokenize};
 
 use super::Layer;
@@ -36,8 +36,7 @@ pub(crate) fn read(
             let (_, next) = tokenize(&text[comment.end().into()..]).find(|(kind, _)| !kind.is_trivia())?;
             Some(comment.end() + next.start())
         });
-        let (name, value) = body.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((body, ""));
-        let (name, value) = (name.trim_start_matches("--"), unquote(value.trim().trim_start_matches('=').trim()));
+        let (name, value) = split(body);
         match subject.filter(|_| starts_line).and_then(|subject| layers.get_mut(&subject)) {
             Some(layer) => diagnostics.extend(layer.set(name, value, "directive", || source.location(comment))),
             None => diagnostics.push(misplaced(comment)),
@@ -58,9 +57,4 @@ fn comments(text: &str, root: &SyntaxNode) -> impl Iterator<Item = TextRange> {
         let token = root.covering_element(TextRange::at(start, 1.into())).into_token()?;
         Some(token.text_range()).filter(|range| token.kind() == SyntaxKind::Comment && range.start() == start)
     })
-}
-
-/// Arguments may be quoted as they are in a shell.
-fn unquote(value: &str) -> &str {
-    ['\'', '"'].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
 }

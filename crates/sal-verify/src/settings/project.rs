@@ -155,7 +155,7 @@ impl Reader<'_> {
         let mut names: Vec<_> = entries.map(|key| (key.get_ref().to_string(), key.span())).collect();
         for (key, value) in section.iter().filter(|(key, _)| ["lemma", "assume"].contains(&key.get_ref().as_ref())) {
             let texts = items(value).into_iter().filter_map(|item| item.get_ref().as_str());
-            names.extend(texts.flat_map(super::values::parse_names).flatten().map(|name| (name, key.span())));
+            names.extend(texts.flat_map(sal_settings::parse_names).flatten().map(|name| (name, key.span())));
         }
         for (name, span) in names.into_iter().filter(|(name, _)| !declared.contains(&name.as_str())) {
             let help = suggest(&name, declared.iter().copied());

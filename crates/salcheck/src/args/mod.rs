@@ -1,16 +1,17 @@
 //! The command line.
 
-mod groups;
+mod flags;
+mod output;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use sal_verify::{ExportFormat, Shard, settings};
 
-pub use groups::{Format, Model, Output, Proof};
+use flags::{Flags, Proving, Reading, Simulating};
+pub use output::{Format, Output};
 
 const EXIT_STATUSES: &str = "Exit status, the first that applies:
   4  internal error
@@ -90,9 +91,7 @@ pub struct Check {
     #[arg(long)]
     pub watch: bool,
     #[command(flatten)]
-    pub model: Model,
-    #[command(flatten)]
-    pub proof: Proof,
+    pub flags: Flags<Proving>,
     #[command(flatten)]
     pub output: Output,
 }
@@ -106,7 +105,7 @@ pub struct Lint {
     #[arg(long)]
     pub watch: bool,
     #[command(flatten)]
-    pub model: Model,
+    pub flags: Flags<Reading>,
     #[command(flatten)]
     pub output: Output,
 }
@@ -118,9 +117,7 @@ pub struct Deadlock {
     #[arg(long, required = true, value_name = "NAME")]
     pub module: Vec<String>,
     #[command(flatten)]
-    pub model: Model,
-    #[command(flatten)]
-    pub proof: Proof,
+    pub flags: Flags<Proving>,
     #[command(flatten)]
     pub output: Output,
 }
@@ -137,14 +134,11 @@ pub struct Simulate {
     /// The same seed gives the same run
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// Wall time for the run [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = settings::parse_seconds)]
-    pub timeout: Option<Duration>,
     /// What to print on standard output
     #[arg(long, value_enum, value_name = "NAME", default_value_t = TraceFormat::Human)]
     pub format: TraceFormat,
     #[command(flatten)]
-    pub model: Model,
+    pub flags: Flags<Simulating>,
 }
 
 #[derive(Args)]
@@ -153,7 +147,7 @@ pub struct Abstract {
     #[command(flatten)]
     pub destination: Destination,
     #[command(flatten)]
-    pub model: Model,
+    pub flags: Flags<Reading>,
 }
 
 #[derive(Args)]
@@ -166,7 +160,7 @@ pub struct Export {
     #[command(flatten)]
     pub destination: Destination,
     #[command(flatten)]
-    pub model: Model,
+    pub flags: Flags<Reading>,
 }
 
 #[derive(Args)]

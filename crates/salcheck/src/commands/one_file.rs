@@ -76,11 +76,10 @@ struct Simulation<'a> {
 pub fn simulate(args: &Simulate) -> io::Result<Exit> {
     let verifier = Verifier::new(Config::default());
     verifier.warm();
-    let run =
-        with_file(&args.file, Settings { timeout: args.timeout, ..args.model.settings() }, |db, file, request| {
-            let plan = sal_verify::plan_simulation(db, file, &args.module, request)?;
-            verifier.simulate(plan, args.steps, args.seed)
-        });
+    let run = with_file(&args.file, args.flags.settings(), |db, file, request| {
+        let plan = sal_verify::plan_simulation(db, file, &args.module, request)?;
+        verifier.simulate(plan, args.steps, args.seed)
+    });
     let run = run.map(|(trace, _)| trace);
     match (args.format, &run) {
         (TraceFormat::Json, _) => {
@@ -104,7 +103,7 @@ pub fn simulate(args: &Simulate) -> io::Result<Exit> {
 }
 
 pub fn export(args: &Export) -> io::Result<Exit> {
-    let exported = with_file(&args.file, args.model.settings(), |db, file, request| {
+    let exported = with_file(&args.file, args.flags.settings(), |db, file, request| {
         sal_verify::export(db, file, &args.assertion, args.to, request)
     });
     let kind = match args.to {
@@ -126,7 +125,7 @@ pub fn abstraction_of(path: &Path, settings: Settings) -> Result<(String, BTreeS
 }
 
 pub fn abstraction(args: &Abstract) -> io::Result<Exit> {
-    match abstraction_of(&args.file, args.model.settings()) {
+    match abstraction_of(&args.file, args.flags.settings()) {
         Ok((text, inputs)) => deliver(&text, None, &args.destination, inputs),
         Err(errors) => Ok(refuse(&errors)),
     }

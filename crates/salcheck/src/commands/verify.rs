@@ -10,12 +10,12 @@ use crate::exit::Exit;
 use crate::session::Session;
 
 pub fn check(args: &Check) -> io::Result<Exit> {
-    let settings = args.proof.settings(&args.model);
+    let settings = args.flags.settings();
     Session {
         paths: &args.paths,
         request: Request { settings, assertions: args.assertion.clone(), shard: args.shard, ..Request::default() },
         output: &args.output,
-        work: Some((Arc::new(sal_verify::plan), Verifier::new(args.proof.config()))),
+        work: Some((Arc::new(sal_verify::plan), Verifier::new(args.flags.config()))),
         watch: args.watch,
     }
     .run()
@@ -25,11 +25,11 @@ pub fn deadlock(args: &Deadlock) -> io::Result<Exit> {
     let modules = args.module.clone();
     Session {
         paths: std::slice::from_ref(&args.file),
-        request: Request { settings: args.proof.settings(&args.model), ..Request::default() },
+        request: Request { settings: args.flags.settings(), ..Request::default() },
         output: &args.output,
         work: Some((
             Arc::new(move |db, file, request| sal_verify::plan_deadlock(db, file, &modules, request)),
-            Verifier::new(args.proof.config()),
+            Verifier::new(args.flags.config()),
         )),
         watch: false,
     }
@@ -37,6 +37,6 @@ pub fn deadlock(args: &Deadlock) -> io::Result<Exit> {
 }
 
 pub fn lint(args: &Lint) -> io::Result<Exit> {
-    let request = Request { settings: args.model.settings(), ..Request::default() };
+    let request = Request { settings: args.flags.settings(), ..Request::default() };
     Session { paths: &args.paths, request, output: &args.output, work: None, watch: args.watch }.run()
 }

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use sal_verify::settings::{Settings, parse_positive};
+use sal_settings::parse_positive;
+use sal_verify::settings::Settings;
 
 use super::invocation::say;
 use super::{FAILURE, layout, version};

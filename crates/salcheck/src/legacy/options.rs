@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use sal_verify::settings::{self, Settings};
+use sal_verify::settings::Settings;
 
 use super::layout::Style;
 use super::tool::Tool::{self, Bmc, DeadlockChecker, InfBmc, PathFinder, Smc, Wmc};
@@ -137,7 +137,7 @@ impl Options {
             "--hide-locals" => self.style.hide_locals = true,
             "--disable-traceability" => self.style.hide_commands = true,
             "--enable-traceability" => self.style.hide_commands = false,
-            "--timeout" => self.limits.timeout = Some(settings::parse_seconds(value)?),
+            "--timeout" => self.limits.timeout = Some(sal_settings::parse_seconds(value)?),
             "--memory" => self.limits.memory_megabytes = Some(whole(value)?),
             "--verbose" => self.verbose = whole::<u32>(value)? > 0,
             "--version" => self.version = true,

@@ -1,6 +1,9 @@
 //! Directives, `salcheck.toml` and sweeps.
 
-use sal_verify::settings::DIRECTIVES;
+use sal_ir::Engine;
+use sal_settings::{Argument, EngineName, Place, ROWS, Row, Topic};
+use sal_verify::settings::Settings;
+use serde_json::{Value, json};
 
 use crate::check::CHAIN;
 use crate::support::{COUNTER, RING, Sandbox, repository};
@@ -90,21 +93,111 @@ fn a_proof_script_is_a_hint_and_never_a_fact() {
     assert_eq!((&*alone.verdicts(), &alone.result("absurd")["assumed"]), ("absurd refuted", &serde_json::json!([])));
 }
 
+fn examples(row: &Row) -> Vec<&'static str> {
+    match row.argument {
+        Argument::Switch => vec![""],
+        Argument::OneOf(choices) => choices.to_vec(),
+        Argument::Engine => Engine::names(),
+        Argument::Assertions => vec!["small"],
+        Argument::Value(_) | Argument::Folder | Argument::Actuals => vec!["3"],
+    }
+}
+
 #[test]
-fn every_directive_is_accepted_and_documented() {
-    let page = std::fs::read_to_string(repository().join("docs/settings.md")).unwrap();
-    let mut text = String::new();
-    for directive in DIRECTIVES {
-        assert!(page.contains(&format!("`{}`", directive.name)), "{} is not documented", directive.name);
-        let arguments: &[&str] = match directive.argument {
-            _ if !directive.choices.is_empty() => directive.choices,
-            "" => &[""],
-            "NAMES" => &["small"],
-            _ => &["2"],
-        };
-        for argument in arguments {
-            text += &format!("% salcheck: {} {argument}\n", directive.name);
+fn every_setting_is_taken_in_its_places_and_only_there() {
+    for row in ROWS {
+        for (place, example) in [Place::CommandLine, Place::File, Place::Editor]
+            .into_iter()
+            .flat_map(|place| examples(row).into_iter().map(move |it| (place, it)))
+        {
+            let mut settings = Settings::default();
+            let is_taken = settings.set(place, row.name, example).is_ok() && settings != Settings::default();
+            assert_eq!(is_taken, row.places.contains(&place), "{} {example} in {place:?}", row.name);
+        }
+        if row.argument == Argument::Folder || row.name == "solver" {
+            assert_eq!(row.places, [Place::CommandLine], "{}", row.name);
         }
     }
-    assert_eq!(Sandbox::with(&[("ring.sal", &(text + RING))]).report(&["lint", "ring.sal"]).codes(), [""; 0]);
+    let directives: String =
+        Place::File.rows().map(|row| format!("% salcheck: {} {}\n", row.name, examples(row)[0])).collect();
+    let keys: String = Place::File.rows().map(|row| format!("{} = '{}'\n", row.name, examples(row)[0])).collect();
+    let sandbox = Sandbox::with(&[("ring.sal", &(directives + RING)), ("salcheck.toml", &keys)]);
+    assert_eq!(sandbox.report(&["lint", "ring.sal"]).codes(), [""; 0]);
+    let help = sandbox.run(&["check", "--help"]).stdout;
+    for row in ROWS {
+        let is_flag = help.split_whitespace().any(|word| word.strip_prefix("--") == Some(row.name));
+        assert_eq!(is_flag, row.places.contains(&Place::CommandLine), "{}", row.name);
+    }
+}
+
+#[test]
+fn the_stated_defaults_are_the_real_ones_and_limits_are_no_part_of_the_question() {
+    let options = |name: &str, argument: &str| {
+        let mut settings = Settings::default();
+        settings.set(Place::CommandLine, name, argument).unwrap();
+        settings.options()
+    };
+    let default = Settings::default().options();
+    for row in ROWS.iter().filter(|row| ["engine", "timeout", "memory"].contains(&row.name)) {
+        assert_eq!(options(row.name, row.default), default, "{}", row.name);
+    }
+    let question = |options: &sal_ir::Options| serde_json::to_string(&options.question()).unwrap();
+    let is_keyed = |row: &&Row| question(&options(row.name, examples(row).pop().unwrap())) != question(&default);
+    assert_eq!(
+        Place::CommandLine.rows().filter(is_keyed).map(|row| row.name).collect::<Vec<_>>().join(" "),
+        "infinite-runs no-lemmas engine depth por no-por solver copyguard nonlinear timed min-dwell time-aware opt"
+    );
+}
+
+/// The part of `docs/settings.md` between its two marks.
+fn tables() -> String {
+    let mut text = String::new();
+    for topic in Topic::ALL {
+        text += &format!("\n### {}\n\n| Setting | Meaning | Default | Where |\n|---|---|---|---|\n", topic.title());
+        for row in ROWS.iter().filter(|row| row.topic == topic) {
+            let usage = format!("{} {}", row.name, row.argument.placeholder());
+            let choices = row.argument.choices(&Engine::names()).join("`, `");
+            let choices = if choices.is_empty() { choices } else { format!(" One of `{choices}`.") };
+            let places = row.places.iter().map(|place| match place {
+                Place::CommandLine => "flag",
+                Place::File => "file",
+                Place::Editor => "editor",
+            });
+            let places = places.collect::<Vec<_>>().join(", ");
+            text += &format!("| `{}` | {}{choices} | {} | {places} |\n", usage.trim(), row.help, row.default);
+        }
+    }
+    text + "\n"
+}
+
+#[test]
+fn the_manual_has_the_table_of_settings() {
+    let path = repository().join("docs/settings.md");
+    let page = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let (start, end) = (page.find("-->\n").unwrap() + 4, page.rfind("<!--").unwrap());
+    let current = [&page[..start], &tables(), &page[end..]].concat();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &current).unwrap();
+    }
+    assert!(std::fs::read_to_string(&path).unwrap().lines().eq(current.lines()), "out of date: run with UPDATE_DOCS=1");
+}
+
+#[test]
+fn the_extension_offers_and_sends_the_editors_settings() {
+    let read = |name: &str| std::fs::read_to_string(repository().join("editors/vscode").join(name)).unwrap();
+    let manifest: Value = serde_json::from_str(&read("package.json")).unwrap();
+    let mut offered = manifest["contributes"]["configuration"]["properties"].as_object().unwrap().clone();
+    for row in Place::Editor.rows() {
+        let entry = offered.remove(&format!("salcheck.{}", row.name)).expect(row.name);
+        match row.argument {
+            Argument::OneOf(choices) => {
+                assert_eq!((&entry["enum"], &entry["default"]), (&json!(choices), &json!(row.default)))
+            }
+            _ => assert!(entry["default"].is_null(), "{} would hide the server's default", row.name),
+        }
+        assert!(read("src/server.ts").contains(&format!("(\"{}\"", row.name)), "{} is not sent", row.name);
+    }
+    offered.sort_keys();
+    let its_own = ["salcheck.server.path", "salcheck.simulationSteps", "salcheck.trace.server"];
+    assert_eq!(offered.keys().collect::<Vec<_>>(), its_own);
 }

@@ -128,6 +128,25 @@ fn the_assertion_last_edited_goes_before_a_queue_of_endless_ones() {
 }
 
 #[test]
+fn with_one_job_the_modules_take_turns() {
+    let text = ENDLESS.replace(
+        "  easy:",
+        "again: MODULE = grow;\n% salcheck: engine bmc\ntwin: THEOREM again |- G(x > -1);\n  easy:",
+    );
+    let sandbox = Sandbox::with(&[("endless.sal", &text)]);
+    let (mut editor, uri) = sandbox.editing("endless.sal", json!({"timeout": 600, "jobs": 1}));
+    editor.wait("work", |editor| editor.statuses(&uri).is_some_and(|all| all.contains("running")));
+    editor.replace(&uri, "G(y)", "G(NOT y)");
+    editor.wait("a verdict", |editor| editor.statuses(&uri).is_some_and(|all| all.ends_with("easy refuted")));
+    // With a single core there is nothing to keep to.
+    let most = if sal_settings::machine_cores() > 1 { 1 } else { 3 };
+    for message in editor.heard.iter().filter(|it| it["method"] == STATUS) {
+        let assertions = message["params"]["assertions"].as_array().unwrap();
+        assert!(assertions.iter().filter(|it| it["status"] == "running").count() <= most, "{message}");
+    }
+}
+
+#[test]
 fn lenses_and_hints_show_the_status() {
     let text = COUNTER.replace("  never_two", "  % salcheck: expect refuted\n  % salcheck: engine bmc\n  never_two");
     let sandbox = Sandbox::with(&[("counter.sal", &text), ("salcheck.toml", "engine = \"kind\"")]);

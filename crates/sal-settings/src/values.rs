@@ -1,12 +1,14 @@
 //! The values of settings, spelt the same on the command line, in directives and in `salcheck.toml`.
 
-use std::fmt::Display;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use sal_ir::{Engine, IBig, Rational, UBig};
-
-use crate::Expectation;
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+use serde::{Deserialize, Serialize};
 
 /// How many instances one `instance` setting may stand for.
 const MAX_SWEEP: usize = 1000;
@@ -14,13 +16,46 @@ const MAX_SWEEP: usize = 1000;
 /// A year: longer limits mean no limit, and would overflow clocks.
 const MAX_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
 
+/// What `engine` may name. The default leaves the choice open.
+pub trait EngineName: Copy + Debug + Default + PartialEq + 'static {
+    fn all() -> impl Iterator<Item = Self>;
+
+    fn name(self) -> &'static str;
+
+    fn names() -> Vec<&'static str> {
+        Self::all().map(Self::name).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Expectation {
+    #[default]
+    Proved,
+    Refuted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum VerifyOn {
+    #[default]
+    Change,
+    Save,
+    Demand,
+}
+
+/// The cores that this process may use.
+pub fn machine_cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(2, usize::from));
+    *CORES
+}
+
 /// The exact value of a literal such as `3`, `-0.25` or `1/3`.
-pub fn parse_rational(text: &str) -> Option<Rational> {
+pub fn parse_rational(text: &str) -> Option<RBig> {
     let decimal = |text: &str| {
         let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
         let digits = format!("{whole}{fraction}");
         digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
-        Some(Rational::from_parts(digits.parse::<IBig>().ok()?, UBig::from(10u8).pow(fraction.len())))
+        Some(RBig::from_parts(digits.parse::<IBig>().ok()?, UBig::from(10u8).pow(fraction.len())))
     };
     let (negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
     let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
@@ -28,9 +63,9 @@ pub fn parse_rational(text: &str) -> Option<Rational> {
     Some(if negative { -number } else { number })
 }
 
-pub fn parse_positive(text: &str) -> Result<Rational, String> {
+pub fn parse_positive(text: &str) -> Result<RBig, String> {
     parse_rational(text)
-        .filter(|number| *number > Rational::ZERO)
+        .filter(|number| *number > RBig::ZERO)
         .ok_or_else(|| format!("expected a positive number such as 0.05 or 1/20, found `{text}`"))
 }
 
@@ -41,17 +76,21 @@ pub fn parse_seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| format!("expected a positive number of seconds, found `{text}`"))
 }
 
-pub fn parse_engine(text: &str) -> Result<Engine, String> {
-    let engine = Engine::ALL.into_iter().find(|engine| engine.name().eq_ignore_ascii_case(text));
-    engine.ok_or_else(|| format!("expected one of {}, found `{text}`", Engine::ALL.map(Engine::name).join(", ")))
+pub fn parse_engine<E: EngineName>(text: &str) -> Result<E, String> {
+    let engine = E::all().find(|engine| engine.name().eq_ignore_ascii_case(text));
+    engine.ok_or_else(|| format!("expected one of {}, found `{text}`", E::names().join(", ")))
 }
 
-pub(super) fn parse_whole<N: FromStr + PartialOrd + Display>(text: &str, least: N) -> Result<N, String> {
-    let number = text.parse().ok().filter(|number| *number >= least);
-    number.ok_or_else(|| format!("expected a whole number from {least}, found `{text}`"))
+pub fn parse_whole(text: &str) -> Result<u32, String> {
+    text.parse().map_err(|_| format!("expected a whole number from 0, found `{text}`"))
 }
 
-pub(super) fn parse_switch(text: &str) -> Result<bool, String> {
+pub fn parse_count<N: FromStr + PartialOrd + Default>(text: &str) -> Result<N, String> {
+    let number = text.parse().ok().filter(|number| *number > N::default());
+    number.ok_or_else(|| format!("expected a whole number from 1, found `{text}`"))
+}
+
+pub fn parse_switch(text: &str) -> Result<bool, String> {
     match text.to_ascii_lowercase().as_str() {
         "" | "true" => Ok(true),
         "false" => Ok(false),
@@ -59,7 +98,7 @@ pub(super) fn parse_switch(text: &str) -> Result<bool, String> {
     }
 }
 
-pub(super) fn parse_expectation(text: &str) -> Result<Expectation, String> {
+pub fn parse_expectation(text: &str) -> Result<Expectation, String> {
     match text.to_ascii_lowercase().as_str() {
         "proved" => Ok(Expectation::Proved),
         "refuted" => Ok(Expectation::Refuted),
@@ -67,7 +106,24 @@ pub(super) fn parse_expectation(text: &str) -> Result<Expectation, String> {
     }
 }
 
-pub(super) fn parse_names(text: &str) -> Result<Vec<String>, String> {
+pub fn parse_verify_on(text: &str) -> Result<VerifyOn, String> {
+    match text {
+        "change" => Ok(VerifyOn::Change),
+        "save" => Ok(VerifyOn::Save),
+        "demand" => Ok(VerifyOn::Demand),
+        _ => Err(format!("expected change, save or demand, found `{text}`")),
+    }
+}
+
+pub fn parse_text(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() { Err("expected a value".to_owned()) } else { Ok(text.to_owned()) }
+}
+
+pub fn parse_path(path: &Path) -> Result<PathBuf, String> {
+    if path.as_os_str().is_empty() { Err("expected a path".to_owned()) } else { Ok(path.to_owned()) }
+}
+
+pub fn parse_names(text: &str) -> Result<Vec<String>, String> {
     let names = text.split(|c: char| c == ',' || c.is_whitespace()).filter(|name| !name.is_empty());
     let names: Vec<String> = names.map(str::to_owned).collect();
     if names.is_empty() { Err("expected the name of an assertion".to_owned()) } else { Ok(names) }
