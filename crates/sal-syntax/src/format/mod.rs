@@ -6,7 +6,7 @@ mod block;
 mod printer;
 mod rules;
 
-use crate::{STACK_SIZE, SyntaxError, SyntaxKind as K, parse, tokenize};
+use crate::{SyntaxError, SyntaxKind as K, parse, tokenize};
 use std::fmt;
 
 /// Why a text was not formatted.
@@ -30,11 +30,9 @@ impl fmt::Display for FormatError {
 impl std::error::Error for FormatError {}
 
 /// Formats a file that has no syntax errors. Its byte order mark and its kind of line end are kept.
+/// It needs a stack of [`crate::STACK_SIZE`].
 pub fn format(text: &str) -> Result<String, FormatError> {
-    let formatted = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || lay_out(text));
-        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })?;
+    let formatted = lay_out(text)?;
     if content(text).eq(content(&formatted)) { Ok(formatted) } else { Err(FormatError::ChangedTokens) }
 }
 

@@ -1,5 +1,5 @@
 use crate::in_context;
-use sal_syntax::{MAX_DEPTH, MAX_NESTING, SyntaxErrorKind, format, parse};
+use sal_syntax::{MAX_DEPTH, MAX_NESTING, STACK_SIZE, SyntaxErrorKind, format, parse};
 
 const NESTED: &[[&str; 5]] = &[
     ["k: T = ", "(", "1", ")", ";"],
@@ -23,7 +23,9 @@ fn repeated([start, open, middle, close, end]: &[&str; 5], times: usize) -> Stri
 
 fn check(shapes: &[[&str; 5]], limit: usize, expected: &SyntaxErrorKind) {
     for shape in shapes {
-        assert_eq!(format(&repeated(shape, limit - 10)).err(), None, "{shape:?}");
+        let text = repeated(shape, limit - 10);
+        let formatting = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || format(&text).err());
+        assert_eq!(formatting.unwrap().join().unwrap(), None, "{shape:?}");
 
         let text = repeated(shape, limit * 4);
         let parse = parse(&text);
