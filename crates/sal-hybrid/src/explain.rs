@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Fired, HybridOptions, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
+use sal_ir::{Fired, HybridOptions, Op, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
 use serde::{Deserialize, Serialize};
 
 use crate::dynamics::Dynamics;
@@ -62,6 +62,8 @@ pub struct Scope<'a> {
     pub name: &'a dyn Fn(VarId) -> Option<String>,
     /// Whether the model has declared this name.
     pub is_taken: &'a dyn Fn(&str) -> bool,
+    /// Whether this element of an enumeration is hidden by no other name.
+    pub is_literal: &'a dyn Fn(&str) -> bool,
     /// Stands for the next value of the last flowing variable.
     pub last_value: &'a str,
 }
@@ -108,14 +110,23 @@ pub fn replacement(
             .map_or_else(Vec::new, |mode| Relations::new(terms, &mode, terms.var(duration)).initial(options));
     }
     let command = &bases[fired.base].commands[fired.command];
+    let duration_or_named = |var: VarId| var == duration || (scope.name)(var).is_some();
+    // Other operations are written with names, or bind some, which may mean something else in the model's text.
+    let is_plain = |term: Term| match *terms.op(term) {
+        Op::Var(var, _) => duration_or_named(var),
+        Op::Enum(_) => (scope.is_literal)(&terms.show(term)),
+        Op::Bool(_) | Op::Num(_) | Op::Not | Op::And | Op::Or | Op::Ite | Op::Eq | Op::Le | Op::Lt => true,
+        Op::Add | Op::Mul | Op::Div => true,
+        _ => false,
+    };
+    let can_be_written = |formula: Term| terms.post_order([formula]).into_iter().all(is_plain);
     let written = terms.conjuncts(command.guard);
     let mut copies = terms.conjuncts(flows.guard(bases[fired.base], command));
-    copies.retain(|copy| !written.contains(copy));
+    copies.retain(|copy| !written.contains(copy) && can_be_written(flows.expand(*copy)));
     let why = "With `--copyguard`, what the guard asks of the start holds at the end too.";
     facts.push(Fact::new("copied guard", why, flows.expand(terms.and(copies))));
     let mut facts = without_duration(terms, &mode.dynamics, facts, duration, options);
-    let is_named = |&var: &VarId| var == duration || (scope.name)(var).is_some();
-    facts.retain(|fact| terms.free_vars([fact.formula(terms)]).iter().all(is_named));
+    facts.retain(|fact| can_be_written(fact.formula(terms)));
 
     let name = |var| (scope.name)(var).unwrap_or_else(|| terms.info(var).name.to_string());
     let is_taken = |name: &str| name == scope.last_value || (scope.is_taken)(name);
@@ -140,7 +151,7 @@ fn independent_part(terms: &Terms, mode: &Mode, shared: &[VarId]) -> Option<Mode
         unknown.push(equations.remove(index).0);
     }
     let dynamics = Dynamics::new(terms, &equations).ok().filter(|dynamics| dynamics.size() > 0)?;
-    Some(Mode { commands: mode.commands.clone(), dynamics, invariant: crate::invariant::Invariant::NONE })
+    Some(Mode::unbounded(mode.commands.clone(), dynamics))
 }
 
 /// Reads the duration off the period or a clock. Without either it is dropped, unless an option needs it.
@@ -221,15 +232,17 @@ impl<'a> Namer<'a> {
     }
 
     fn fresh(&self, wish: &str) -> String {
-        let choose = || {
-            let mut name: String = wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-            let vars = || self.system.vars.iter().chain(&self.system.rigid);
-            while (self.is_taken)(&name) || vars().any(|&var| (self.name)(var) == name) {
-                name.push('_');
-            }
-            name
-        };
-        self.given.borrow_mut().entry(wish.to_string()).or_insert_with(choose).clone()
+        let mut given = self.given.borrow_mut();
+        if let Some(name) = given.get(wish) {
+            return name.clone();
+        }
+        let mut name: String = wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let vars = || self.system.vars.iter().chain(&self.system.rigid).map(|&var| (self.name)(var));
+        while (self.is_taken)(&name) || vars().chain(given.values().cloned()).any(|other| other == name) {
+            name.push('_');
+        }
+        given.insert(wish.to_owned(), name.clone());
+        name
     }
 
     fn text(&self, var: VarId, step: u32) -> String {

@@ -114,18 +114,41 @@ pub fn map_leaves(terms: &Terms, formula: Term, mut replace: impl FnMut(Term) ->
 }
 
 /// Turns the conditionals inside the comparisons of a normal form into case distinctions, as far as that stays small.
-pub fn split_conditionals(terms: &Terms, mut formula: Term) -> Term {
+pub fn split_conditionals(terms: &Terms, formula: Term) -> Term {
+    split(terms, formula, true)
+}
+
+/// Likewise, but only those minima, maxima and absolute values that turn into a plain conjunction or disjunction.
+pub fn split_extrema(terms: &Terms, formula: Term) -> Term {
+    split(terms, formula, false)
+}
+
+fn split(terms: &Terms, mut formula: Term, any_conditional: bool) -> Term {
     const MOST_ROUNDS: usize = 5;
     for _ in 0..MOST_ROUNDS {
         formula = map_leaves(terms, formula, |leaf| {
             let Some(atom) = Atom::of(terms, leaf) else { return leaf };
-            let Some(&part) = atom.form.parts.keys().find(|&&part| *terms.op(part) == Op::Ite) else { return leaf };
-            let args = terms.args(part);
-            let case = |value: Term| terms.rewrite(leaf, &mut [(part, value)].into_iter().collect(), |term| term);
-            normal_form(terms, terms.ite(args[0], case(args[1]), case(args[2])))
+            let cases = |(&part, coefficient): (&Term, &Rational)| {
+                let (Op::Ite, &[condition, then, otherwise]) = (terms.op(part), terms.args(part)) else { return None };
+                let case = |value: Term| terms.rewrite(leaf, &mut [(part, value)].into_iter().collect(), |term| term);
+                match is_minimum(terms, condition, then, otherwise).filter(|_| atom.comparison != Comparison::Equal) {
+                    Some(least) if least == is_negative(coefficient) => Some(terms.and([then, otherwise].map(case))),
+                    Some(_) => Some(terms.or([then, otherwise].map(case))),
+                    None => any_conditional.then(|| terms.ite(condition, case(then), case(otherwise))),
+                }
+            };
+            atom.form.parts.iter().find_map(cases).map_or(leaf, |cases| normal_form(terms, cases))
         });
     }
     formula
+}
+
+/// Whether a conditional is the lesser or the greater of its branches, if it is either.
+fn is_minimum(terms: &Terms, condition: Term, then: Term, otherwise: Term) -> Option<bool> {
+    let test = Atom::of(terms, condition).filter(|atom| atom.comparison != Comparison::Equal)?.form;
+    let (difference, (part, coefficient)) = (Linear::difference(terms, then, otherwise), test.parts.first_key_value()?);
+    let factor = difference.parts.get(part)? / coefficient;
+    (scaled(&test, &factor) == difference).then(|| !is_negative(&factor))
 }
 
 /// The comparisons of numbers anywhere in `roots`.

@@ -1,10 +1,11 @@
 //! The ways in which time can pass: sets of flow commands that fire together.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Base, Command, ConstraintKind, Fired, HybridOptions, Process, Sort, System, Term, VarId};
+use sal_ir::{Base, Command, ConstraintKind, Fired, HybridOptions, Process, Sort, System, Term, Terms, VarId};
 
+use crate::arithmetic::implies;
 use crate::dynamics::Dynamics;
-use crate::invariant::Invariant;
+use crate::invariant::{Invariant, Moving};
 use crate::logic::{normal_form, split_conditionals};
 
 const MOST_MODES: usize = 1024;
@@ -14,7 +15,27 @@ const MOST_MODES: usize = 1024;
 pub struct Mode {
     pub commands: Vec<Fired>,
     pub dynamics: Dynamics,
+    /// The variables that a cyclic or `IN` definition ties to a flowing one, without determining them.
+    pub drifting: Vec<VarId>,
+    /// It includes that each instant is a state.
     pub invariant: Invariant,
+    /// The certain invariant, with what it asks of the drifting variables.
+    pub at_instant: Term,
+}
+
+impl Mode {
+    pub fn unbounded(commands: Vec<Fired>, dynamics: Dynamics) -> Mode {
+        Mode { commands, dynamics, drifting: Vec::new(), invariant: Invariant::NONE, at_instant: Term::TRUE }
+    }
+
+    pub fn moving(&self) -> Moving<'_> {
+        Moving { flowing: &self.dynamics.flowing, drifting: &self.drifting }
+    }
+
+    /// All that its equations and its invariant depend on.
+    pub fn reads(&self, terms: &Terms) -> Vec<VarId> {
+        [self.dynamics.held.clone(), terms.free_vars([self.at_instant, self.invariant.demanded])].concat()
+    }
 }
 
 /// Reads the flows of one system.
@@ -22,11 +43,20 @@ pub struct Flows<'a> {
     system: &'a System,
     options: &'a HybridOptions,
     definitions: FxHashMap<VarId, Term>,
+    /// The conjuncts of what makes a state, without defined variables.
+    state: Vec<Term>,
 }
 
 impl<'a> Flows<'a> {
     pub fn new(system: &'a System, options: &'a HybridOptions) -> Flows<'a> {
-        Flows { system, options, definitions: system.expanded_definitions() }
+        let mut flows = Flows { system, options, definitions: crate::definitions::solved(system), state: Vec::new() };
+        flows.state = system.terms.conjuncts(flows.expand(system.state_formula()));
+        flows
+    }
+
+    /// Whether [`Flows::expand`] replaces it.
+    pub fn is_defined(&self, var: VarId) -> bool {
+        self.definitions.contains_key(&var)
     }
 
     /// Defined variables change along with what they read, so a flow must see through them.
@@ -61,27 +91,41 @@ impl<'a> Flows<'a> {
             return Err("the command is not a flow".into());
         }
         let dynamics = Dynamics::new(terms, &equations)?;
-        let mut invariant = Invariant::NONE;
-        for (base, command, flow) in parts {
-            let (guard, section) = (self.expand(self.guard(base, command)), self.expand(flow.invariant));
-            invariant = invariant.and(terms, Invariant::of(terms, &dynamics, guard, section, &command.kept(base)));
-        }
-        let read = [dynamics.held.clone(), terms.free_vars([invariant.certain, invariant.demanded])].concat();
-        for constraint in &self.system.constraints {
-            let holds = self.expand(constraint.holds);
-            if constraint.kind == ConstraintKind::Type && dynamics.moves(terms, holds) {
-                let holds = split_conditionals(terms, normal_form(terms, holds));
-                invariant.demanded = terms.and([invariant.demanded, holds]);
-            }
-        }
-        if let Some(var) = self.drifting(&dynamics).into_iter().find(|var| read.contains(var)) {
+        let drifting = self.drifting(&dynamics);
+        if let Some(&var) = drifting.iter().find(|var| dynamics.held.contains(var)) {
             let name = &terms.info(var).name;
             return Err(format!("a flow reads `{name}`, which changes during it and is not defined by an equation"));
         }
-        Ok(Mode { commands, dynamics, invariant })
+        let moving = Moving { flowing: &dynamics.flowing, drifting: &drifting };
+        let types = terms.and(self.state.iter().copied().filter(|&conjunct| moving.moves(terms, conjunct)));
+        let types = self.beyond_state(split_conditionals(terms, normal_form(terms, types)), moving);
+        let mut invariant = Invariant::sure(types);
+        for (base, command, flow) in parts {
+            let (guard, section) = (self.expand(self.guard(base, command)), self.expand(flow.invariant));
+            let mut kept = command.kept(base);
+            kept.extend(command.updates.iter().filter(|&&(var, value)| value == terms.var(var)).map(|&(var, _)| var));
+            invariant = invariant.and(terms, Invariant::of(terms, moving, guard, section, &kept));
+        }
+        let at_instant = invariant.certain;
+        for &var in &drifting {
+            invariant = invariant.without(terms, var).map(|holds| self.beyond_state(holds, moving));
+        }
+        Ok(Mode { commands, dynamics, drifting, invariant, at_instant })
     }
 
-    /// The variables that a cyclic or `IN` definition ties to a flowing one.
+    /// The conjuncts of a normal form that can fail while the variables that stand still keep to their types.
+    fn beyond_state(&self, formula: Term, moving: Moving) -> Term {
+        let terms = &self.system.terms;
+        let can_fail = |&conjunct: &Term| {
+            let read = terms.free_vars([conjunct]);
+            let is_given = |&given: &Term| {
+                terms.free_vars([given]).into_iter().all(|var| read.contains(&var) && !moving.contains(var))
+            };
+            implies(terms, terms.and(self.state.iter().copied().filter(is_given)), conjunct) != Some(true)
+        };
+        terms.and(terms.conjuncts(formula).into_iter().filter(can_fail))
+    }
+
     fn drifting(&self, dynamics: &Dynamics) -> Vec<VarId> {
         let bases = self.system.process.bases();
         let definitions = self.system.constraints.iter().filter(|c| c.kind == ConstraintKind::Definition);

@@ -7,6 +7,7 @@ use sal_ir::{
 
 use crate::mode::{Flows, Mode};
 use crate::relations::Relations;
+use crate::throughout::throughout;
 
 pub struct Model<'a> {
     pub system: &'a System,
@@ -22,6 +23,12 @@ pub struct Model<'a> {
     pub init: Term,
     /// All of a step but the differential equations and the invariant between its ends.
     pub step: Term,
+    /// More steps than `step`: flows lose the conjuncts of their guards that compare the two ends, and their period.
+    pub relaxed: Term,
+    /// Holds of the states that are not part of a flow that was cut in two.
+    pub between: Term,
+    /// What is read at the instants where flows are cut.
+    pub watched: Vec<VarId>,
 }
 
 /// States, each with the choices of the step that leaves it.
@@ -62,6 +69,9 @@ impl<'a> Model<'a> {
             state: system.state_formula(),
             init: system.init_formula(),
             step: Term::TRUE,
+            relaxed: Term::TRUE,
+            between: Term::TRUE,
+            watched: Vec::new(),
             system,
             terms,
             options,
@@ -69,12 +79,11 @@ impl<'a> Model<'a> {
             modes,
         };
         model.step = model.step_with(options, &|base, command| model.flows.guard(base, command));
+        model.relaxed = model.relaxed_step(&HybridOptions { timed: None, ..options.clone() });
         Ok(model)
     }
 
-    /// More steps than `step`: flows lose the conjuncts of their guards that compare the two ends, and last as
-    /// long as `options` say.
-    pub fn relaxed_step(&self, options: &HybridOptions) -> Term {
+    fn relaxed_step(&self, options: &HybridOptions) -> Term {
         let terms = self.terms;
         self.step_with(options, &|base, command| {
             let one_sided = |&conjunct: &Term| {
@@ -143,33 +152,59 @@ impl<'a> Model<'a> {
         }))
     }
 
+    /// The steps in one mode.
+    pub fn step_in(&self, mode: &Mode) -> Term {
+        let terms = self.terms;
+        terms.substitute(terms.and([self.step, self.selected(mode)]), |var, _| {
+            let fired = mode.commands.iter().find(|fired| self.selectors[fired.base] == var)?;
+            Some(terms.element(terms.info(var).sort, fired.command as u32 + 1))
+        })
+    }
+
+    /// That a step is not half of a flow.
+    pub fn is_whole(&self) -> Term {
+        self.terms.and([self.between, self.terms.shift(self.between, 1)])
+    }
+
+    /// Those of some steps that are not halves.
+    pub fn whole(&self, steps: Term) -> Term {
+        let mut known = [(self.terms.shift(self.between, 1), Term::TRUE)].into_iter().collect();
+        self.terms.and([self.terms.rewrite(steps, &mut known, |term| term), self.is_whole()])
+    }
+
+    /// Those of `options` that hold of every step. What is assumed of a flow is not assumed of its halves.
+    pub fn of_any_step(&self, options: &HybridOptions) -> HybridOptions {
+        match self.between {
+            Term::TRUE => options.clone(),
+            _ => HybridOptions { min_dwell: None, opt: false, ..options.clone() },
+        }
+    }
+
     pub fn relations<'m>(&'m self, mode: &'m Mode) -> Relations<'m> {
         Relations::new(self.terms, mode, self.terms.var(self.duration))
     }
 
+    /// What the unrefined abstraction knows of a flow.
+    pub fn relations_of(&self, mode: &Mode, options: &HybridOptions) -> Term {
+        let terms = self.terms;
+        terms.and([self.relations(mode).cheap(options), throughout(terms, mode, terms.var(self.duration)).0])
+    }
+
     /// What the unrefined abstraction adds to `step`.
     pub fn initial_relations(&self, options: &HybridOptions) -> Term {
-        let terms = self.terms;
-        terms.and(self.modes.iter().map(|mode| terms.implies(self.selected(mode), self.relations(mode).cheap(options))))
+        let (terms, weaker) = (self.terms, self.of_any_step(options));
+        let all = |options| {
+            terms
+                .and(self.modes.iter().map(|mode| terms.implies(self.selected(mode), self.relations_of(mode, options))))
+        };
+        if weaker == *options { all(options) } else { terms.ite(self.is_whole(), all(options), all(&weaker)) }
     }
 
     /// Whether the unrefined abstraction has exactly the steps of the model.
     pub fn is_exact(&self) -> bool {
-        let terms = self.terms;
-        let convex = |mode: &Mode| {
-            let leaves = crate::logic::leaves(terms, mode.invariant.demanded);
-            let linear =
-                |leaf| crate::logic::Atom::of(terms, leaf).and_then(|a| mode.dynamics.direction(terms, &a.form, 0));
-            let faces = terms.conjuncts(mode.invariant.demanded);
-            let jumps = |fired: &Fired| {
-                let command = &self.system.process.bases()[fired.base].commands[fired.command];
-                !command.updates.is_empty() || !command.havoc.is_empty()
-            };
-            let mut moving = leaves.into_iter().filter(|&leaf| mode.dynamics.moves(terms, leaf));
-            let holds_at_ends = mode.invariant.demanded == mode.invariant.certain && !mode.commands.iter().any(jumps);
-            moving.all(|leaf| holds_at_ends && faces.contains(&leaf) && linear(leaf).is_some())
-        };
-        !self.options.opt && self.modes.iter().all(|mode| mode.dynamics.is_uniform() && convex(mode))
+        let is_exact =
+            |mode: &Mode| mode.dynamics.is_uniform() && throughout(self.terms, mode, self.terms.var(self.duration)).1;
+        !self.options.opt && self.modes.iter().all(is_exact)
     }
 
     pub fn reals(&self) -> Vec<VarId> {

@@ -149,19 +149,20 @@ impl<'a> Refiner<'a> {
         }
         let (terms, relations) = (self.model.terms, self.model.relations(&self.model.modes[mode]));
         let all = |facts: Vec<Fact>| terms.and(facts.iter().map(|fact| fact.formula(terms)));
+        let options = &self.model.of_any_step(self.model.options);
         let built = match lemma {
             Lemma::Tail(time) => relations.tail(f64::from_bits(time)),
             Lemma::Slice(from, to) => {
                 relations.slice(Slice { from: f64::from_bits(from), to: f64::from_bits(to) }, &self.directions[mode])
             }
             Lemma::Costly => {
-                Some(all(relations.eigen(self.model.options, DIGITS).into_iter().filter(|it| it.is_costly).collect()))
+                Some(all(relations.eigen(options, DIGITS).into_iter().filter(|it| it.is_costly).collect()))
             }
             Lemma::SharpSample => self.model.options.timed.as_ref().map(|period| {
                 let sampled = terms.eq(terms.var(self.model.duration), terms.num(period.clone()));
                 terms.implies(sampled, all(relations.sampled_with(period, SHARP_DIGITS)))
             }),
-            Lemma::SharpEigenforms => Some(all(relations.eigen(self.model.options, SHARP_DIGITS))),
+            Lemma::SharpEigenforms => Some(all(relations.eigen(options, SHARP_DIGITS))),
         };
         self.learned().built.insert((mode, lemma), built);
         built

@@ -45,7 +45,7 @@ pub use system::{
     Base, Branch, Command, Constraint, ConstraintKind, Flow, Generic, Hazard, HazardKind, Origin, Process, System,
 };
 pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
-pub use trace::{Assignment, Fired, FlowStep, State, Trace};
+pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};
 pub use undefined::{Exposure, Readers, Undefined};
 pub use value::Value;
 pub use verdict::{

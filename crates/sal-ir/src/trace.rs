@@ -52,4 +52,13 @@ pub struct FlowStep {
     pub vars: Vec<VarId>,
     /// For plots: the time since the flow began, and the value of each of `vars`.
     pub samples: Vec<(f64, Vec<f64>)>,
+    /// The instant that breaks the invariant, if no state of the trace does.
+    pub violation: Option<FlowInstant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FlowInstant {
+    /// Since the flow began.
+    pub time: Rational,
+    pub values: Assignment,
 }

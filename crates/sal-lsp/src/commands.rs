@@ -99,8 +99,8 @@ impl Server {
 
     pub async fn abstraction(&self, params: AbstractionParams) -> Result<VersionedText> {
         let abstraction = self.shared.read(&params.uri, |view, document| {
-            let text = sal_verify::abstraction(&view.db, document.file, &Request::default());
-            text.map(|text| VersionedText { version: document.version, text })
+            let text = sal_verify::abstraction(&view.db, document.file, &Request::default(), sal_verify::Keep::Sound);
+            text.map(|it| VersionedText { version: document.version, text: it.text })
         });
         abstraction.await?.map_err(|fault| refusal(fault.message))
     }

@@ -3,7 +3,7 @@
 use sal_ir::{FindingKind, Fired, Obligation, Outcome, Proof, Reason, System, Value, VarId, Verdict, WitnessKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{Flow, Sample, State, Trace, TraceKind};
+use crate::{Flow, FlowInstant, Sample, State, Trace, TraceKind};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Answer {
@@ -122,6 +122,10 @@ impl NamedTrace {
                 .filter(|(time, values)| values.iter().chain([time]).all(|number| number.is_finite()))
                 .map(|(time, values)| Sample { time: *time, values: values.clone() })
                 .collect(),
+            violation: step.violation.as_ref().map(|instant| FlowInstant {
+                time: terms.show_value(&Value::Num(instant.time.clone())),
+                values: values(&system.vars, &instant.values),
+            }),
         };
         let states = trace.states.iter().map(|state| State {
             values: values(&system.vars, &state.values),

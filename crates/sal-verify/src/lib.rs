@@ -27,7 +27,7 @@ mod trace;
 mod verifier;
 pub mod worker;
 
-pub use abstraction::{FlowHover, FlowVariant, abstraction, flow_at};
+pub use abstraction::{Abstraction, FlowHover, FlowVariant, Keep, abstraction, flow_at};
 pub use basis::Basis;
 pub use export::{ExportFormat, Exported, export};
 pub use frontend::{file_settings, files_read, front_end_diagnostics, settings_diagnostics};
@@ -41,5 +41,5 @@ pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
-pub use trace::{Command, Flow, Sample, State, Trace, TraceKind, UndefinedValue, approximate};
+pub use trace::{Command, Flow, FlowInstant, Sample, State, Trace, TraceKind, UndefinedValue, approximate};
 pub use verifier::{Canceller, Config, Run, Verifier};

@@ -77,12 +77,18 @@ impl std::fmt::Display for UndefinedValue {
 }
 
 impl Trace {
+    /// The instant of the last flow at which the assertion fails, if it does not fail in a state.
+    pub fn violation(&self) -> Option<&FlowInstant> {
+        self.states.last()?.flow.as_ref()?.violation.as_ref()
+    }
+
     /// Such as `in 3 steps` or `in the initial state`.
     pub fn length_in_words(&self) -> String {
         match (self.states.len().saturating_sub(1), self.loop_to) {
             (0, Some(_)) => "on a lasso of 1 state".to_owned(),
             (steps, Some(_)) => format!("on a lasso of {} states", steps + 1),
             (0, None) => "in an initial state".to_owned(),
+            (steps, None) if self.violation().is_some() => format!("during the flow of step {steps}"),
             (1, None) => "in 1 step".to_owned(),
             (steps, None) => format!("in {steps} steps"),
         }
@@ -138,6 +144,17 @@ pub struct Flow {
     pub approximate: bool,
     pub variables: Vec<String>,
     pub samples: Vec<Sample>,
+    /// The instant that breaks the invariant, if no state of the trace does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violation: Option<FlowInstant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FlowInstant {
+    /// Since the flow began, as a SAL literal.
+    pub time: String,
+    #[serde(with = "ordered_map")]
+    pub values: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

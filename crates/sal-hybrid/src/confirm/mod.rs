@@ -55,6 +55,7 @@ pub fn unconfirmed(model: &Model, path: &Path) -> Trace {
                 approximate: false,
                 vars: model.modes[mode].dynamics.flowing.clone(),
                 samples: Vec::new(),
+                violation: None,
             });
         }
         states.push(state);

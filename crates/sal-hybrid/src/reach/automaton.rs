@@ -81,16 +81,20 @@ struct Builder<'a> {
     scales: Vec<Rational>,
     valuations: Vec<Vec<Term>>,
     cubes: usize,
+    at_instants: bool,
     automaton: Automaton,
 }
 
 impl Automaton {
-    pub fn new(model: &Model, invariant: Term, control: &Control) -> Option<Automaton> {
+    pub fn new(model: &Model, invariant: Term, at_instants: bool, control: &Control) -> Option<Automaton> {
         let (terms, system) = (model.terms, model.system);
-        let own =
-            system.vars.iter().copied().filter(|&var| system.definitions.iter().all(|&(defined, _)| defined != var));
+        let own = system.vars.iter().copied().filter(|&var| !model.flows.is_defined(var));
         let (reals, discrete): (Vec<VarId>, Vec<VarId>) = own.partition(|&var| terms.info(var).sort == Sort::REAL);
         if reals.len() > MOST_DIMENSIONS || !system.rigid.is_empty() || model.options.timed.is_some() {
+            return None;
+        }
+        // A location has one value of each variable that does not flow.
+        if at_instants && model.modes.iter().any(|mode| !mode.drifting.is_empty()) {
             return None;
         }
         let [state, init, step, invariant] =
@@ -109,6 +113,7 @@ impl Automaton {
             scales,
             valuations: Vec::new(),
             cubes: 0,
+            at_instants,
             automaton,
         };
         for cube in builder.cubes(terms.and([state, init]), 0)? {
@@ -273,6 +278,10 @@ impl Builder<'_> {
                 }
             }
             self.automaton.edges[edge].flow.as_mut()?.exits = exits;
+        }
+        let flows = self.automaton.edges[first..].iter_mut().filter_map(|edge| edge.flow.as_mut());
+        for flow in flows.filter(|_| self.at_instants) {
+            flow.exits.extend(violations.iter().filter_map(|violation| Some((flow.invariant.meet(violation)?, None))));
         }
         self.automaton.locations.push(Location { edges, violations });
         Some(())

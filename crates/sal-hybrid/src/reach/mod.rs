@@ -62,9 +62,9 @@ struct Visit {
 }
 
 impl Reach {
-    /// `None` if the model is not a small hybrid automaton.
-    pub fn new(model: &Model, invariant: Term, control: &Control) -> Option<Reach> {
-        let automaton = Automaton::new(model, invariant, control)?;
+    /// `None` if the model is not a small hybrid automaton. Without `at_instants`, it looks only between steps.
+    pub fn new(model: &Model, invariant: Term, at_instants: bool, control: &Control) -> Option<Reach> {
+        let automaton = Automaton::new(model, invariant, at_instants, control)?;
         let grid = Grid::new(automaton.gates.iter().map(|gate| gate.region.bounds.clone()), automaton.units.clone());
         let mut reach = Reach {
             pipes: Pipes::new(&automaton),

@@ -236,9 +236,10 @@ impl Pipe<'_> {
         for (region, gate) in exits {
             let Some(mut bounds) = region.clip(&position) else { continue };
             if self.field.cross(&self.flow.invariant, &mut bounds, -1.0) {
+                let gate = (*gate)?;
                 self.images.extend(match self.automaton.edges[self.edge].arrival {
                     Some(_) => arrive(self.automaton, self.edge, &self.before, &bounds),
-                    None => Some(Image { edge: self.edge, gate: (*gate)?, bounds }),
+                    None => Some(Image { edge: self.edge, gate, bounds }),
                 });
             }
         }

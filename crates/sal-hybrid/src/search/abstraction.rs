@@ -27,7 +27,7 @@ impl Abstraction {
     /// The abstraction of the model, and then one of its relaxation, if that lets more flows be merged.
     pub fn all(model: &Model, control: &Control) -> Vec<Abstraction> {
         let untimed = HybridOptions { timed: None, ..model.options.clone() };
-        let relaxed = model.relaxed_step(&untimed);
+        let relaxed = model.relaxed;
         // Guards that compare the two ends seldom let flows merge, and can make that slow to find out.
         let limit = if relaxed == model.step { 4 * CHECK_LIMIT } else { CHECK_LIMIT / 8 };
         let mut all = vec![Abstraction::new(model, model.step, model.options, &control.child(limit, drop))];
@@ -45,7 +45,7 @@ impl Abstraction {
         let mut flags = Vec::new();
         for mode in model.modes.iter().filter(|_| options.timed.is_none() && !control.should_stop()) {
             let (selected, steady) = (model.selected(mode), steady(model, mode));
-            let step = terms.and([discrete, selected]);
+            let step = terms.and([model.whole(discrete), selected]);
             // The merged step may make the choices of either half.
             let merged = |choices_from: u32| {
                 terms.substitute(step, |var, at| {
@@ -58,7 +58,7 @@ impl Abstraction {
             let unmerged = smt.switch(terms.and(unmerged));
             if smt.check(&[unmerged], &control.child(CHECK_LIMIT, drop)) == Answer::Unsat {
                 let flag = terms.declare(Var::new(format!("flowed#{}", flags.len()), Sort::BOOL, VarKind::State));
-                reduction.push(terms.eq(terms.next(flag), terms.and([selected, steady])));
+                reduction.push(terms.eq(terms.next(flag), terms.and([selected, steady, model.is_whole()])));
                 reduction.push(terms.not(terms.and([terms.var(flag), selected])));
                 flags.push(flag);
             }
@@ -88,9 +88,10 @@ impl Abstraction {
     }
 }
 
-/// That a step leaves the equations and the invariant of the mode as they were.
+/// That a step leaves the equations and the invariant of the mode as they were, and what is read at its instants.
 fn steady(model: &Model, mode: &Mode) -> Term {
     let mut read = [mode.dynamics.held.clone(), model.terms.free_vars([mode.invariant.certain])].concat();
+    read.extend(&model.watched);
     read.retain(|var| !mode.dynamics.flowing.contains(var));
     let is_choice = |&var: &VarId| model.terms.info(var).kind == VarKind::Choice;
     if read.iter().any(is_choice) { Term::FALSE } else { model.terms.unchanged(read) }

@@ -5,14 +5,13 @@
 
 use std::time::{Duration, Instant};
 
-use sal_ir::{Control, Engine, Event, Outcome, Proof, Reason, Term, Verdict};
+use sal_ir::{Control, Engine, Outcome, Proof, Reason, Term, Verdict};
 use sal_solver::Solver;
 
 use super::Run;
 use super::abstraction::Abstraction;
 use super::candidates::{candidates, keep_inductive};
 use super::ledger::Property;
-use super::runs::stutters;
 use super::unrolling::Unrolling;
 use crate::confirm::{confirm, unconfirmed};
 use crate::math::number::{approximate, exact};
@@ -137,7 +136,8 @@ impl<'a> Bounded<'a> {
         let ledger = self.run.ledger;
         let Some(base) = self.sibling(task, Kind::Base).map(|base| &self.tasks[base]) else { return false };
         let bound = ledger.options.depth.filter(|_| ledger.options.engine != Engine::Auto);
-        let within_bound = bound.is_none_or(|bound| task.depth <= bound as usize);
+        let within_bound =
+            bound.is_none_or(|bound| task.depth <= (bound + ledger.goals.extra_steps(task.property.goal)) as usize);
         let wanted = match task.kind {
             Kind::Candidates => return !task.retired,
             Kind::Base => true,
@@ -160,14 +160,14 @@ impl<'a> Bounded<'a> {
         (task.depth, task.rounds) = (task.depth + 1, 0);
     }
 
-    /// Only an infinite run violates a property with `X`. Unless every state has a successor, it must end in a loop.
     fn violation(&self, task: &Task) -> (usize, Term) {
-        let (model, steps) = (self.run.model, task.depth + task.property.reach);
-        let violation = model.terms.not(task.property.at(model.terms, task.depth));
-        match task.kind == Kind::Ahead && task.property.reach > 0 && self.run.total.get() == Some(&false) {
-            true => (steps + 1, model.terms.and([violation, model.terms.shift(stutters(model), steps as u32)])),
-            false => (steps, violation),
-        }
+        let terms = self.run.model.terms;
+        (task.depth + task.property.reach, terms.not(task.property.at(terms, task.depth)))
+    }
+
+    /// Whether the paths that it unrolls include every violation: no run breaks the property and then stops short.
+    fn sees_all(&self, property: Property) -> bool {
+        !property.may_fail_early || self.run.is_total()
     }
 
     /// A path that satisfies the conditions, with short flows if there is one.
@@ -215,7 +215,7 @@ impl<'a> Bounded<'a> {
             Ok(path) => self.examine(index, &path, violation),
             Err(Answer::Unsat) => {
                 self.deepen(index);
-                if kind == Kind::Base {
+                if kind == Kind::Base && self.sees_all(property) {
                     run.ledger.safe_to(property.goal, "bmc", depth as u32);
                     run.ledger.give_up(property.goal, Reason::Depth, "");
                 }
@@ -252,7 +252,7 @@ impl<'a> Bounded<'a> {
             task.retired = confirmed.is_some() || !refined;
             return;
         }
-        let Some(mut trace) = confirmed else {
+        let Some(trace) = confirmed else {
             if task.kind == Kind::Base {
                 run.ledger.witness(goal, unconfirmed(model, path));
                 task.retired = !refined;
@@ -263,19 +263,6 @@ impl<'a> Bounded<'a> {
             }
             return;
         };
-        if path.steps() > task.depth + task.property.reach {
-            trace.loop_fired = trace.states.pop().map(|state| state.fired).unwrap_or_default();
-            trace.loop_to = Some(trace.states.len() - 1);
-        } else if task.property.reach > 0 && !run.is_total() {
-            run.ledger.witness(goal, trace);
-            run.ledger.give_up(
-                goal,
-                Reason::AbstractCounterexample,
-                "this real run violates the property, but may not go on forever",
-            );
-            task.retired = task.kind == Kind::Base;
-            return;
-        }
         run.ledger.conclude(goal, Outcome::new("bmc", Verdict::Refuted(trace)));
     }
 
@@ -314,6 +301,10 @@ impl<'a> Bounded<'a> {
     fn certify(&mut self, index: usize, depth: usize, by_induction: bool) {
         let (run, terms, control) = (self.run, self.run.model.terms, &self.run.ledger.control);
         let Task { lane, property, .. } = self.tasks[index];
+        if !self.sees_all(property) {
+            self.tasks[index].retired = true;
+            return;
+        }
         let facts: Vec<Term> = run.ledger.facts(0).iter().map(|fact| fact.holds).collect();
         let fresh = |from_init: bool| {
             let mut unrolling =
@@ -337,7 +328,7 @@ impl<'a> Bounded<'a> {
             ),
             Some(Answer::Sat) => {
                 let message = "a proof about the abstraction failed its second check".into();
-                run.ledger.emit(Event::InternalError { goal: Some(property.goal), message });
+                run.ledger.internal_error(property.goal, message);
                 self.tasks[index].retired = true;
             }
             Some(_) => self.tasks[index].retired = true,
@@ -349,8 +340,9 @@ impl<'a> Bounded<'a> {
         if self.tasks[index].rounds == 1 {
             let invariants =
                 ledger.properties.iter().filter(|property| property.reach == 0 && ledger.is_open(property.goal));
-            self.candidates =
-                candidates(run.model, &invariants.map(|property| property.holds).collect::<Vec<_>>(), control);
+            let invariants: Vec<Term> = invariants.map(|property| ledger.goals.plain(property.holds)).collect();
+            let candidates = candidates(run.plain, &invariants, control).into_iter();
+            self.candidates = candidates.map(|holds| run.model.terms.implies(run.model.between, holds)).collect();
         }
         let facts: Vec<Term> = ledger.facts(0).iter().map(|fact| fact.holds).collect();
         let done = keep_inductive(run.model, self.lanes[0].abstraction, &facts, &mut self.candidates, control);

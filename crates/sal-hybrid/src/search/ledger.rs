@@ -2,12 +2,13 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use sal_ir::normal_form::Formulas;
 use sal_ir::{
     Claim, Control, Event, Op, Options, Outcome, Problem, Proof, Reason, Role, Temporal, Term, Terms, Trace, Unknown,
     Verdict, Witness, WitnessKind,
 };
 
+use super::goals::Goals;
+use crate::claims::lookahead;
 use crate::math::number::literal;
 
 /// `G(holds)`, where `holds` looks `reach` steps ahead.
@@ -16,12 +17,14 @@ pub struct Property {
     pub goal: usize,
     pub holds: Term,
     pub reach: usize,
+    /// A run may break it in fewer than `reach` steps, and then stop.
+    pub may_fail_early: bool,
 }
 
 impl Property {
-    fn of(terms: &Terms, goal: usize, claim: &Claim) -> Option<Property> {
+    fn of(terms: &Terms, goal: usize, claim: &Claim, between: Term) -> Option<Property> {
         if let Some(holds) = claim.invariant(terms) {
-            return Some(Property { goal, holds, reach: 0 });
+            return Some(Property { goal, holds, reach: 0, may_fail_early: false });
         }
         let &Claim::Formula(formula) = claim else { return None };
         let body = *terms.args(formula).first().filter(|_| *terms.op(formula) == Op::Temporal(Temporal::G))?;
@@ -29,14 +32,9 @@ impl Property {
             if *terms.op(term) == Op::Temporal(Temporal::X) { terms.shift(terms.args(term)[0], 1) } else { term }
         };
         let holds = terms.rewrite(body, &mut Default::default(), next);
-        let reach = terms.timed_vars([holds]).into_iter().map(|(_, step)| step as usize).max().unwrap_or(0);
-        // The searches would miss a violation that shows sooner, on a run that stops there.
-        let (formulas, negation) = Formulas::negating(terms, formula)?;
-        (!terms.is_temporal(holds) && formulas.fewest_steps(negation) == reach.max(1)).then_some(Property {
-            goal,
-            holds,
-            reach: reach.max(1),
-        })
+        let (least, reach) = lookahead(terms, body);
+        let holds = terms.implies(terms.shift(between, reach as u32), holds);
+        (!terms.is_temporal(holds)).then_some(Property { goal, holds, reach, may_fail_early: least < reach })
     }
 
     pub fn at(&self, terms: &Terms, step: usize) -> Term {
@@ -54,12 +52,15 @@ pub struct Fact {
 #[derive(Clone, Default)]
 struct Entry {
     done: bool,
+    /// Kept until the other part of the assertion has one too.
+    outcome: Option<Outcome>,
     safe_to: Option<u32>,
     witness: Option<Trace>,
     gave_up: Option<(Reason, String)>,
 }
 
 pub struct Ledger<'a> {
+    pub goals: &'a Goals,
     pub problem: &'a Problem,
     pub options: &'a Options,
     pub properties: Vec<Property>,
@@ -74,17 +75,40 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// The outcome of a conjunction, of which neither part is refuted.
+fn both(mut one: Outcome, other: Outcome) -> Outcome {
+    match (&mut one.verdict, &other.verdict) {
+        (Verdict::Proved(proof), Verdict::Proved(more)) => {
+            proof.depth = proof.depth.max(more.depth);
+            unite(&mut proof.lemmas, &more.lemmas);
+            unite(&mut proof.assumed, &more.assumed);
+            unite(&mut proof.invariant, &more.invariant);
+        }
+        (Verdict::Unknown(unknown), Verdict::Unknown(more)) => unknown.safe_to = unknown.safe_to.min(more.safe_to),
+        (Verdict::Proved(_), _) => return other,
+        _ => {}
+    }
+    one
+}
+
+fn unite<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
+    list.extend(more.iter().filter(|item| !list.contains(item)).cloned().collect::<Vec<_>>());
+}
+
 impl<'a> Ledger<'a> {
-    pub fn new(problem: &'a Problem, options: &'a Options, reports: &'a Control) -> Ledger<'a> {
+    pub fn new(all: &'a Goals, options: &'a Options, reports: &'a Control) -> Ledger<'a> {
+        let problem = &all.problem;
         let (terms, goals) = (&problem.system.terms, problem.goals.iter().enumerate());
+        let between = all.instants.as_ref().map_or(Term::TRUE, |instants| instants.between());
         let given = goals.clone().filter(|(_, goal)| matches!(goal.role, Role::Assumed | Role::Known));
         let facts =
             given.filter_map(|(index, goal)| Some(Fact { holds: goal.claim.invariant(terms)?, goal: Some(index) }));
         Ledger {
-            properties: goals.filter_map(|(index, goal)| Property::of(terms, index, &goal.claim)).collect(),
+            properties: goals.filter_map(|(index, goal)| Property::of(terms, index, &goal.claim, between)).collect(),
             control: reports.child(reports.remaining(), drop),
             entries: Mutex::new(vec![Entry::default(); problem.goals.len()]),
             facts: Mutex::new(facts.collect()),
+            goals: all,
             problem,
             options,
             reports,
@@ -92,7 +116,8 @@ impl<'a> Ledger<'a> {
     }
 
     fn may_serve(&self, goal: usize) -> bool {
-        self.options.use_lemmas || self.problem.goals.iter().any(|other| other.lemma_hints.contains(&goal))
+        let is_hinted = || self.problem.goals.iter().any(|other| other.lemma_hints.contains(&goal));
+        self.goals.partners[goal].is_none() && (self.options.use_lemmas || is_hinted())
     }
 
     pub fn is_target(&self, goal: usize) -> bool {
@@ -103,7 +128,8 @@ impl<'a> Ledger<'a> {
     pub fn is_open(&self, goal: usize) -> bool {
         let is_invariant = || self.properties.iter().any(|property| property.goal == goal && property.reach == 0);
         let is_helper = self.problem.goals[goal].role == Role::Helper && self.may_serve(goal) && is_invariant();
-        (self.is_target(goal) || is_helper) && !lock(&self.entries)[goal].done && !self.reports.is_settled(goal)
+        let is_done = lock(&self.entries)[goal].done || self.reports.is_settled(self.goals.given(goal));
+        (self.is_target(goal) || is_helper) && !is_done
     }
 
     pub fn open_targets(&self) -> Vec<usize> {
@@ -127,9 +153,11 @@ impl<'a> Ledger<'a> {
             match fact.goal.map(|index| (index, &self.problem.goals[index])) {
                 Some((_, used)) if used.role == Role::Assumed => proof.assumed.push(used.name.clone()),
                 Some((index, _)) => proof.lemmas.push(index),
-                None => proof.invariant.push(terms.show(fact.holds)),
+                None => proof.invariant.push(terms.show(self.goals.plain(fact.holds))),
             }
         }
+        // Names with `#` are the abstraction's own.
+        proof.invariant.retain(|conjunct| !conjunct.contains('#'));
         proof.assumed.extend(hybrid.min_dwell.iter().map(|least| format!("--min-dwell {}", literal(least))));
         proof.assumed.extend(hybrid.opt.then(|| "--opt".to_string()));
         if self.conclude(goal, Outcome::new(engine, Verdict::Proved(proof))) && self.may_serve(goal) {
@@ -139,11 +167,26 @@ impl<'a> Ledger<'a> {
     }
 
     /// Returns whether this is the goal's first verdict.
-    pub fn conclude(&self, goal: usize, outcome: Outcome) -> bool {
-        let first = !std::mem::replace(&mut lock(&self.entries)[goal].done, true);
-        if first {
-            self.reports.conclude(goal, outcome);
+    pub fn conclude(&self, goal: usize, mut outcome: Outcome) -> bool {
+        if let (Some(instants), Verdict::Refuted(trace)) = (&self.goals.instants, &mut outcome.verdict) {
+            instants.restore(trace);
         }
+        let mut entries = lock(&self.entries);
+        let first = !std::mem::replace(&mut entries[goal].done, true);
+        let whole = match self.goals.partners[goal] {
+            _ if !first => None,
+            None => Some(outcome),
+            Some(partner) if matches!(outcome.verdict, Verdict::Refuted(_)) => {
+                entries[partner].done = true;
+                Some(outcome)
+            }
+            Some(partner) => {
+                entries[goal].outcome = Some(outcome.clone());
+                entries[partner].outcome.take().map(|other| both(outcome, other))
+            }
+        };
+        drop(entries);
+        whole.into_iter().for_each(|outcome| self.reports.conclude(self.goals.given(goal), outcome));
         if self.open_targets().is_empty() {
             self.control.cancel();
         }
@@ -151,16 +194,21 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn safe_to(&self, goal: usize, engine: &str, steps: u32) {
-        let entry = &mut lock(&self.entries)[goal];
+        let (mut entries, steps) = (lock(&self.entries), steps.saturating_sub(self.goals.extra_steps(goal)));
+        let entry = &mut entries[goal];
         if !entry.done && entry.safe_to < Some(steps) {
             entry.safe_to = Some(steps);
             entry.witness.take_if(|trace| trace.states.len() <= steps as usize + 1);
-            self.reports.emit(Event::Progress { goal, engine: engine.into(), safe_to: steps });
+            if let Some(other) = self.goals.partners[goal].map_or(Some(steps), |partner| entries[partner].safe_to) {
+                let (goal, safe_to) = (self.goals.given(goal), steps.min(other));
+                self.reports.emit(Event::Progress { goal, engine: engine.into(), safe_to });
+            }
         }
     }
 
     /// The latest abstract counterexample.
-    pub fn witness(&self, goal: usize, trace: Trace) {
+    pub fn witness(&self, goal: usize, mut trace: Trace) {
+        self.goals.instants.iter().for_each(|instants| instants.restore(&mut trace));
         lock(&self.entries)[goal].witness = Some(trace);
     }
 
@@ -169,8 +217,8 @@ impl<'a> Ledger<'a> {
         lock(&self.entries)[goal].gave_up = Some((reason, detail.into()));
     }
 
-    pub fn emit(&self, event: Event) {
-        self.reports.emit(event);
+    pub fn internal_error(&self, goal: usize, message: String) {
+        self.reports.emit(Event::InternalError { goal: Some(self.goals.given(goal)), message });
     }
 
     /// Concludes the targets that are still open.

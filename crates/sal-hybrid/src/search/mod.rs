@@ -5,8 +5,8 @@ mod bounded;
 mod candidates;
 mod closed_loop;
 mod general;
+mod goals;
 mod ledger;
-mod runs;
 mod simulation;
 mod sketch;
 mod unrolling;
@@ -21,6 +21,7 @@ use crate::reach::{Progress, Reach};
 use crate::refine::Refiner;
 use abstraction::Abstraction;
 use bounded::Bounded;
+use goals::Goals;
 use ledger::Ledger;
 use simulation::Simulation;
 
@@ -31,6 +32,8 @@ const SHORTEST_TURN: Duration = Duration::from_secs(1);
 /// What the searches share.
 struct Run<'a> {
     model: &'a Model<'a>,
+    /// The model with none of its flows cut in two.
+    plain: &'a Model<'a>,
     ledger: &'a Ledger<'a>,
     abstractions: Vec<Abstraction>,
     /// One for each abstraction.
@@ -40,18 +43,27 @@ struct Run<'a> {
 
 /// Gives each target of a problem whose system has flows exactly one verdict.
 pub fn run(problem: &Problem, options: &Options, control: &Control) {
-    let ledger = Ledger::new(problem, options, control);
-    match Model::new(&problem.system, &options.hybrid) {
-        Ok(model) if !ledger.open_targets().is_empty() => {
-            let properties: Vec<Term> = ledger.properties.iter().map(|property| property.holds).collect();
-            let abstractions = Abstraction::all(&model, &ledger.control);
-            let refiners = abstractions.iter().map(|_| Refiner::new(&model, &properties)).collect();
-            Run { model: &model, ledger: &ledger, abstractions, refiners, total: OnceLock::new() }.search();
-        }
-        Ok(_) => {}
-        Err(why) => ledger.open_targets().into_iter().for_each(|goal| ledger.give_up(goal, Reason::Unsupported, &why)),
+    if let Err(why) = solve(problem, options, control) {
+        let goals = Goals::as_given(problem);
+        let ledger = Ledger::new(&goals, options, control);
+        ledger.open_targets().into_iter().for_each(|goal| ledger.give_up(goal, Reason::Unsupported, &why));
+        ledger.close();
+    }
+}
+
+fn solve(problem: &Problem, options: &Options, control: &Control) -> Result<(), String> {
+    let plain = &Model::new(&problem.system, &options.hybrid)?;
+    let goals = Goals::new(problem, plain, &control.child(control.remaining() / 3, drop));
+    let cut = goals.instants.as_ref().map(|instants| instants.model(&options.hybrid)).transpose()?;
+    let (model, ledger) = (cut.as_ref().unwrap_or(plain), &Ledger::new(&goals, options, control));
+    if !ledger.open_targets().is_empty() {
+        let properties: Vec<Term> = ledger.properties.iter().map(|property| property.holds).collect();
+        let abstractions = Abstraction::all(model, &ledger.control);
+        let refiners = abstractions.iter().map(|_| Refiner::new(model, &properties)).collect();
+        Run { model, plain, ledger, abstractions, refiners, total: OnceLock::new() }.search();
     }
     ledger.close();
+    Ok(())
 }
 
 enum Method {
@@ -71,7 +83,7 @@ struct Job {
 
 impl Run<'_> {
     fn is_total(&self) -> bool {
-        *self.total.get_or_init(|| runs::is_total(self.model, &self.ledger.control))
+        *self.total.get_or_init(|| crate::runs::is_total(self.plain, &self.ledger.control))
     }
 
     fn search(&self) {
@@ -101,8 +113,9 @@ impl Run<'_> {
             let property = ledger.properties.iter().find(|property| property.goal == goal);
             let invariant = property.filter(|property| property.reach == 0 && engine == Engine::Auto);
             let boxes = invariant.map(|property| Method::Boxes(property.holds, None));
-            let general = (property.is_none() || !matches!(engine, Engine::Bmc | Engine::Kind))
-                .then_some(Method::General { refined: false });
+            let general = (property.is_none_or(|it| it.may_fail_early)
+                || !matches!(engine, Engine::Bmc | Engine::Kind))
+            .then_some(Method::General { refined: false });
             jobs.extend(boxes.into_iter().chain(general).map(|method| Job { goal, method, spent: Duration::ZERO }));
         }
         while !ledger.control.should_stop() {
@@ -127,7 +140,9 @@ impl Run<'_> {
     fn boxes(&self, goal: usize, holds: Term, reach: &mut Option<Box<Reach>>) -> bool {
         let control = &self.ledger.control;
         if reach.is_none() {
-            *reach = Reach::new(self.model, holds, &control.child(20 * SHORTEST_TURN, drop)).map(Box::new);
+            let (goals, limit) = (self.ledger.goals, control.child(20 * SHORTEST_TURN, drop));
+            let holds = goals.watched[goal].unwrap_or_else(|| goals.plain(holds));
+            *reach = Reach::new(self.plain, holds, goals.watched[goal].is_some(), &limit).map(Box::new);
         }
         let Some(reach) = reach else { return false };
         let progress = reach.advance(&control.child(SHORTEST_TURN, drop));

@@ -43,8 +43,7 @@ impl<'a> Simulation<'a> {
     pub fn turn(run: &'a Run<'a>, walks: &mut u64) -> bool {
         let (model, ledger) = (run.model, run.ledger);
         let is_wanted = |property: &&Property| ledger.is_target(property.goal) && ledger.is_open(property.goal);
-        let mut properties: Vec<Property> = ledger.properties.iter().filter(is_wanted).copied().collect();
-        properties.retain(|property| property.reach == 0 || run.is_total());
+        let properties: Vec<Property> = ledger.properties.iter().filter(is_wanted).copied().collect();
         if properties.is_empty() || !model.system.rigid.is_empty() {
             return false;
         }

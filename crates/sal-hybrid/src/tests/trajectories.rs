@@ -5,7 +5,6 @@ use sal_ir::{Assignment, Evaluator, HybridOptions, Rational, Sort, Term, Terms, 
 
 use super::seeded;
 use crate::dynamics::Dynamics;
-use crate::invariant::Invariant;
 use crate::logic::{Atom, map_leaves, normal_form};
 use crate::math::matrix::{self, Row};
 use crate::math::number::{abs, approximate, is_negative, power, ratio, round};
@@ -137,7 +136,7 @@ proptest! {
             near[pivot] -= &velocity(std::slice::from_ref(&form), &start)[0] / &form[pivot];
             cases.extend([Rational::ZERO, ratio(tenths, 10)].map(|time| (near.clone(), time)));
         }
-        let mut mode = Mode { commands: Vec::new(), dynamics, invariant: Invariant::NONE };
+        let mut mode = Mode::unbounded(Vec::new(), dynamics);
         for (start, time) in cases {
             let stride = &time / Rational::from(PIECES);
             let states = std::iter::successors(Some(start), |state| Some(advance(&rates, state, &stride)));

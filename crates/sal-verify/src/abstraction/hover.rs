@@ -4,6 +4,7 @@ use sal_hybrid::FlowFacts;
 use sal_sema::{Database, File};
 use sal_syntax::{TextRange, TextSize};
 
+use super::names::Names;
 use super::rewrite::flow_commands;
 use super::uses::Uses;
 use crate::Request;
@@ -34,10 +35,11 @@ pub fn flow_at(db: &Database, file: File, offset: TextSize, request: &Request) -
     let flow = flow_commands(db, file).into_iter().find(|flow| flow.text_range().contains_inclusive(offset))?;
     let (sources, range) = (Sources::new(db, file, request), flow.text_range());
     let uses = Uses::of(&sources, &Outline::new(&sources, &request.settings), &[flow]);
-    let (visible, mut variants) = (db.visible_at(file, offset), Vec::new());
-    for it in uses.of_command(range, &visible) {
+    let (renamed, mut variants) = (Default::default(), Vec::new());
+    let names = Names::at(db, file, offset, &renamed);
+    for it in uses.of_command(range, &names) {
         let system = &it.lowered.problem.system;
-        let name = |var| it.name(var, &visible).unwrap_or_else(|| system.terms.info(var).name.to_string());
+        let name = |var| it.name(var, &names).unwrap_or_else(|| system.terms.info(var).name.to_string());
         let facts = sal_hybrid::explain(system, it.fired, it.options, &name).ok();
         let variant = facts.map(|facts| FlowVariant { condition: it.condition.clone(), facts });
         variants.extend(variant.filter(|variant| !variants.contains(variant)));

@@ -1,20 +1,24 @@
 //! The set in which the last variable of a flow ends, as commented SAL.
 
 use sal_hybrid::{Replacement, Scope};
-use sal_sema::{Meaning, Visible};
 
-use super::uses::{Use, meaning};
+use super::names::Names;
+use super::uses::Use;
 
 const COMMENT_WIDTH: usize = 100;
 
 /// `{last_new: REAL | ...}`, on several lines that start at the left margin.
-pub(super) fn end_values(last: &str, uses: &[Use], visible: &[Visible]) -> Result<String, String> {
-    let is_taken = |name: &str| meaning(visible, name).is_some_and(|it| !matches!(it, Meaning::Builtin(_)));
-    let value = unused(format!("{last}_new"), visible);
+pub(super) fn end_values(last: &str, uses: &[Use], names: &Names) -> Result<String, String> {
+    let value = names.unused(format!("{last}_new"));
     // A module that is used in several ways with the same arguments needs the steps of each.
     let mut cases: Vec<(&str, Vec<String>)> = Vec::new();
     for it in uses {
-        let scope = Scope { name: &|var| it.name(var, visible), is_taken: &is_taken, last_value: &value };
+        let scope = Scope {
+            name: &|var| it.name(var, names),
+            is_taken: &|name| names.is_declared(name),
+            is_literal: &|text| names.is_literal(text),
+            last_value: &value,
+        };
         let text = conjunction(&sal_hybrid::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?);
         match cases.iter_mut().find(|(condition, _)| *condition == it.condition) {
             Some((_, texts)) if texts.contains(&text) => {}
@@ -39,13 +43,6 @@ pub(super) fn end_values(last: &str, uses: &[Use], visible: &[Visible]) -> Resul
         false => join(merged.into_iter().map(implication).collect(), "AND"),
     };
     Ok(format!("{{{value}: REAL |\n{}\n}}", indent(&body, "  ")))
-}
-
-pub(super) fn unused(mut name: String, visible: &[Visible]) -> String {
-    while meaning(visible, &name).is_some() {
-        name.push('_');
-    }
-    name
 }
 
 fn conjunction(Replacement { facts, shared }: &Replacement) -> String {
@@ -83,7 +80,7 @@ fn indent(text: &str, margin: &str) -> String {
     format!("{margin}{}", text.replace('\n', &format!("\n{margin}")))
 }
 
-fn comment(text: &str) -> String {
+pub(super) fn comment(text: &str) -> String {
     let mut lines = vec!["%".to_owned()];
     for word in text.split(' ') {
         match lines.last_mut() {

@@ -3,17 +3,25 @@
 //! A flow cannot be read alone: its parameters come from its users, and an input may be defined by a partner in terms
 //! of what flows.
 
-use sal_ir::{Fired, HybridOptions, VarId, VarKind};
+use std::time::Duration;
+
+use sal_ir::{Control, Fired, HybridOptions, VarId, VarKind};
 use sal_lower::Lowered;
-use sal_sema::{DeclId, DeclKind, File, Meaning, Namespace, Visible};
+use sal_sema::{DeclId, DeclKind, File};
 use sal_syntax::{SyntaxNode, TextRange};
 
+use super::names::Names;
 use crate::frontend::Sources;
 use crate::outline::Outline;
+
+/// For finding out which assertions about one module carry over. Those still in doubt by then do not.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct Uses {
     file: File,
     systems: Vec<(Lowered, HybridOptions)>,
+    /// The assertions that could not be lowered, and why.
+    refused: Vec<(DeclId, String)>,
 }
 
 /// One instance of a flow command.
@@ -23,6 +31,8 @@ pub(super) struct Use<'a> {
     pub fired: Fired,
     /// The values of the parameters and indices, such as `i = 2 AND gain = 3`. It may be empty.
     pub condition: String,
+    /// How many parameters of the context it mentions.
+    pub context_parameters: usize,
 }
 
 impl Uses {
@@ -39,10 +49,11 @@ impl Uses {
                 }
             }
         }
-        let mut uses = Uses { file, systems: Vec::new() };
+        let mut uses = Uses { file, systems: Vec::new(), refused: Vec::new() };
         for (instance, options, members) in groups {
-            let problems = sal_lower::lower_assertions(db, file, instance, &members).problems;
-            uses.systems.extend(problems.into_iter().map(|lowered| (lowered, options.clone())));
+            let lowering = sal_lower::lower_assertions(db, file, instance, &members);
+            uses.systems.extend(lowering.problems.into_iter().map(|lowered| (lowered, options.clone())));
+            uses.refused.extend(lowering.refused.into_iter().map(|(decl, refusal)| (decl, refusal.message)));
         }
         // Later modules are composed of earlier ones, and so know more of them.
         for &module in db.decls(file).iter().rev().filter(|&&decl| db.kind_of(decl) == DeclKind::Module) {
@@ -63,6 +74,24 @@ impl Uses {
         hybrid.map(|(_, options)| options).collect()
     }
 
+    /// The assertions that may hold of the relations and yet fail of the flows, each with the reason.
+    pub fn doubts(&self, outline: &Outline) -> Vec<(DeclId, String)> {
+        let mut doubts = self.refused.clone();
+        let infinite_runs = |decl: &DeclId| {
+            outline.assertions.iter().any(|it| it.declaration == *decl && it.layer.settings.options().infinite_runs)
+        };
+        for (Lowered { problem, assertions, .. }, options) in &self.systems {
+            let is_assertion = |decl: &DeclId| outline.assertions.iter().any(|it| it.declaration == *decl);
+            if problem.system.has_flows() && assertions.iter().all(is_assertion) {
+                let claims: Vec<_> =
+                    problem.goals.iter().map(|goal| &goal.claim).zip(assertions.iter().map(infinite_runs)).collect();
+                let found = sal_hybrid::doubts(&problem.system, options, &claims, &Control::new(PATIENCE, drop));
+                doubts.extend(assertions.iter().zip(found).filter_map(|(&decl, why)| Some((decl, why?))));
+            }
+        }
+        doubts
+    }
+
     fn commands(&self, flow: TextRange) -> Vec<(&(Lowered, HybridOptions), Fired)> {
         let of_system = |system| {
             let (lowered, _): &(Lowered, HybridOptions) = system;
@@ -71,45 +100,38 @@ impl Uses {
         self.systems.iter().flat_map(of_system).collect()
     }
 
-    /// Conditions that differ exclude each other. `visible` are the names in scope at the command.
-    pub fn of_command(&self, flow: TextRange, visible: &[Visible]) -> Vec<Use<'_>> {
+    /// Conditions that differ exclude each other.
+    pub fn of_command(&self, flow: TextRange, names: &Names) -> Vec<Use<'_>> {
         let all = self.commands(flow);
         let arguments = |&((lowered, _), fired): &(&(Lowered, HybridOptions), Fired)| {
             let mut arguments = lowered.source_map.arguments(fired).to_vec();
-            arguments.retain(|(name, value)| {
-                let is_parameter = matches!(meaning(visible, name), Some(Meaning::Local { .. } | Meaning::Param(_)));
-                let is_word = value.starts_with(char::is_alphabetic) && !["TRUE", "FALSE"].contains(&value.as_str());
-                is_parameter && (!is_word || matches!(meaning(visible, value), Some(Meaning::Symbol(_))))
-            });
+            arguments.retain(|(name, value)| names.parameter(name).is_some() && names.is_literal(value));
             arguments
         };
         let arguments: Vec<Vec<(String, String)>> = all.iter().map(arguments).collect();
         let is_common = |name: &str| arguments.iter().all(|others| others.iter().any(|(other, _)| other == name));
-        let condition = |own: &Vec<(String, String)>| {
+        let of_use = |(&(system, fired), own): (_, &Vec<(String, String)>)| {
+            let (lowered, options): &(Lowered, HybridOptions) = system;
             let common = own.iter().filter(|(name, _)| is_common(name));
-            common.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(" AND ")
+            let equations =
+                common.clone().filter_map(|(name, value)| Some(format!("{} = {value}", names.parameter(name)?)));
+            let context_parameters = common.filter(|(name, _)| names.is_context_parameter(name)).count();
+            Use { lowered, options, fired, condition: equations.collect::<Vec<_>>().join(" AND "), context_parameters }
         };
-        let conditions = arguments.iter().map(condition);
-        let uses = all.into_iter().zip(conditions);
-        uses.map(|(((lowered, options), fired), condition)| Use { lowered, options, fired, condition }).collect()
+        all.iter().zip(&arguments).map(of_use).collect()
     }
 }
 
 impl Use<'_> {
     /// What the command's own text calls a variable, if it can speak of it.
-    pub fn name(&self, var: VarId, visible: &[Visible]) -> Option<String> {
-        let info = self.lowered.problem.system.terms.info(var);
-        match (info.kind, meaning(visible, &info.name)) {
-            (VarKind::Choice, Some(Meaning::Local { .. })) | (VarKind::Rigid, Some(Meaning::Symbol(_))) => {
-                Some(info.name.to_string())
-            }
-            _ => self.lowered.source_map.local_name(self.fired.base, var).map(str::to_owned),
+    pub fn name(&self, var: VarId, names: &Names) -> Option<String> {
+        let (info, map) = (self.lowered.problem.system.terms.info(var), &self.lowered.source_map);
+        match info.kind {
+            VarKind::Choice => names.parameter(&info.name),
+            VarKind::Rigid => names.is_constant(&info.name, map.span(info.origin?)).then(|| info.name.clone()),
+            _ => map.local_name(self.fired.base, var).filter(|name| names.is_state(name)).map(str::to_owned),
         }
     }
-}
-
-pub(super) fn meaning<'a>(visible: &'a [Visible], name: &str) -> Option<&'a Meaning> {
-    visible.iter().find(|it| it.name == name && it.namespace == Namespace::Const).map(|it| &it.meaning)
 }
 
 fn commands(lowered: &Lowered, file: File, flow: TextRange) -> Vec<Fired> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sal_sema::{Database, File};
 use sal_verify::settings::Settings;
-use sal_verify::{Config, Diagnostic, ExportFormat, Request, Severity, Trace, Verifier};
+use sal_verify::{Config, Diagnostic, ExportFormat, Keep, Request, Severity, Trace, Verifier};
 use serde::Serialize;
 
 use crate::args::{Abstract, Destination, Export, Simulate, TraceFormat};
@@ -120,12 +120,19 @@ pub fn export(args: &Export) -> io::Result<Exit> {
 }
 
 /// With the files that it read.
-pub fn abstraction_of(path: &Path, settings: Settings) -> Result<(String, BTreeSet<PathBuf>), Vec<Diagnostic>> {
-    with_file(path, settings, sal_verify::abstraction).map(|(text, inputs)| (seal(Kind::Sal, &text), inputs))
+pub fn abstraction_of(
+    path: &Path,
+    settings: Settings,
+    keep: Keep,
+) -> Result<(String, BTreeSet<PathBuf>), Vec<Diagnostic>> {
+    let (made, inputs) =
+        with_file(path, settings, |db, file, request| sal_verify::abstraction(db, file, request, keep))?;
+    made.warnings.iter().for_each(|warning| complain(&Human::default().diagnostic(warning)));
+    Ok((seal(Kind::Sal, &made.text), inputs))
 }
 
 pub fn abstraction(args: &Abstract) -> io::Result<Exit> {
-    match abstraction_of(&args.file, args.flags.settings()) {
+    match abstraction_of(&args.file, args.flags.settings(), Keep::Sound) {
         Ok((text, inputs)) => deliver(&text, None, &args.destination, inputs),
         Err(errors) => Ok(refuse(&errors)),
     }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use sal_settings::parse_positive;
+use sal_verify::Keep;
 use sal_verify::settings::Settings;
 
 use super::invocation::say;
@@ -51,7 +52,8 @@ pub fn run(words: &[OsString]) -> Result<i32, String> {
         [model] if is_hybrid(model) => model,
         _ => return Err("expected one .hsal file".to_owned()),
     };
-    let (text, inputs) = commands::abstraction_of(model, settings).map_err(|errors| layout::message(&errors[0]))?;
+    let (text, inputs) =
+        commands::abstraction_of(model, settings, Keep::All).map_err(|errors| layout::message(&errors[0]))?;
     let output = model.with_extension("sal");
     Door::new(inputs, false).write_with_backup(&output, &text).map_err(|error| error.to_string())?;
     say(&format!("Created file {} containing the abstract model\n", output.display())).map(|()| 0)

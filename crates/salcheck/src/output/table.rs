@@ -97,10 +97,20 @@ pub fn trace_lines(trace: &Trace) -> Vec<String> {
             by.map(|title| format!(" by {title}")).unwrap_or_default()
         ));
     }
+    lines.extend(violation(trace).into_iter().flat_map(|parts| wrap(parts.into_iter(), WIDTH)));
     if trace.ends_in_deadlock {
         lines.push("then no step is possible: the run ends in a deadlock".to_owned());
     }
     lines
+}
+
+/// The instant of the last flow at which the assertion fails, in parts to join with commas.
+pub fn violation(trace: &Trace) -> Option<Vec<String>> {
+    let (instant, approximate) = (trace.violation()?, trace.states.last()?.flow.as_ref()?.approximate);
+    let when = format!("it fails at time {} of step {}", number(&instant.time, approximate), trace.states.len() - 1);
+    let values = instant.values.iter().map(|(name, value)| format!("{name} = {}", number(value, approximate)));
+    let values = values.enumerate().map(|(index, value)| if index == 0 { format!("where {value}") } else { value });
+    Some([when].into_iter().chain(values).collect())
 }
 
 /// The items, separated by commas, on at least one line.

@@ -10,6 +10,7 @@ mod examples;
 mod files;
 mod finite;
 mod finite_runs;
+mod flows;
 mod formats;
 mod hollow;
 mod hybrid;
@@ -23,6 +24,7 @@ mod lsp;
 mod meaning;
 #[cfg(unix)]
 mod outputs;
+mod random_flows;
 mod settings;
 mod shards;
 mod support;
