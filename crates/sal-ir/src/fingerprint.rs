@@ -23,12 +23,7 @@ impl System {
 impl Claim {
     pub fn fingerprint(&self, terms: &Terms) -> [u8; 32] {
         let mut hasher = Hasher::new(terms);
-        let roots: Vec<Term> = match self {
-            Claim::Formula(formula) => vec![*formula],
-            Claim::DeadlockFree => vec![],
-            Claim::Implements(specification) => vec![specification.state, specification.init, specification.step],
-        };
-        let numbers: Vec<Term> = roots.into_iter().map(|root| hasher.term(root)).collect();
+        let numbers: Vec<Term> = self.terms().into_iter().map(|root| hasher.term(root)).collect();
         hasher.feed(&numbers);
         hasher.finish()
     }

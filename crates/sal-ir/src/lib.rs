@@ -7,12 +7,14 @@ pub mod address_space;
 mod algebraic;
 mod arithmetic;
 mod build;
+mod constants;
 mod control;
 mod display;
 mod eval;
 mod fingerprint;
 mod job;
 mod linear;
+mod losses;
 mod monitor;
 pub mod normal_form;
 pub mod oracle;
@@ -22,6 +24,7 @@ mod replay;
 pub mod rules;
 mod sort;
 mod spectators;
+mod start;
 mod system;
 mod term;
 mod trace;
@@ -31,6 +34,7 @@ mod verdict;
 mod walk;
 
 pub use algebraic::Algebraic;
+pub use constants::Constants;
 pub use control::{Control, Interrupt};
 pub use dashu_base as number_traits;
 pub use dashu_int::{IBig, UBig};
@@ -38,11 +42,14 @@ pub use dashu_ratio::RBig as Rational;
 pub use eval::{Evaluator, Undecided};
 pub use job::{Claim, Engine, Goal, HybridOptions, Options, Problem, Role, Specification};
 pub use linear::Linear;
+pub use losses::{Lenient, Loss, risky_equations};
 pub use monitor::Monitor;
 pub use replay::{Decide, ReplayError, Replayer};
 pub use sort::{Constructor, Sort, SortKind};
+pub use start::Start;
 pub use system::{
-    Base, Branch, Command, Constraint, ConstraintKind, Flow, Generic, Hazard, HazardKind, Origin, Process, System,
+    Base, Branch, Command, Constraint, ConstraintKind, Equation, Flow, Generic, Hazard, HazardKind, Origin, Process,
+    Section, System,
 };
 pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};

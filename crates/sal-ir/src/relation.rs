@@ -89,6 +89,10 @@ impl System {
         let hazards = self.hazards.iter_mut().map(|hazard| &mut hazard.condition);
         constraints.chain(definitions).chain(&mut self.init).chain(hazards).for_each(|term| *term = map(*term));
         self.unused_axioms.iter_mut().for_each(|axiom| axiom.holds = map(axiom.holds));
+        for equation in &mut self.equations {
+            let terms = [&mut equation.when, &mut equation.demand].into_iter().chain(&mut equation.value);
+            terms.for_each(|term| *term = map(*term));
+        }
         for undefined in &mut self.undefined {
             let stand_ins = undefined.leaves.iter_mut().map(|(_, value)| value);
             stand_ins.chain([&mut undefined.fits]).for_each(|term| *term = map(*term));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Term, Terms, VarId};
+use crate::{Fired, Term, Terms, VarId};
 
 /// An index into the source map that lowering keeps beside the system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,6 +35,9 @@ pub struct System {
     pub init: Vec<Term>,
     pub process: Process,
     pub hazards: Vec<Hazard>,
+    /// All equations of each variable to which one may give a value outside its type. Only [`crate::Lenient`] reads
+    /// them, and only of a system as it was lowered.
+    pub equations: Vec<Equation>,
     pub generic: Option<Generic>,
 }
 
@@ -171,6 +174,27 @@ pub enum HazardKind {
     WrongConstructor,
 }
 
+/// One leaf of an `=` assignment or definition. The formulas of a system do not tell it from an `IN` or a guard.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Equation {
+    pub var: VarId,
+    /// `None` if it sets a part of an infinite array; `when` then says that this part is outside its type.
+    pub value: Option<Term>,
+    pub section: Section,
+    /// Outside a step, the states in which it applies.
+    pub when: Term,
+    /// The conjunct of its command's constraint, or of the initial condition, that enforces a recursive datatype.
+    pub demand: Term,
+    pub origin: Option<Origin>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Section {
+    Initialization,
+    Definition,
+    Transition(Fired),
+}
+
 impl System {
     /// A system with no variables and no constraints.
     pub fn new(terms: Terms, process: Process) -> System {
@@ -188,6 +212,7 @@ impl System {
             init: Vec::new(),
             process,
             hazards: Vec::new(),
+            equations: Vec::new(),
             generic: None,
         }
     }

@@ -156,9 +156,11 @@ pub struct Finding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FindingKind {
-    /// An error, as is the next: it fails the run.
+    /// An error, as is the next, and then so is each result.
     NoInitialState,
     ContradictoryConstants,
+    /// The solver could not tell whether either is the case.
+    StartUndecided,
     UnreachablePremise,
     DeadCommand,
     LostStep,

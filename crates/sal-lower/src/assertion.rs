@@ -199,6 +199,8 @@ impl<'db> Lowerer<'db> {
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
         let mut problem = Problem { system, goals };
         self.add_undefined(&mut problem);
+        let equations = std::mem::take(&mut problem.system.equations);
+        problem.system.equations = sal_ir::risky_equations(&problem.system, equations);
         Lowered { problem, assertions, source_map: std::mem::take(&mut self.source_map) }
     }
 

@@ -30,6 +30,7 @@ pub(crate) struct Place<'db> {
 #[derive(Clone, Default)]
 pub(crate) struct Assignments {
     pub command: Command,
+    pub equations: Vec<sal_ir::Equation>,
     /// For each variable assigned so far, its index in `command.updates` if it has one, and whether only constant
     /// indices into it were assigned.
     assigned: FxHashMap<VarId, (Option<usize>, bool)>,
@@ -99,7 +100,11 @@ impl<'db> Lowerer<'db> {
     /// The definition as a formula on the current state.
     pub fn equation(&mut self, simple: &Simple<'db>) -> Result<Term> {
         self.nested(&simple.env, simple.id, |this| {
-            let (Place { whole, rest, .. }, right) = (this.place(simple)?, this.eval(&simple.env, simple.rhs)?);
+            let (place, right) = (this.place(simple)?, this.eval(&simple.env, simple.rhs)?);
+            if !simple.is_in {
+                this.note_equation(simple, &place, &right)?;
+            }
+            let Place { whole, rest, .. } = place;
             let (left, exists) = this.part(&whole, &rest)?;
             if simple.is_in || !rest.is_empty() {
                 let holds = if simple.is_in { this.belongs(&left, &right)? } else { this.equal(&left, &right)? };
@@ -137,7 +142,12 @@ impl<'db> Lowerer<'db> {
                 Def::Forall { binders, defs } => {
                     let ty = self.binder_type(env, binders)?;
                     self.quantify(true, "i", &ty, &mut |this, value| {
-                        this.equations(&env.bind_all(binders, value), defs)
+                        let first = this.equations.len();
+                        let holds = this.equations(&env.bind_all(binders, value), defs)?;
+                        let bound = value.leaves().into_iter().filter_map(|leaf| Some(this.terms.as_var(leaf)?.0));
+                        let (bound, is_member) = (bound.collect::<Vec<_>>(), this.member(&ty, value)?);
+                        this.restrict_equations(first, &bound, is_member);
+                        Ok(holds)
                     })?
                 }
             });
@@ -193,6 +203,9 @@ impl<'db> Lowerer<'db> {
         });
         let updated = self.update(&so_far, &rest, &right)?;
         for ((var, value), before) in vars.into_iter().zip(self.leaves_like(&whole, &updated)?).zip(so_far.leaves()) {
+            if !simple.is_in && (rest.is_empty() || value != before) {
+                into.equations.push(self.new_equation(simple, var, Some(value), Term::TRUE));
+            }
             match into.assigned.get(&var) {
                 _ if !rest.is_empty() && value == before => {}
                 Some(&(Some(at), true)) if is_piece => into.command.updates[at].1 = value,

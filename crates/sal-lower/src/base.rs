@@ -46,8 +46,10 @@ impl<'db> Lowerer<'db> {
         }
         let env = Env { state: Some(scope.into()), ..env };
         let before = (draft.definitions.len(), draft.system.constraints.len());
+        let first_equation = self.equations.len();
         let Defined { parts: mut defined, mut remainder, in_part } =
             self.definitions(&env, &module.definitions, draft)?;
+        self.move_equations(first_equation, sal_ir::Section::Definition);
         let values = draft.definitions[before.0..].iter().map(|&(_, value, _)| value);
         let mentioned = terms.free_vars(values.chain(draft.system.constraints[before.1..].iter().map(|it| it.holds)));
         let own: FxHashSet<VarId> = controlled.iter().copied().collect();
@@ -159,6 +161,7 @@ impl<'db> Lowerer<'db> {
                     return Ok(());
                 }
                 let right = this.eval(&simple.env, simple.rhs)?;
+                this.note_equation(&simple, &place, &right)?;
                 for (&var, value) in place.vars.iter().zip(this.leaves_like(&place.whole, &right)?) {
                     if this.fits(var, value) {
                         draft.definitions.push((var, value, origin));
@@ -180,7 +183,9 @@ impl<'db> Lowerer<'db> {
         let plain = self.equations(env, &section.defs)?;
         let mut cases = Vec::new();
         for Guarded { env, command, defs } in self.choice(env, &section.commands)? {
+            let first = self.equations.len();
             let body = self.guarded(command.guard, |this| this.equations(&env, defs))?;
+            self.restrict_equations(first, &command.choices, self.terms.and([command.guard, body]));
             cases.push(self.terms.project(&command.choices, 0, self.terms.and([command.guard, body])));
         }
         Ok(if section.commands.is_empty() { plain } else { self.terms.and([plain, self.terms.or(cases)]) })
@@ -192,6 +197,7 @@ impl<'db> Lowerer<'db> {
         if section.commands.is_empty() {
             let origin =
                 section.defs.first().map(|&first| self.origin(env, first)).filter(|_| plain.command.flow.is_some());
+            self.note_command(draft.bases, 0, plain.equations);
             return Ok(vec![Command { origin, ..plain.command }]);
         }
         let choice = self.choice(env, &section.commands)?;
@@ -208,6 +214,7 @@ impl<'db> Lowerer<'db> {
             }
             self.spend(all.command.updates.len())?;
             self.collect_hazards(command.guard, false, draft)?;
+            self.note_command(draft.bases, commands.len(), all.equations);
             let Command { choices, updates, havoc, constraint, flow, .. } = all.command;
             if flow.is_some() && draft.is_main {
                 let fired = Fired { base: draft.bases, command: commands.len() };

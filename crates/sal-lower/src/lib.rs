@@ -12,6 +12,7 @@ mod builtin;
 mod datatype;
 mod domain;
 mod env;
+mod equations;
 mod expr;
 mod frames;
 mod function;
@@ -23,6 +24,7 @@ mod membership;
 mod recursive;
 mod rigid;
 mod shape;
+mod small;
 mod source_map;
 mod types;
 mod undefined;
@@ -32,6 +34,7 @@ mod wire;
 pub use assertion::{lower_assertions, lower_module};
 use sal_ir::Problem;
 use sal_sema::{DeclId, Span};
+pub use small::small_instances;
 pub use source_map::SourceMap;
 
 #[derive(Debug, Default)]

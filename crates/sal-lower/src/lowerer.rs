@@ -72,6 +72,8 @@ pub(crate) struct Lowerer<'db> {
     pub calls: FxHashMap<Vec<usize>, Call<'db>>,
     pub rigid: Vec<VarId>,
     pub axioms: Vec<Constraint>,
+    /// Those of the system that is being put together.
+    pub equations: Vec<sal_ir::Equation>,
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
     /// See [`sal_ir::Generic::elements`].
@@ -121,6 +123,7 @@ impl<'db> Lowerer<'db> {
             calls: FxHashMap::default(),
             rigid: Vec::new(),
             axioms: Vec::new(),
+            equations: Vec::new(),
             generic_indices: None,
             generic_elements: Vec::new(),
             generic_bases: Vec::new(),

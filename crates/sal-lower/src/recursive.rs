@@ -79,10 +79,14 @@ impl<'db> Lowerer<'db> {
         let is_free =
             !system.process.controlled().contains(&var) || system.commands().any(|it| it.havoc.contains(&var));
         let first = first.filter(|_| !is_free).ok_or_else(|| self.arbitrary_value())?;
-        system.init.push(self.fields_fit(data, first)?);
+        let demand = self.fields_fit(data, first)?;
+        self.note_demand(var, first, demand);
+        system.init.push(demand);
         for command in system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
             if let Some(&(_, value)) = command.updates.iter().find(|(updated, _)| *updated == var) {
-                command.constraint = terms.and([command.constraint, self.fields_fit(data, value)?]);
+                let demand = self.fields_fit(data, value)?;
+                self.note_demand(var, value, demand);
+                command.constraint = terms.and([command.constraint, demand]);
             }
         }
         Ok(())

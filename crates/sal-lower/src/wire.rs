@@ -47,8 +47,10 @@ impl<'db> Lowerer<'db> {
             system.vars.extend(leaves);
             scope.insert(var.name.clone(), Slot::new(value));
         }
+        let outer = std::mem::take(&mut self.equations);
         let mut system = self.system_over(shape, &scope, system, is_main)?;
         self.nested(&shape.env, shape.id, |this| this.enforce_fields(&mut system))?;
+        system.equations = std::mem::replace(&mut self.equations, outer);
         Ok((system, scope))
     }
 

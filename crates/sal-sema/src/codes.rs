@@ -175,17 +175,19 @@ codes! {
 
     ["Verification"]
     NoInitialState "no-initial-state" Error
-    "A module has no initial state, so every property holds of it. Look for initialisations that contradict each \
+    "A module has no initial state, so each assertion about it is an error. Look for initialisations that contradict each \
      other, a definition or a type."
     ContradictoryConstants "contradictory-constants" Error
-    "No values satisfy the types of the uninterpreted constants, so every property holds."
+    "No values satisfy the types of the uninterpreted constants, so each assertion is an error."
+    InitialStateUndecided "initial-state-undecided" Warning
+    "The solver cannot tell whether the module has an initial state. Its proofs stand, but say nothing if it has none."
     UnreachablePremise "unreachable-premise" Warning
     "The premise of an implication is true in no reachable state, so the assertion says nothing about its conclusion."
     DeadCommand "dead-command" Warning
     "A command can never fire: its guard holds in no reachable state."
     LostStep "lost-step" Warning
-    "A reachable step does not happen, because a value would leave its type. Values never wrap around, so \
-     `G(x <= 3)` holds of any `x: [0..3]`. Guard the command, or widen the type."
+    "A reachable step or an initial state does not exist, because `=` would give a variable a value outside its type. \
+     Values never wrap around. Guard the command, or widen the type."
     NoValue "no-value" Error
     "An index or a divisor that names no variable lies outside the domain, as in `busy[3]` of two or `x / 0`. A \
      condition that constants settle may guard it."

@@ -16,7 +16,18 @@ pub(crate) struct Answer {
 pub(crate) enum Conclusion {
     Proved(Proof),
     Refuted(NamedTrace),
-    Unknown { reason: Reason, detail: String, safe_to: Option<u32>, witness: Option<NamedTrace> },
+    /// True for a reason that makes it an error. With no trace to a lost state, the module has no run.
+    Flawed {
+        detail: String,
+        origin: Option<sal_ir::Origin>,
+        trace: Option<NamedTrace>,
+    },
+    Unknown {
+        reason: Reason,
+        detail: String,
+        safe_to: Option<u32>,
+        witness: Option<NamedTrace>,
+    },
 }
 
 /// A trace whose commands have yet to be given their places.
@@ -67,6 +78,10 @@ impl Answer {
     pub fn unknown(reason: Reason, detail: impl Into<String>) -> Answer {
         let conclusion = Conclusion::Unknown { reason, detail: detail.into(), safe_to: None, witness: None };
         Answer { engine: None, conclusion, obligations: Vec::new() }
+    }
+
+    pub fn new_flawed(detail: String, origin: Option<sal_ir::Origin>, trace: Option<NamedTrace>) -> Answer {
+        Answer { engine: None, conclusion: Conclusion::Flawed { detail, origin, trace }, obligations: Vec::new() }
     }
 
     pub fn proof(&self) -> Option<&Proof> {

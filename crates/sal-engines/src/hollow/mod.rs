@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use sal_ir::{
-    Claim, Control, Evaluator, Event, Finding, FindingKind, Goal, Monitor, Options, Problem, Role, System, Term, Trace,
-    VarKind, Verdict,
+    Claim, Control, Evaluator, Event, Finding, FindingKind, Goal, Lenient, Monitor, Options, Problem, Role, System,
+    Term, Trace, VarKind, Verdict,
 };
 use sal_solver::{Answer, Solver};
 
@@ -24,7 +24,7 @@ const RUN_LENGTH: usize = 60;
 /// Without `whole_module` it looks only at what bears on those goals.
 pub fn inspect(problem: &Problem, whole_module: bool, options: &Options, control: &Control) {
     let system = &problem.system;
-    if system.generic.is_some() || !has_initial_state(system, control) {
+    if system.generic.is_some() {
         return;
     }
     let mut situations = situations::premises(problem);
@@ -34,6 +34,9 @@ pub fn inspect(problem: &Problem, whole_module: bool, options: &Options, control
     let Options { jobs, memory_megabytes, infinite_runs, .. } = *options;
     let options = Options { jobs, memory_megabytes, infinite_runs, ..Options::default() };
     let inspection = Inspection { problem, options, control };
+    if whole_module && !system.has_flows() {
+        inspection.look_for_losses();
+    }
     if !situations.is_empty() {
         let model = Model::new(system);
         inspection.settle_by_one_query(&model, &mut situations);
@@ -41,30 +44,6 @@ pub fn inspect(problem: &Problem, whole_module: bool, options: &Options, control
         inspection.settle_by_model_checking(&situations);
     }
     inspection.look_for_deadlock();
-}
-
-fn has_initial_state(system: &System, control: &Control) -> bool {
-    let terms = &system.terms;
-    let is_contradictory = |formula: Term| {
-        [Solver::quick, Solver::new].iter().all(|new| new(terms, control).check(&[formula]) == Answer::Unsat)
-    };
-    if !is_contradictory(terms.and([system.state_formula(), system.init_formula()])) {
-        return true;
-    }
-    let (kind, message) = match is_contradictory(system.rigid_formula()) {
-        true => (
-            FindingKind::ContradictoryConstants,
-            "no values satisfy the constraints on the constants, so every assertion holds vacuously",
-        ),
-        false => (
-            FindingKind::NoInitialState,
-            "the module has no initial state, so every assertion about it holds vacuously",
-        ),
-    };
-    let culprit = system.axioms.iter().rev().find(|_| kind == FindingKind::ContradictoryConstants);
-    let origin = culprit.and_then(|axiom| axiom.origin);
-    control.emit(Event::Finding(Finding { kind, goal: None, origin, message: message.to_owned(), trace: None }));
-    false
 }
 
 struct Inspection<'a> {
@@ -80,6 +59,27 @@ impl Inspection<'_> {
         if trace.as_mut().is_none_or(replays) {
             let &Situation { kind, goal, origin, ref message, .. } = situation;
             self.control.emit(Event::Finding(Finding { kind, goal, origin, message: message.clone(), trace }));
+        }
+    }
+
+    /// Reports a lost step or initial state for each variable that has one.
+    fn look_for_losses(&self) {
+        let Problem { system, goals } = self.problem;
+        let (terms, Some(lenient)) = (&system.terms, Lenient::of(system)) else { return };
+        let known: Vec<Goal> = goals.iter().filter(|goal| goal.role == Role::Known).cloned().collect();
+        let is_lost = terms.or(lenient.one_step(terms.and(known.iter().map(|goal| goal.claim.invariant_part(terms)))));
+        if Solver::quick(terms, self.control).check_within(&[is_lost], self.control.remaining() / 8) == Answer::Unsat {
+            return;
+        }
+        let (mut derived, types) = (lenient.problem(&known), lenient.type_goals());
+        derived.goals.splice(0..0, types.iter().cloned());
+        for (goal, verdict) in self.verdicts(&derived, types.len(), self.control.remaining() / 2) {
+            let Verdict::Refuted(trace) = verdict else { continue };
+            let loss = lenient.loss(&types[goal], trace);
+            let lost = if loss.trace.states.len() > 1 { "a step" } else { "an initial state" };
+            let message = format!("{lost} is lost here, because a value leaves its type: {}", loss.values);
+            let (kind, trace) = (FindingKind::LostStep, Some(loss.trace));
+            self.control.emit(Event::Finding(Finding { kind, goal: None, origin: loss.origin, message, trace }));
         }
     }
 
@@ -177,6 +177,11 @@ impl Inspection<'_> {
     fn decide(&self, system: System, mut goals: Vec<Goal>) -> Vec<(usize, Verdict)> {
         let count = goals.len();
         goals.extend(self.problem.goals.iter().filter(|goal| goal.role == Role::Known).cloned());
+        self.verdicts(&Problem { system, goals }, count, Duration::MAX)
+    }
+
+    /// Those on the first `count` goals.
+    fn verdicts(&self, derived: &Problem, count: usize, limit: Duration) -> Vec<(usize, Verdict)> {
         let verdict = |event: Event| match event {
             Event::Verdict { goal, outcome } if goal < count => Some((goal, outcome.verdict)),
             Event::InternalError { message, .. } => {
@@ -185,8 +190,7 @@ impl Inspection<'_> {
             }
             _ => None,
         };
-        let derived = Problem { system, goals };
-        let events = self.control.collect(Duration::MAX, |inner| crate::run(&derived, &self.options, inner));
+        let events = self.control.collect(limit, |inner| crate::run(derived, &self.options, inner));
         events.into_iter().filter_map(verdict).collect()
     }
 }

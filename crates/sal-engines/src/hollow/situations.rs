@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-use sal_ir::{Base, Command, ConstraintKind, FindingKind, HazardKind, Origin, Problem, System, Term, VarId};
+use sal_ir::{FindingKind, HazardKind, Origin, Problem, System, Term};
 
 pub(super) struct Situation {
     pub kind: FindingKind,
@@ -60,7 +59,6 @@ pub(super) fn of_module(system: &System) -> Vec<Situation> {
                     command.relation(base, terms),
                 ));
             }
-            all.extend(lost_step(system, base, command));
         }
     }
     all.extend(system.hazards.iter().map(partial_operation));
@@ -82,30 +80,4 @@ fn partial_operation(hazard: &sal_ir::Hazard) -> Situation {
         }
     };
     Situation { is_initial: hazard.initial, ..Situation::new(kind, hazard.origin, message, hazard.condition) }
-}
-
-/// That the guard holds, but what the command assigns is outside its type.
-fn lost_step(system: &System, base: &Base, command: &Command) -> Option<Situation> {
-    let terms = &system.terms;
-    let written = command.writes();
-    let bounds = written.iter().map(|&var| terms.within_bounds(var, terms.var(var)));
-    let types = system.constraints.iter().filter(|it| it.kind == ConstraintKind::Type).map(|it| it.holds);
-    let types = types.filter(|&holds| terms.free_vars([holds]).iter().any(|var| written.binary_search(var).is_ok()));
-
-    let kept = command.kept(base).into_iter().map(|var| (var, terms.var(var)));
-    let next: FxHashMap<VarId, Term> = kept.chain(command.updates.iter().copied()).collect();
-    // `None` if it depends on another module's move, or on a free choice of this one.
-    let from_before = |term: Term| {
-        let once = |&term: &Term| {
-            Some(terms.substitute(term, |var, step| next.get(&var).copied().filter(|_| step == 1)))
-                .filter(|&it| it != term)
-        };
-        std::iter::successors(Some(term), once).take(command.updates.len() + 2).find(|&term| !terms.has_next(term))
-    };
-    let demands = bounds.chain(types).filter_map(|holds| from_before(terms.shift(holds, 1)));
-    let choices = command.choices.iter().map(|&var| terms.within_bounds(var, terms.var(var)));
-    let condition = terms.and(choices.chain([from_before(command.guard)?, terms.not(terms.and(demands))]));
-    let message = "a step is lost here, because a value would leave its type";
-    (condition != Term::FALSE)
-        .then(|| Situation::new(FindingKind::LostStep, command.origin.or(base.origin), message, condition))
 }

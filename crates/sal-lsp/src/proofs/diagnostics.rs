@@ -30,6 +30,7 @@ fn of_result(analysis: &Analysis, unit: &Unit, claim: &Claim, result: &Assertion
         Status::Proved if result.contradicts_expectation() => {
             (Severity::Error, "is expected to be refuted, but it is proved")
         }
+        Status::Error if result.trace.is_some() => (Severity::Error, "is not proved:"),
         Status::Conditional => (Severity::Note, "is proved only conditionally,"),
         Status::Unknown if result.reason != Some(Reason::Cancelled) => (Severity::Note, "is undecided:"),
         _ => return None,

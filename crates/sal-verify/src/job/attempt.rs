@@ -39,14 +39,16 @@ impl Execution {
         };
         let (problem, renumbering) = self.subproblem(targets, with_helpers);
         let terms = &problem.system.terms;
-        let has_afterword = self.job.options.statistics
+        let mut has_afterword = self.job.options.statistics
             || self.job.options.por == Some(true)
             || problem.goals.iter().any(|goal| goal.claim.invariant(terms).is_none());
         let time_for = |open: usize| timeout.saturating_mul(open as u32);
         let started = Instant::now();
         let mut deadline = started + time_for(targets.len());
         let options = Options { timeout, hollow_checks: false, ..self.job.options.clone() };
-        worker.send(&Order::Solve { problem, options, limit: time_for(targets.len()) });
+        let asks_start = self.job.is_vetted && !self.job.is_known_to_start;
+        worker.send(&Order::Solve { problem, options, limit: time_for(targets.len()), asks_start });
+        self.vetting = Default::default();
 
         let mut open = targets.to_vec();
         let mut stopped = false;
@@ -65,13 +67,18 @@ impl Execution {
             match worker.receive(POLL) {
                 Ok(Some(Reply::Solving(event))) => self.hear(renumbering.restore(event)),
                 Ok(Some(Reply::Solved)) => {
+                    let dropped: Vec<usize> =
+                        open.iter().copied().filter(|&it| self.vetting.held(it).is_none()).collect();
                     match Instant::now() >= deadline {
-                        true => self.give_up(&open, Reason::Timeout, ""),
-                        false => self.give_up(&open, Reason::Incomplete, "the engine ended without a verdict"),
+                        true => self.give_up(&dropped, Reason::Timeout, ""),
+                        false => self.give_up(&dropped, Reason::Incomplete, "the engine ended without a verdict"),
                     }
-                    break;
+                    has_afterword = false;
                 }
-                Ok(_) => continue,
+                Ok(Some(Reply::Start(start))) => self.hear_start(start),
+                Ok(Some(Reply::Standing(goal, standing))) => self.hear_standing(goal, standing),
+                Ok(Some(Reply::Vetted)) => self.vetting.order_is_done(),
+                Ok(_) => {}
                 Err(failure) => return Ending::Lost(failure),
             }
             let before = open.len();
@@ -79,6 +86,10 @@ impl Execution {
             if open.len() < before {
                 deadline =
                     deadline.min(Instant::now() + if open.is_empty() { AFTERWORD } else { time_for(open.len()) });
+            }
+            let left = deadline.checked_duration_since(Instant::now()).filter(|_| !open.is_empty());
+            if let Some(order) = left.and_then(|left| self.vetting_order(&open, started.elapsed(), left)) {
+                worker.send(&order);
             }
         }
         self.job.statistics.peak_megabytes = self.job.statistics.peak_megabytes.max(worker.peak_megabytes);
@@ -97,7 +108,7 @@ impl Execution {
                 {
                     unknown.reason = Reason::Timeout;
                 }
-                self.accept(goal, Answer::new(system, &self.job.problem.goals[goal].claim, outcome));
+                self.consider(goal, Answer::new(system, &self.job.problem.goals[goal].claim, outcome));
             }
             Event::Finding(finding) => {
                 let remark = Remark::new(system, finding);

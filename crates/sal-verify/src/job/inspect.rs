@@ -16,6 +16,9 @@ const LAST_WORDS: Duration = Duration::from_millis(200);
 
 impl Execution {
     pub(super) fn inspect(&mut self, solving_time: Duration) {
+        if self.has_no_run() {
+            return;
+        }
         let Ok(mut worker) = self.take_worker() else { return };
         let is_proved = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.is_fact());
         let proved: Vec<usize> =

@@ -79,8 +79,10 @@ impl Execution {
         let (Some((cache, keys)), Some(answer)) = (&self.cache, &self.answers[goal]) else { return };
         let lemmas: Vec<Key> =
             answer.proof().iter().flat_map(|proof| &proof.lemmas).map(|&at| keys.goals[at]).collect();
+        let is_unvetted = self.job.results[goal].is_none() && self.needs_vetting(goal);
         // A goal that only repeats its lemma has the same key, and leaves the entry to it.
         if answer.is_decided()
+            && !is_unvetted
             && self.job.problem.goals[goal].role != Role::Assumed
             && !lemmas.contains(&keys.goals[goal])
         {

@@ -5,6 +5,8 @@ mod inspect;
 mod keys;
 mod present;
 mod subproblem;
+mod trials;
+mod vetting;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,17 +21,27 @@ use crate::worker::{Failure, Pool, Worker};
 use crate::{AssertionResult, ModuleStatistics, Update};
 use attempt::Ending;
 use keys::Keys;
+use vetting::Vetting;
 
 /// How often a job looks at the clock and at its `cancelled` flag.
 const POLL: Duration = Duration::from_millis(15);
 
+#[derive(Clone)]
 pub(crate) struct Job {
     pub problem: Problem,
     pub options: Options,
     pub use_cache: bool,
     /// Whether to inspect the module too: the user asked for all assertions, not for some by name.
     pub whole_module: bool,
-    /// For each goal that is a target, its index among the plan's results and its result so far.
+    /// Whether a proof that rests on no run or on a type is an error. For SAL's tools it is not.
+    pub is_vetted: bool,
+    pub is_known_to_start: bool,
+    /// Small instances of a job that has none, smallest first.
+    pub trials: Vec<Job>,
+    /// It is one of these, and announces nothing itself.
+    pub is_trial: bool,
+    /// For each goal that is a target, its index among the plan's results and its result so far. One that has a
+    /// reason already waits only for the trials.
     pub results: Vec<Option<(usize, AssertionResult)>>,
     pub places: Arc<Places>,
     pub statistics: ModuleStatistics,
@@ -53,6 +65,7 @@ pub(crate) struct Execution {
     inspected: bool,
     /// For each goal.
     answers: Vec<Option<Answer>>,
+    vetting: Vetting,
     /// What the engines remarked while solving.
     remarks: Vec<Remark>,
     /// The worker of the last attempt, if it is still of use.
@@ -63,8 +76,12 @@ pub(crate) struct Execution {
 
 impl Execution {
     pub fn new(job: Job, around: Arc<Surroundings>) -> Execution {
+        let refusal = |(_, result): &(usize, AssertionResult)| {
+            Some(Answer::unknown(result.reason?, result.detail.clone().unwrap_or_default()))
+        };
         Execution {
-            answers: vec![None; job.problem.goals.len()],
+            answers: job.results.iter().map(|result| result.as_ref().and_then(refusal)).collect(),
+            vetting: Vetting::default(),
             job,
             around,
             cache: None,
@@ -82,7 +99,7 @@ impl Execution {
     }
 
     pub fn needs_worker(&self) -> bool {
-        !self.is_cancelled() && (!self.inspected || !self.open_targets().is_empty())
+        !self.is_cancelled() && (!self.inspected || !self.is_settled())
     }
 
     /// One turn with a worker, on so many `cores`.
@@ -92,10 +109,11 @@ impl Execution {
         let started = Instant::now();
         self.started = Some(started);
         self.solve(turn_is_over);
+        self.run_trials(turn_is_over);
         self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
         if self.is_cancelled() {
             self.worker = None;
-        } else if self.open_targets().is_empty() {
+        } else if self.is_settled() {
             if !std::mem::replace(&mut self.inspected, true) {
                 self.inspect(started.elapsed());
             }
@@ -108,6 +126,7 @@ impl Execution {
 
     /// Gives every target a final result.
     pub fn finish(&mut self) {
+        self.end_trials();
         self.give_up(&self.open_targets(), Reason::Cancelled, "");
         if self.job.options.statistics {
             (self.around.emit)(Update::Statistics(self.job.statistics.clone()));
@@ -118,6 +137,7 @@ impl Execution {
     fn solve(&mut self, turn_is_over: &dyn Fn() -> bool) {
         let targets = self.open_targets();
         let timeout = self.job.options.timeout;
+        let timeout = if self.job.trials.is_empty() { timeout } else { timeout - timeout / 4 };
         let deadline = Instant::now() + timeout.saturating_mul(targets.len().clamp(1, 100) as u32);
         if targets.is_empty() {
             return;
@@ -186,7 +206,8 @@ impl Execution {
     fn inherit_assumptions(&self, proof: &mut sal_ir::Proof) {
         let goals = &self.job.problem.goals;
         let (trusted, proved) = proof.lemmas.iter().partition::<Vec<usize>, _>(|&&at| goals[at].role == Role::Assumed);
-        let inherited = proved.iter().filter_map(|&lemma| self.answers[lemma].as_ref()?.proof());
+        let inherited =
+            proved.iter().filter_map(|&lemma| self.vetting.held(lemma).or(self.answers[lemma].as_ref())?.proof());
         proof.assumed.extend(inherited.flat_map(|lemma| lemma.assumed.iter().cloned()));
         proof.assumed.extend(trusted.iter().map(|&lemma| goals[lemma].name.clone()));
         proof.assumed.sort();
@@ -205,6 +226,10 @@ impl Execution {
     pub fn internal_error(&self, message: &str) {
         let ModuleStatistics { file, module, .. } = &self.job.statistics;
         (self.around.emit)(Update::InternalError(format!("{}, module {module}: {message}", file.display())));
+    }
+
+    fn is_settled(&self) -> bool {
+        self.open_targets().is_empty() && self.awaiting_trials().is_empty()
     }
 
     fn open_targets(&self) -> Vec<usize> {

@@ -11,6 +11,7 @@ fn code(kind: FindingKind) -> &'static str {
     match kind {
         FindingKind::NoInitialState => "no-initial-state",
         FindingKind::ContradictoryConstants => "contradictory-constants",
+        FindingKind::StartUndecided => "initial-state-undecided",
         FindingKind::UnreachablePremise => "unreachable-premise",
         FindingKind::DeadCommand => "dead-command",
         FindingKind::LostStep => "lost-step",
@@ -28,7 +29,9 @@ impl Execution {
     fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
         let Some((index, mut result)) = self.job.results[goal].take() else { return };
         change(self, &mut result);
-        (self.around.emit)(Update::Result { index, result: Box::new(result.clone()) });
+        if !self.job.is_trial {
+            (self.around.emit)(Update::Result { index, result: Box::new(result.clone()) });
+        }
         self.job.results[goal] = Some((index, result));
     }
 
@@ -52,6 +55,9 @@ impl Execution {
     }
 
     pub(super) fn publish(&mut self, goal: usize, cached: bool) {
+        if self.awaits_trials(goal) {
+            return;
+        }
         self.update(goal, |execution, result| {
             let Some(answer) = &execution.answers[goal] else { return };
             let (problem, places) = (&execution.job.problem, &execution.job.places);
@@ -86,6 +92,17 @@ impl Execution {
                     result.safe_to = searched.filter(|&depth| (depth as usize) + 1 < trace.fired.len());
                     result.trace = Some(places.trace(&problem.system, trace));
                 }
+                Conclusion::Flawed { detail, origin, trace } => {
+                    let place = origin.and_then(|origin| places.location(origin)).map(|at| {
+                        match at.file == result.location.file {
+                            true => format!(" (line {})", at.line),
+                            false => format!(" ({}:{})", at.file.display(), at.line),
+                        }
+                    });
+                    (result.status, result.engine) = (Status::Error, None);
+                    result.detail = Some(format!("{detail}{}", place.unwrap_or_default()));
+                    result.trace = trace.as_ref().map(|trace| places.trace(&problem.system, trace));
+                }
                 Conclusion::Unknown { reason, detail, safe_to, witness } => {
                     result.status = Status::Unknown;
                     result.reason = Some(*reason);
@@ -114,6 +131,7 @@ impl Execution {
                     .into_iter()
                     .for_each(|goal| self.update(goal, |_, result| result.blocked.push(note.clone())));
             }
+            _ if self.job.is_trial => return,
             FindingKind::NoInitialState | FindingKind::ContradictoryConstants => Severity::Error,
             _ => Severity::Warning,
         };

@@ -38,6 +38,10 @@ impl Execution {
 }
 
 impl Renumbering {
+    pub fn goal(&self, goal: usize) -> usize {
+        self.0[goal]
+    }
+
     /// The event in the job's numbering.
     pub fn restore(&self, mut event: Event) -> Event {
         let goals: Vec<&mut usize> = match &mut event {

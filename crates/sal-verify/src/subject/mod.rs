@@ -157,6 +157,7 @@ impl Subject {
         let mut plan = Plan { results: vec![self.result.clone()], ..Plan::default() };
         let lemmas = lemmas.iter().map(|lemma| (lemma.clone(), None));
         plan.add_job(&self.lowered, [(self.goal.clone(), Some(0))].into_iter().chain(lemmas).collect(), settings);
+        plan.jobs[0].is_vetted = false;
         verifier.start(plan, drop).wait()
     }
 

@@ -4,11 +4,12 @@ mod os;
 mod pool;
 mod process;
 mod protocol;
+mod rules;
 mod serve;
 
 pub(crate) use pool::Pool;
 pub(crate) use process::{Failure, Worker, message_thread};
-pub(crate) use protocol::{Order, Reply};
+pub(crate) use protocol::{Order, Reply, Standing};
 pub use serve::serve;
 
 /// The hidden subcommand under which a program must call [`serve`].

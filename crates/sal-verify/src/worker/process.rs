@@ -95,7 +95,9 @@ impl Worker {
             Ok(reply) => {
                 self.last_heard = Instant::now();
                 match reply {
-                    Reply::Solved | Reply::Inspected | Reply::Simulated(_) => self.unfinished_orders -= 1,
+                    Reply::Solved | Reply::Vetted | Reply::Inspected | Reply::Simulated(_) => {
+                        self.unfinished_orders -= 1
+                    }
                     Reply::Heartbeat { peak_megabytes } => self.peak_megabytes = peak_megabytes,
                     _ => {}
                 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use sal_ir::{Event, Options, Problem, System};
+use sal_ir::{Event, Loss, Options, Problem, Reason, Start, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,17 @@ pub(crate) enum Order {
         problem: Problem,
         options: Options,
         limit: Duration,
+        /// First say whether the module has an initial state, and go on only if it may.
+        asks_start: bool,
+    },
+    /// Give each target, which has been proved, a [`Standing`]. This may overlap a `Solve`.
+    Vet {
+        problem: Problem,
+        options: Options,
+        limit: Duration,
+        /// For a single query.
+        patience: Duration,
+        asks_start: bool,
     },
     /// Look for hollow proofs. This may overlap the end of a `Solve`.
     Inspect {
@@ -38,8 +49,11 @@ pub(crate) enum Order {
 pub(crate) enum Reply {
     Solving(Event),
     Inspecting(Event),
-    /// Each order but `Stop` ends with one of these three.
+    Start(Start),
+    Standing(usize, Standing),
+    /// Each order but `Stop` ends with one of these four.
     Solved,
+    Vetted,
     Inspected,
     Simulated(Result<sal_ir::Trace, String>),
     Heartbeat {
@@ -48,6 +62,14 @@ pub(crate) enum Reply {
     /// The worker's last words, as is the next.
     OutOfMemory,
     Panicked(String),
+}
+
+/// Whether a proved invariant also holds of the states that types discard.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Standing {
+    Firm,
+    Broken(Loss),
+    Undecided(Reason),
 }
 
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {

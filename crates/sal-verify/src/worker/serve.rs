@@ -6,12 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use sal_ir::{Control, Options, Problem};
+use sal_ir::{Control, Problem, Start};
 
-use super::os;
 use super::protocol::{self, HEARTBEAT, Order, Reply};
+use super::{os, rules};
 
 const MEMORY_POLL: Duration = Duration::from_millis(20);
+
+/// How long the search for an initial state may delay the engines.
+const GLANCE: Duration = Duration::from_millis(100);
 
 struct Server {
     output: Mutex<Box<dyn Write + Send>>,
@@ -38,14 +41,6 @@ fn spawn(body: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
     sal_ir::address_space::engine_thread().spawn(body).expect("a worker needs its threads")
 }
 
-fn solve(problem: &Problem, options: &Options, control: &Control) {
-    let engines = |problem: &Problem, control: &Control| match problem.system.has_flows() {
-        true => sal_hybrid::run(problem, options, control),
-        false => sal_compose::run(problem, options, control),
-    };
-    sal_engines::run_with_undefined(problem, options, control, &engines);
-}
-
 impl Server {
     fn send(&self, reply: &Reply) {
         let frame = protocol::encode(reply);
@@ -68,7 +63,9 @@ impl Server {
                 controls.clear();
             }
             let (options, limit, wrap): (_, _, fn(_) -> _) = match &order {
-                Order::Solve { options, limit, .. } => (options, *limit, Reply::Solving),
+                Order::Solve { options, limit, .. } | Order::Vet { options, limit, .. } => {
+                    (options, *limit, Reply::Solving)
+                }
                 Order::Inspect { options, limit, .. } => (options, *limit, Reply::Inspecting),
                 Order::Simulate { options, .. } => (options, options.timeout, Reply::Solving),
                 Order::Stop => {
@@ -90,7 +87,7 @@ impl Server {
             self.orders_in_hand.fetch_add(1, Ordering::SeqCst);
             watchdog.unpark();
             spawn(move || {
-                let ending = carry_out(&order, &control);
+                let ending = carry_out(order, &control, |reply| self.send(&reply));
                 control.cancel();
                 *open.lock().unwrap_or_else(PoisonError::into_inner) = false;
                 self.orders_in_hand.fetch_sub(1, Ordering::SeqCst);
@@ -120,27 +117,48 @@ impl Server {
     }
 }
 
-fn carry_out(order: &Order, control: &Control) -> Reply {
+fn carry_out(order: Order, control: &Control, send: impl Fn(Reply)) -> Reply {
+    // Tells the parent, and returns whether to go on. With no time left, the solver's doubt means nothing.
+    let may_start = |start: Start| {
+        let is_cut_short = start == Start::Undecided && control.should_stop();
+        if !is_cut_short {
+            send(Reply::Start(start));
+        }
+        !is_cut_short && matches!(start, Start::Exists | Start::Undecided)
+    };
+    let simplified = |problem: Problem| sal_engines::simplified(&problem, control).into_owned();
     match order {
-        Order::Solve { problem, options, .. } => {
-            solve(&sal_engines::simplified(problem, control), options, control);
+        Order::Solve { mut problem, options, asks_start, .. } => {
+            // They would tell components apart that are alike.
+            problem.system.equations.clear();
+            let mut problem = simplified(problem);
+            if !asks_start || may_start(rules::start(&problem.system, GLANCE, control)) {
+                problem.drop_idle_constants();
+                rules::solve(&problem, &options, control);
+            }
             Reply::Solved
         }
+        Order::Vet { problem, options, patience, asks_start, .. } => {
+            let mut problem = simplified(problem);
+            if !asks_start || may_start(rules::start_by_all_means(&problem.system, &options, patience, control)) {
+                problem.drop_idle_constants();
+                let tell = |goal, standing| send(Reply::Standing(goal, standing));
+                rules::look_at_lost_states(&problem, &options, patience, control, tell);
+            }
+            Reply::Vetted
+        }
         Order::Inspect { problem, whole_module, options, .. } => {
-            sal_engines::inspect(&sal_engines::simplified(problem, control), *whole_module, options, control);
+            let mut problem = simplified(problem);
+            problem.drop_idle_constants();
+            sal_engines::inspect(&problem, whole_module, &options, control);
             Reply::Inspected
         }
         Order::Simulate { system, .. } if system.has_flows() => {
             Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))
         }
         Order::Simulate { system, steps, seed, .. } => {
-            let problem = Problem { system: system.clone(), goals: Vec::new() };
-            Reply::Simulated(sal_engines::simulate(
-                &sal_engines::simplified(&problem, control).system,
-                *steps,
-                *seed,
-                control,
-            ))
+            let system = simplified(Problem { system, goals: Vec::new() }).system;
+            Reply::Simulated(sal_engines::simulate(&system, steps, seed, control))
         }
         Order::Stop => unreachable!("handled on receipt"),
     }

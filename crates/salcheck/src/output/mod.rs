@@ -98,6 +98,7 @@ fn describe(result: &AssertionResult) -> String {
     let title = result.title();
     match (result.status, result.expected) {
         (Status::Proved, Expectation::Refuted) => format!("`{title}` is proved, but was expected to be refuted"),
+        (Status::Error, _) if result.trace.is_some() => format!("`{title}` is not proved: {}", result.explanation()),
         (Status::Error, _) => format!("`{title}` was not checked: {}", result.explanation()),
         (Status::Refuted, _) if result.deadlock => {
             format!("`{title}` can deadlock {}", result.trace.as_ref().map(Trace::length_in_words).unwrap_or_default())

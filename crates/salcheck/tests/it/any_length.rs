@@ -66,7 +66,10 @@ fn proofs_for_every_length_agree_with_the_instances() {
             let instance = verdicts(&["--instance", length, "--engine", "explicit"]);
             for (general, instance) in general.split(", ").zip(instance.split(", ")) {
                 let is_proved = general.ends_with(" proved");
-                assert!(is_proved || general.ends_with("(needs-instance)"), "{general} in {model}");
+                assert!(
+                    is_proved || general.ends_with("(needs-instance)") || general.ends_with("} refuted"),
+                    "{general} in {model}"
+                );
                 assert!(
                     instance.ends_with(" proved") || (!is_proved && instance.ends_with(" refuted")),
                     "{instance} in {model}"

@@ -117,12 +117,9 @@ fn a_failure_in_the_middle_of_a_long_chain_is_extended_both_ways() {
 }
 
 #[test]
-fn a_chain_is_proved_for_every_length_but_never_refuted() {
+fn a_chain_is_proved_for_every_length_or_refuted_at_a_small_one() {
     for model in [PIPE.to_owned(), PIPE.replace("||", "[]")] {
-        assert_eq!(
-            check(&model, &[]).verdicts(),
-            "bounded proved, last_bounded proved, last_small unknown(needs-instance)"
-        );
+        assert_eq!(check(&model, &[]).verdicts(), "bounded proved, last_bounded proved, last_small{2} refuted");
     }
 }
 
@@ -148,7 +145,7 @@ fn a_follower_that_writes_to_its_leader_stops_the_rule() {
     assert!(detail(&run, "at_rest").contains("`x[1]` is written by both leader and follower[2]"), "{}", run.stdout);
     assert_eq!(check(PUSH, &[&["--instance", "4"]]).verdicts(), "at_rest{4} refuted");
 
-    assert_eq!(check(PUSH, &[]).verdicts(), "at_rest unknown(needs-instance)");
+    assert_eq!(check(PUSH, &[]).verdicts(), "at_rest{2} refuted");
 
     let harmless = PUSH.replace("x'[i - 1] = x[i - 1] + 1; ", "");
     assert_eq!(check(&harmless, &[&COMPOSITIONAL, &["--instance", "4"]]).verdicts(), "at_rest{4} proved");
@@ -165,7 +162,8 @@ fn chains_of_other_shapes_are_decided_at_one_length_and_proved_at_every_length()
     ];
     for (model, verdicts) in chains {
         assert_eq!(check(model, &[&COMPOSITIONAL, &["--instance", "12"]]).verdicts().replace("{12}", ""), verdicts);
-        assert_eq!(check(model, &[]).verdicts(), verdicts.replace("refuted", "unknown(needs-instance)"));
+        let general = check(model, &[]).verdicts();
+        assert_eq!(general.replace(|it: char| it.is_ascii_digit() || "{}".contains(it), ""), verdicts);
     }
 }
 

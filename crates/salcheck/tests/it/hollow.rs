@@ -21,7 +21,7 @@ fn no_initial_state_fails_the_run() {
                  t: THEOREM s |- G(x = 2);";
     assert_eq!(inspect(model, &[]), (2, vec!["no-initial-state 3 0".to_owned()]));
     assert_eq!(inspect(model, &["--assertion", "t"]).0, 2);
-    assert_eq!(inspect(model, &["--no-hollow-checks"]), (0, vec![]));
+    assert_eq!(inspect(model, &["--no-hollow-checks"]).0, 2);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn reachable_faults_come_with_a_trace_and_guarded_ones_are_silent() {
           [] i < 3 --> c' = a[i]; i' = i + 1
           [] i < 3 --> r' = 1 / (2 - i) ] END;
         t: THEOREM s |- G(i <= 3);";
-    assert_eq!(inspect(model, &[]).1, ["division-by-zero 7 3", "index-out-of-range 5 4", "lost-step 4 4"]);
+    assert_eq!(inspect(model, &[]).1, ["division-by-zero 7 3", "index-out-of-range 5 4", "lost-step 4 5"]);
 }
 
 #[test]

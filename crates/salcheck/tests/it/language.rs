@@ -2,11 +2,22 @@
 
 use crate::support::{Sandbox, repository};
 
+const NO_START: &str = "the module has no initial state";
+
 #[test]
 fn every_construct_has_its_meaning() {
     let models = repository().join("crates/salcheck/tests/language");
-    let run = Sandbox::with(&[]).run(&[models.to_str().unwrap(), "--no-hollow-checks", "--no-lemmas", "--quiet"]);
-    assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+    let run = Sandbox::with(&[]).report(&[models.to_str().unwrap(), "--no-hollow-checks", "--no-lemmas"]);
+    for result in run.json()["results"].as_array().unwrap() {
+        // These are true, but only for want of a run or because a type discards a step.
+        let is_error = result["assertion"].as_str().unwrap().starts_with("error_");
+        let expected = if is_error { "error" } else { result["expected"].as_str().unwrap() };
+        assert_eq!(result["status"], expected, "{result:#}");
+        assert_eq!(is_error, result["trace"]["kind"] == "example" || result["detail"] == NO_START, "{result:#}");
+    }
+    let report = run.json();
+    let mut errors = report["diagnostics"].as_array().unwrap().iter().filter(|it| it["severity"] == "error");
+    assert!(run.status == 2 && errors.all(|it| it["code"] == "no-initial-state"), "{}", run.stdout);
 }
 
 #[test]

@@ -28,3 +28,4 @@ mod random_flows;
 mod settings;
 mod shards;
 mod support;
+mod verdicts;

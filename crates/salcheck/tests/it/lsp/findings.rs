@@ -24,13 +24,13 @@ fn a_lost_step_is_shown_with_the_run_that_leads_to_it() {
     editor.diagnostic(&uri, "lost-step");
     editor.replace(&uri, "TRANSITION", "% Moved.\n    TRANSITION");
     let warning = editor.diagnostic(&uri, "lost-step");
-    assert_eq!(steps(&editor, &uri, &warning).last().unwrap(), "up <- step 2, m.up: x = 2");
+    assert_eq!(steps(&editor, &uri, &warning).last().unwrap(), "up <- step 3, m.up: x = 3");
     assert!(lenses(&mut editor, &uri).contains(&"Show the run to this warning -> salcheck.showFinding".to_owned()));
 
     let start = &warning["range"]["start"];
     let run = editor.request("sal/finding", json!({"uri": uri, "code": "lost-step", "position": start}));
-    let last = &run["result"]["trace"]["states"][2];
-    assert_eq!(last["values"]["x"], "2");
+    let last = &run["result"]["trace"]["states"][3];
+    assert_eq!(last["values"]["x"], "3");
     assert_eq!(last["commands"][0]["line"], start["line"].as_u64().unwrap() + 1);
 }
 

@@ -1,8 +1,11 @@
 //! From a file and a request to jobs: one for each module, instance and set of options.
 
+mod small;
+
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use sal_ir::{Claim, Goal, Problem, Role};
+use sal_ir::{Claim, Constants, Goal, Problem, Role};
 use sal_sema::{Database, File};
 
 use crate::frontend::Sources;
@@ -92,9 +95,14 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
             }
         }
     }
-    for ((instance, _), targets) in modules {
-        plan.add_module(&sources, &outline, instance, targets, &request.first);
+    for ((instance, _), targets) in &modules {
+        plan.add_module(&sources, &outline, *instance, targets, &request.first);
     }
+    plan.add_trials(&sources, |plan, actuals| {
+        for (_, targets) in modules.iter().filter(|((instance, _), _)| instance.is_none()) {
+            plan.add_module(&sources, &outline, Some(actuals), targets, &[]);
+        }
+    });
     plan.jobs.iter_mut().for_each(|job| job.whole_module = request.whole_module || request.assertions.is_empty());
     plan.jobs.sort_by_key(|job| !request.first.contains(&job.problem.goals[0].name));
     plan
@@ -106,6 +114,16 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
     let outline = Outline::new(&sources, &request.settings);
     let settings = &outline.file.settings;
     let mut plan = Plan::of(&outline);
+    let add = |plan: &mut Plan, result: usize, instance: Option<&str>| {
+        let module = plan.results[result].module.clone();
+        match invalid_settings(&outline.file).map_or_else(|| lowering::module(&sources, instance, &module), Err) {
+            Ok(lowered) => {
+                let goal = Goal::new(module, Claim::DeadlockFree, Role::Target);
+                plan.add_job(&lowered, vec![(goal, Some(result))], settings);
+            }
+            Err(refusal) => plan.refuse(result, refusal),
+        }
+    };
     for module in modules {
         for instance in outline.instances(settings) {
             let result = plan.results.len();
@@ -118,15 +136,11 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
                 files: sources.files_read(instance),
                 ..AssertionResult::default()
             });
-            match invalid_settings(&outline.file).map_or_else(|| lowering::module(&sources, instance, module), Err) {
-                Ok(lowered) => {
-                    let goal = Goal::new(module, Claim::DeadlockFree, Role::Target);
-                    plan.add_job(&lowered, vec![(goal, Some(result))], settings);
-                }
-                Err(refusal) => plan.refuse(result, refusal),
-            }
+            add(&mut plan, result, instance);
         }
     }
+    let refused: Vec<usize> = (0..plan.results.len()).filter(|&at| plan.results[at].reason.is_some()).collect();
+    plan.add_trials(&sources, |plan, actuals| refused.iter().for_each(|&result| add(plan, result, Some(actuals))));
     plan
 }
 
@@ -162,7 +176,7 @@ impl Plan {
         sources: &Sources,
         outline: &Outline,
         instance: Option<&str>,
-        targets: Vec<Target>,
+        targets: &[Target],
         first: &[String],
     ) {
         let is_wanted = |other: &&Assertion| {
@@ -184,8 +198,9 @@ impl Plan {
                 .filter_map(|(member, goal)| Some((*member, goal.as_ref().ok().filter(|goal| is_invariant(goal))?)))
         };
 
+        let constants = Constants::of(&lowered.system);
         let mut jobs = Vec::new();
-        for target in &targets {
+        for target in targets {
             let (assertion, settings) = (target.assertion, &target.assertion.layer.settings);
             match members.iter().find(|(member, _)| std::ptr::eq(*member, assertion)).map(|(_, goal)| goal) {
                 Some(Ok(goal)) => {
@@ -193,19 +208,24 @@ impl Plan {
                     let assumed = lemmas().map(|(lemma, _)| &lemma.name);
                     let assumed: Vec<&String> =
                         assumed.filter(|&name| settings.assume.contains(name) && *name != assertion.name).collect();
-                    group(&mut jobs, (settings.options(), settings.cache, assumed), (target, goal));
+                    // A hard constant of one assertion must not cost another its verdict.
+                    let is_named = |name| assumed.contains(&name) || assertion.lemma_hints().any(|it| it == name);
+                    let named = lemmas().filter(|(lemma, _)| is_named(&lemma.name)).map(|(_, goal)| goal);
+                    let burden: BTreeSet<_> = named.chain([goal]).flat_map(|it| constants.burden(&it.claim)).collect();
+                    group(&mut jobs, (settings.options(), settings.cache, assumed, burden), (target, goal));
                 }
                 Some(Err(refusal)) => self.refuse(target.result, refusal.clone()),
                 None => unreachable!("each target is a member"),
             }
         }
-        for ((_, _, assumed), mut own) in jobs {
+        for ((_, _, assumed, burden), mut own) in jobs {
             own.sort_by_key(|(target, _)| !first.contains(&target.assertion.name));
             let mut chosen: Vec<_> =
                 own.iter().map(|&(target, goal)| (target.assertion, goal, Some(target.result))).collect();
             let is_own = |lemma: &Assertion| own.iter().any(|(target, _)| std::ptr::eq(target.assertion, lemma));
             let others = lemmas()
-                .filter(|(lemma, _)| !is_own(lemma) && own.iter().any(|(target, _)| target.assertion.may_use(lemma)));
+                .filter(|(lemma, _)| !is_own(lemma) && own.iter().any(|(target, _)| target.assertion.may_use(lemma)))
+                .filter(|(_, goal)| constants.burden(&goal.claim).is_subset(&burden));
             chosen.extend(others.map(|(lemma, goal)| (lemma, goal, None)));
             let position =
                 |name: &String| chosen.iter().position(|(other, goal, _)| other.name == *name && is_invariant(goal));
@@ -239,6 +259,10 @@ impl Plan {
         };
         self.jobs.push(Job {
             whole_module: false,
+            is_vetted: true,
+            is_known_to_start: false,
+            trials: Vec::new(),
+            is_trial: false,
             problem: Problem {
                 system: lowered.system.clone(),
                 goals: goals.into_iter().map(|(goal, _)| goal).collect(),
