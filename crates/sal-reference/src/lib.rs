@@ -4,6 +4,7 @@
 //! the list of its values, a module is a test on states and pairs of states, and every value of the uninterpreted
 //! constants is tried. It is meant for tiny models, and panics on what it cannot read.
 
+mod case;
 mod ctl;
 mod eval;
 pub mod generate;
@@ -17,9 +18,10 @@ mod verdict;
 mod wiring;
 mod world;
 
-pub use graph::{Graph, TooLarge};
+pub use case::{Case, assertions};
+pub use graph::TooLarge;
 pub use relation::State;
 pub use seeds::{Seeds, load};
 pub use value::{Key, Truth, Value};
-pub use verdict::{Case, Reference, Verdict};
+pub use verdict::{Reference, Verdict};
 pub use world::Reading;

@@ -1,9 +1,9 @@
 //! One way to settle all that a model leaves open: its constants, and the results of its partial operations.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use sal_sema::hir::Body;
 use sal_sema::{Checked, Database, DeclId, File};
 
@@ -18,6 +18,10 @@ pub enum Reading {
     Sample(usize),
 }
 
+impl Reading {
+    pub const SAMPLES: [Reading; 4] = [Reading::Sample(0), Reading::Sample(1), Reading::Sample(2), Reading::Sample(3)];
+}
+
 #[derive(Clone, PartialEq)]
 pub enum Actual {
     Type(Type),
@@ -29,9 +33,9 @@ pub struct World<'db> {
     reading: Reading,
     instances: RefCell<Vec<(File, Rc<[Actual]>)>>,
     declared: RefCell<Vec<(usize, DeclId)>>,
-    bodies: RefCell<HashMap<DeclId, (&'db Body, &'db Checked)>>,
-    pub types: RefCell<HashMap<(usize, DeclId), Type>>,
-    pub constants: RefCell<HashMap<(usize, DeclId), Value>>,
+    bodies: RefCell<FxHashMap<DeclId, (&'db Body, &'db Checked)>>,
+    pub types: RefCell<FxHashMap<(usize, DeclId), Type>>,
+    pub constants: RefCell<FxHashMap<(usize, DeclId), Value>>,
     /// The positions that the first constants take among their values. Later ones take the first value.
     script: Vec<usize>,
     /// How many values each constant had to choose from.

@@ -27,6 +27,8 @@ pub struct Model {
     pub files: Vec<(String, String)>,
     /// The actuals of the first context, if it has parameters.
     pub instance: Option<String>,
+    /// An operation may be applied outside its domain.
+    pub is_partial: bool,
     /// An assignment may give a variable a value outside its type.
     pub may_overstep: bool,
 }
@@ -154,7 +156,7 @@ impl Generator {
         if self.style == Style::Renamed {
             self.rename(&mut files);
         }
-        Model { files, instance, may_overstep: self.oversteps || self.is_partial }
+        Model { files, instance, is_partial: self.is_partial, may_overstep: self.oversteps || self.is_partial }
     }
 }
 

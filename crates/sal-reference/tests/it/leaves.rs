@@ -42,8 +42,10 @@ impl Leaves<'_> {
     }
 
     fn has_leaves_of(&self, name: &str) -> bool {
-        let leaves = self.system.vars.iter().map(|&var| &self.system.terms.info(var).name);
-        leaves.into_iter().any(|leaf| leaf.starts_with(name) || leaf.contains(&format!("({name}")))
+        let is_undefined = |var| self.system.undefined.iter().flat_map(|it| &it.leaves).any(|&(leaf, _)| leaf == var);
+        let vars = self.system.vars.iter().filter(|&&var| !is_undefined(var));
+        vars.map(|&var| &self.system.terms.info(var).name)
+            .any(|leaf| leaf.starts_with(name) || leaf.contains(&format!("({name}")))
     }
 
     fn leaf(&self, name: &str, indices: &[Term]) -> Term {

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use sal_ir::{Claim, Control, System, Term};
 use sal_lower::{Lowered, Refusal, RefusalKind, lower_assertions};
 use sal_reference::generate::{self, Model, Style};
-use sal_reference::{Case, Reference, Seeds, State, Truth, load};
+use sal_reference::{Case, Reading, Seeds, State, Truth, assertions, load};
 use sal_sema::DeclId;
 use sal_solver::{Answer, Solver};
 
@@ -27,18 +27,20 @@ fn lowering_agrees_with_the_reference() {
 
 fn compare(seed: u64, model: &Model) -> bool {
     let (db, file) = load(model);
-    let Ok(reference) = Reference::new(&db, file, model.instance.as_deref()) else { return false };
-    let lowering = lower_assertions(&db, file, model.instance.as_deref(), &reference.assertions);
+    let cases = |readings: &[Reading]| Case::all(&db, file, model.instance.as_deref(), readings);
+    let samples: &[Reading] = if model.is_partial { &Reading::SAMPLES } else { &[] };
+    let (Ok(open), Ok(sampled)) = (cases(&[Reading::Open]), cases(samples)) else { return false };
+    let lowering = lower_assertions(&db, file, model.instance.as_deref(), &assertions(&db, file));
     if let Some((_, Refusal { kind, message, span })) = lowering.refused.first() {
         assert_eq!(*kind, RefusalKind::Unsupported, "{message}");
         println!("seed {seed}: {message}: {}", &db.text(span.file)[span.range]);
     }
-    let ([lowered], Some(case)) = (&lowering.problems[..], reference.open.first()) else { return false };
+    let ([lowered], Some(case)) = (&lowering.problems[..], open.first()) else { return false };
     let (system, mut rng) = (&lowered.problem.system, Rng::with_seed(seed));
     let mut solver = Solver::new(&system.terms, &Control::new(Duration::from_secs(60), |_| {}));
     (0..RUNS).all(|_| {
         solver.reset();
-        let (possible, certain) = (reference.open.iter().collect(), reference.certain().iter().collect());
+        let (possible, certain) = (open.iter().collect(), open.iter().chain(&sampled).collect());
         let mut run = Run { lowered, system, solver: &mut solver, case, possible, certain, states: Vec::new() };
         run.compare(&mut rng).is_some()
     })
@@ -52,7 +54,7 @@ struct Run<'a, 'db> {
     case: &'a Case<'db>,
     /// These have all the behaviour that the language allows.
     possible: Vec<&'a Case<'db>>,
-    /// These have only behaviour that it demands.
+    /// What is sure in these, it demands.
     certain: Vec<&'a Case<'db>>,
     states: Vec<State>,
 }
@@ -67,8 +69,12 @@ impl<'db> Run<'_, 'db> {
                 None => self.solver.assert(self.system.init_formula()),
                 Some(before) => self.solver.assert_at(self.system.step_formula(), before),
             }
-            let next = |cases: &[&Case<'db>]| cases.iter().map(|case| self.next(case)).collect::<Vec<_>>();
-            let (possible, certain) = (next(&self.possible), next(&self.certain));
+            let possible: Vec<_> = self.possible.iter().map(|case| self.next(case)).collect();
+            let next = |&case: &&Case<'db>| match self.possible.iter().position(|&it| std::ptr::eq(it, case)) {
+                Some(at) => possible[at].clone(),
+                None => self.next(case),
+            };
+            let certain: Vec<_> = self.certain.iter().map(next).collect();
             let is = |state: &State| state_is(self.system, self.case.names(), state, step);
 
             let allowed: BTreeSet<&State> = possible.iter().flatten().map(|(state, _)| state).collect();
