@@ -25,6 +25,7 @@ mod meaning;
 #[cfg(unix)]
 mod outputs;
 mod random_flows;
+mod reference;
 mod settings;
 mod shards;
 mod support;
