@@ -35,6 +35,8 @@ pub fn chain(seed: u64) -> Model {
     {outer_join} ({join} (i: Cell): RENAME own TO x[i], front TO x[{neighbour}] IN cell[i])"
     ));
 
+    // The reference chooses the constants of just the instances that the module names.
+    generator.roots.retain(|root| !root.text.contains('!') || cell.contains(&root.text));
     for at in ["i", "i", "i - 1", neighbour] {
         generator.roots.push(Root::variable(format!("x[{at}]"), &level));
     }

@@ -37,7 +37,7 @@ fn compare(seed: u64, model: &Model) -> bool {
     }
     let ([lowered], Some(case)) = (&lowering.problems[..], open.first()) else { return false };
     let (system, mut rng) = (&lowered.problem.system, Rng::with_seed(seed));
-    let mut solver = Solver::new(&system.terms, &Control::new(Duration::from_secs(60), |_| {}));
+    let mut solver = Solver::quick(&system.terms, &Control::new(Duration::from_secs(60), |_| {}));
     (0..RUNS).all(|_| {
         solver.reset();
         let (possible, certain) = (open.iter().collect(), open.iter().chain(&sampled).collect());
