@@ -7,7 +7,7 @@ use super::{Generator, Root, Style};
 
 /// Names of the prelude that no model uses, names that tools make up, and names that differ only a little.
 const AWKWARD: &str = "x tag choice i x_1 x_next probe some index any nat bool ite select store Int Real a A _a xdot \
-                       next init state value root k char string distinct true_ x_0 x1 X_ let_ n";
+                       next init state value root k char string distinct true_ x_0 x1 X_ let_ m";
 
 /// The text with each word that `new` knows replaced.
 pub fn replace_words(text: &str, mut new: impl FnMut(&str) -> Option<String>) -> String {
