@@ -1,10 +1,8 @@
-//! Hashes the code that verdicts depend on, so that no build trusts the cached verdicts of a different one.
+//! Hashes the whole build, so that none reads the cache of another.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
-
-const CRATES: [&str; 8] = ["settings", "ir", "solver", "finite", "engines", "compose", "hybrid", "verify"];
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     if path.is_file() {
@@ -18,10 +16,15 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for name in CRATES {
-        let sources = format!("../sal-{name}/src");
-        println!("cargo::rerun-if-changed={sources}");
-        hash_tree(Path::new(&sources), &mut hasher)?;
+    let mut sources = vec![PathBuf::from("../../Cargo.lock"), PathBuf::from("../../Cargo.toml")];
+    for member in fs::read_dir("..")? {
+        let member = member?.path();
+        sources.extend(["Cargo.toml", "build.rs", "library", "src"].map(|part| member.join(part)));
+    }
+    sources.sort();
+    for path in sources.iter().filter(|path| path.exists()) {
+        println!("cargo::rerun-if-changed={}", path.display());
+        hash_tree(path, &mut hasher)?;
     }
     println!("cargo::rustc-env=SALCHECK_BUILD={}+{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish());
     Ok(())

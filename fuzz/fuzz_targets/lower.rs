@@ -8,7 +8,7 @@ fn lower(text: &str) {
     let mut db = Database::new();
     db.set_search_path(&[], &[]);
     let file = db.set_text(Path::new("no such folder/model.sal"), text.to_owned());
-    for lowered in sal_lower::lower_assertions(&db, file, None, db.decls(file)).problems {
+    for lowered in sal_lower::lower_assertions(&db, file, None, db.decls(file), sal_lower::Budget::default()).problems {
         let system = &lowered.problem.system;
         for formula in [system.state_formula(), system.init_formula()] {
             assert!(!system.terms.has_next(formula) && !system.terms.is_temporal(formula));

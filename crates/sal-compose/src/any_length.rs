@@ -1,73 +1,85 @@
-//! Proves invariants for every instance of a parametric context, by strong induction on the index.
-//!
-//! A generic system has one component standing for all. To prove `FORALL j: P(j)`, fix any `j`, let that component
-//! be the one at `j`, and assume that `P` is an invariant at smaller indices. The indices have a least value, so
-//! the induction is well founded. Several invariants are proved in one induction, and only if all of them succeed.
+//! Looks for the inductions on the index that prove invariants for every instance of a parametric context.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use sal_ir::{Control, Engine, Obligation, Options, Outcome, Problem, Proof, Reason, Role, Term, Terms};
-use sal_ir::{System, VarId, VarKind, Verdict};
+use sal_ir::rules::any_length::{self, at_index, below, over_indices};
+use sal_ir::{Evidence, GoalId, IndexInduction, Obligation, Reason, Role, Rule, System, Term, Terms, VarId, VarKind};
+use sal_search::{Board, Find};
+use sal_solver::{Answer, Solver};
 
-use crate::dispatch::lemma_groups;
-use crate::induction_step::{InductionStep, at_index, below, instances, over_indices};
 use crate::local::decide_invariants;
-use crate::{aliasing, other_instances};
 
-const ENGINE: &str = "any-length";
+const SIDE_CONDITION_TIME: Duration = Duration::from_secs(2);
+
 /// Whether the step takes in its neighbours, and for how long it is tried. The user may simply have forgotten the
 /// instance, so the search for a general proof is kept short.
 const EFFORTS: [(bool, Duration); 3] =
     [(false, Duration::from_secs(1)), (true, Duration::from_secs(2)), (true, Duration::from_secs(8))];
 
-pub(crate) fn run(problem: &Problem, options: &Options, control: &Control) {
-    let is_open = |&goal: &usize| problem.goals[goal].role == Role::Target && !control.is_settled(goal);
-    let obstacle = match options.engine {
-        Engine::Auto | Engine::Compositional => aliasing::obstacle(&problem.system, control),
-        other => Some(format!("the engine is `{}`", other.name())),
+pub fn run(board: &Board) {
+    let generic = &board.problem.system;
+    let is_impossible = |formula| {
+        Solver::new(&generic.terms, board.control).check_within(&[formula], SIDE_CONDITION_TIME) == Answer::Unsat
     };
-    let system = &other_instances::confined(&problem.system, control);
-    for mut group in lemma_groups(problem, options).into_iter().filter(|_| obstacle.is_none()) {
-        group.retain(|&goal| problem.goals[goal].claim.invariant(&problem.system.terms).is_some());
-        let (given, mut pending): (Vec<usize>, Vec<usize>) =
-            group.iter().partition(|&&goal| matches!(problem.goals[goal].role, Role::Assumed | Role::Known));
-        let mut induction = Induction { problem, system, options, control, given, effort: 0, ran_out: false };
-        while pending.iter().any(is_open) && !control.should_stop() {
-            let proved = induction.prove_most(pending.clone());
-            if proved.is_empty() {
-                let is_hopeless = induction.effort > 0 && !induction.ran_out;
-                (induction.effort, induction.ran_out) = (induction.effort + 1, false);
-                if is_hopeless || induction.effort == EFFORTS.len() {
-                    break;
-                }
-            }
-            pending.retain(|goal| !proved.contains(goal));
-            induction.given.extend(proved);
-        }
+    let overlaps = any_length::overlaps(generic);
+    let obstacle = match board.options.engine.as_str() {
+        _ if generic.has_flows() => Some("the module has flows".to_owned()),
+        "auto" | "compositional" => overlaps.iter().find(|it| !is_impossible(it.0)).map(|it| it.1.clone()),
+        other => Some(format!("the engine is `{other}`")),
+    };
+    let why = obstacle.as_ref().map_or("none was found".into(), |it| format!("it does not apply because {it}"));
+    let detail = format!("give the context's parameters with `--instance`; as for a proof for all of them, {why}");
+    for goal in board.open_targets() {
+        board.offer(Find::Doubt { goal, reason: Reason::NeedsInstance, detail: detail.clone() });
     }
-    let why = obstacle.map_or("none was found".into(), |obstacle| format!("it does not apply because {obstacle}"));
-    for goal in (0..problem.goals.len()).filter(is_open) {
-        let detail = format!("give the context's parameters with `--instance`; as for a proof for all of them, {why}");
-        control.conclude(goal, Outcome::new(ENGINE, Verdict::unknown(Reason::NeedsInstance, detail)));
+    if obstacle.is_some() {
+        return;
     }
+    let mut confined = Vec::new();
+    let system = any_length::confined(generic, &mut |strays| {
+        confined.push(is_impossible(strays));
+        confined[confined.len() - 1]
+    });
+    let side_conditions = overlaps.len() + confined.iter().filter(|&&it| it).count();
+    let goals = (0..board.problem.goals.len()).filter(|&goal| board.problem.goals[goal].role != Role::Idle);
+    let (given, pending): (Vec<GoalId>, Vec<GoalId>) =
+        goals.filter(|&goal| board.invariant(goal).is_some()).partition(|&goal| board.may_cite(goal));
+    let given = given.into_iter().filter_map(|goal| board.invariant(goal)).collect();
+    let proofs = vec![Evidence::Invariant(Vec::new()); side_conditions];
+    Search { board, system, given, confined, stages: Vec::new(), proofs, effort: 0, ran_out: false }.prove(pending);
 }
 
-struct Induction<'a> {
-    problem: &'a Problem,
-    system: &'a System,
-    options: &'a Options,
-    control: &'a Control,
-    /// Goals that hold at every index, being assumed or proved before.
-    given: Vec<usize>,
+struct Search<'b, 'a> {
+    board: &'b Board<'a>,
+    system: System,
+    /// The rule so far, and the evidence for what it derives.
+    given: Vec<Term>,
+    confined: Vec<bool>,
+    stages: Vec<IndexInduction>,
+    proofs: Vec<Evidence>,
     /// An index into [`EFFORTS`].
     effort: usize,
     /// Whether any attempt with this effort has ended undecided.
     ran_out: bool,
 }
 
-impl Induction<'_> {
-    /// Concludes and returns the largest subset of `goals` that one induction proves.
-    fn prove_most(&mut self, mut goals: Vec<usize>) -> Vec<usize> {
+impl Search<'_, '_> {
+    fn prove(mut self, mut pending: Vec<GoalId>) {
+        while self.board.open_targets().iter().any(|goal| pending.contains(goal)) && !self.board.should_stop() {
+            let proved = self.prove_most(pending.clone());
+            if proved.is_empty() {
+                let is_hopeless = self.effort > 0 && !self.ran_out;
+                (self.effort, self.ran_out) = (self.effort + 1, false);
+                if is_hopeless || self.effort == EFFORTS.len() {
+                    break;
+                }
+            }
+            pending.retain(|goal| !proved.contains(goal));
+        }
+    }
+
+    /// Proves and returns the largest subset of `goals` that one induction can.
+    fn prove_most(&mut self, mut goals: Vec<GoalId>) -> Vec<GoalId> {
         while !goals.is_empty() {
             let failed = self.prove_all(&goals);
             if failed.is_empty() {
@@ -78,58 +90,42 @@ impl Induction<'_> {
         goals
     }
 
-    /// Concludes all of `goals`, or none and returns those that fail.
-    fn prove_all(&mut self, goals: &[usize]) -> Vec<usize> {
-        let (started, problem) = (Instant::now(), self.problem);
-        let terms = &problem.system.terms;
-        let invariant = |goal: usize| problem.goals[goal].claim.invariant(terms).expect("only invariants are grouped");
+    /// Proves all of `goals`, or none and returns those that fail.
+    fn prove_all(&mut self, goals: &[GoalId]) -> Vec<GoalId> {
+        let (board, terms, started) = (self.board, &self.system.terms, self.board.control.now());
         let (with_neighbours, budget) = EFFORTS[self.effort];
-        let mut step = InductionStep::new(self.system);
-        if with_neighbours {
-            step.add_neighbours(self.system);
-        }
-        let claims: Vec<Term> = goals.iter().map(|&goal| at_index(terms, invariant(goal), step.index)).collect();
-        let (index, indices) = (step.index, step.indices(&claims));
-        let hypothesis = |goal: usize, earlier: Term| {
-            terms.implies(terms.lt(earlier, index), instances(terms, invariant(goal), earlier))
-        };
-        let hypotheses = goals.iter().flat_map(|&goal| indices.iter().map(move |&earlier| hypothesis(goal, earlier)));
-        let given = || self.given.iter().map(|&goal| invariant(goal));
-        step.assume(hypotheses.filter(|&hypothesis| hypothesis != Term::TRUE).chain(given()));
-        let assumptions = goals.iter().map(|&goal| below(terms, invariant(goal), index)).chain(given());
-        let assumptions: Vec<String> = assumptions.filter(|&it| it != Term::TRUE).map(|it| show(terms, it)).collect();
-        let (system, scalar_claims) = step.without_arrays(&indices, &claims);
-
-        let targets: Vec<(Term, Role)> = scalar_claims.into_iter().map(|claim| (claim, Role::Target)).collect();
-        let verdicts = decide_invariants(system, &targets, budget, self.options, self.control);
-        self.ran_out |= !verdicts.iter().all(Verdict::is_decided);
-        let failed = goals.iter().zip(&verdicts).filter(|(_, verdict)| !matches!(verdict, Verdict::Proved(_)));
-        let failed: Vec<usize> = failed.map(|(&goal, _)| goal).collect();
+        let invariants = goals.iter().filter_map(|&goal| board.invariant(goal)).collect();
+        let stage = IndexInduction { invariants, with_neighbours };
+        let earlier = self.stages.iter().flat_map(|stage| &stage.invariants);
+        let known: Vec<Term> = self.given.iter().chain(earlier).copied().collect();
+        let step = any_length::step(&self.system, &known, &stage);
+        let found = decide_invariants(board, step.system, &step.claims, budget);
+        self.ran_out |= found.iter().any(Option::is_none);
+        let failed =
+            goals.iter().zip(&found).filter(|(_, evidence)| !evidence.as_ref().is_some_and(Evidence::is_proof));
+        let failed: Vec<GoalId> = failed.map(|(&goal, _)| goal).collect();
         if !failed.is_empty() {
             return failed;
         }
 
-        let names: Vec<&str> = problem.system.process.bases().iter().map(|base| base.name.as_str()).collect();
-        let (assumed, known): (Vec<usize>, Vec<usize>) =
-            self.given.iter().partition(|&&goal| problem.goals[goal].role == Role::Assumed);
-        for ((&goal, &claim), verdict) in goals.iter().zip(&claims).zip(verdicts) {
-            let (Verdict::Proved(local), false) = (verdict, self.control.is_settled(goal)) else { continue };
-            let proof = Proof {
-                depth: local.depth,
-                lemmas: local.lemmas.iter().map(|&lemma| goals[lemma]).chain(known.iter().copied()).collect(),
-                assumed: assumed.iter().map(|&goal| problem.goals[goal].name.clone()).collect(),
-                invariant: Vec::new(),
-            };
+        let assumptions = stage.invariants.iter().map(|&holds| below(terms, holds, step.index)).chain(known);
+        let assumptions: Vec<String> = assumptions.filter(|&it| it != Term::TRUE).map(|it| show(terms, it)).collect();
+        let names: Vec<&str> = board.problem.system.process.bases().iter().map(|base| base.name.as_str()).collect();
+        self.stages.push(stage.clone());
+        self.proofs.extend(found.into_iter().flatten());
+        let rule =
+            Rule::AnyLength { given: self.given.clone(), confined: self.confined.clone(), stages: self.stages.clone() };
+        for (&goal, &holds) in goals.iter().zip(&stage.invariants) {
             let obligation = Obligation {
                 component: names.join(", ") + if with_neighbours { ", with its neighbours" } else { "" },
-                claim: show(terms, claim),
+                claim: show(terms, at_index(terms, holds, step.index)),
                 assumptions: assumptions.clone(),
                 proved: true,
-                seconds: started.elapsed().as_secs_f64(),
+                seconds: board.control.since(started).as_secs_f64(),
                 also_covers: Vec::new(),
             };
-            let outcome = Outcome { obligations: vec![obligation], ..Outcome::new(ENGINE, Verdict::Proved(proof)) };
-            self.control.conclude(goal, outcome);
+            board.offer(Find::Obligations { goal, obligations: vec![obligation] });
+            board.offer(Find::Evidence { goal, evidence: Evidence::By(rule.clone(), self.proofs.clone()) });
         }
         Vec::new()
     }

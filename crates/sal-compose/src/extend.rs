@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use sal_ir::{Assignment, Claim, Control, Process, Replayer, State, System, Term, Terms, Trace, VarId};
+use sal_search::{Model, Unrolling};
 use sal_solver::{Answer, Solver, decide_closed};
 
-use crate::part::Cutter;
 use crate::wiring::Wiring;
 
 /// About how many states of components one query computes.
@@ -24,7 +24,6 @@ pub(crate) struct LocalFailure<'a> {
 pub(crate) struct Extender<'a> {
     pub whole: &'a System,
     pub wiring: &'a Wiring<'a>,
-    pub cutter: &'a Cutter<'a>,
     pub control: &'a Control,
     /// For each query.
     pub budget: Duration,
@@ -46,9 +45,8 @@ impl Extender<'_> {
     /// First looks for a run in which the part does just what it did alone, which leaves far less to choose.
     fn at_once(&self, failure: &LocalFailure, last: u32) -> Option<Trace> {
         let terms = &self.whole.terms;
-        let control = self.control.child(self.budget, drop);
-        let mut solver = Solver::quick(terms, &control);
-        unroll(&mut solver, self.whole, last, &control)?;
+        let control = self.control.child(self.budget);
+        let mut solver = runs(self.whole, last, Solver::quick(terms, &control));
         solver.assert_at(terms.not(failure.claim), last);
         let as_alone = same_values(terms, failure.trace, |var| failure.own.contains(var));
         let is_found = solver.check_within(&[as_alone], control.remaining() / 2) == Answer::Sat
@@ -63,11 +61,9 @@ impl Extender<'_> {
         let unowned = self.whole.vars.iter().filter(|&&var| self.wiring.owner(var).is_none());
         let unowned: Vec<Term> = unowned.map(|&var| terms.var(var)).collect();
         let mut run = Trace { states: vec![State::default(); last as usize + 1], ..Trace::default() };
-        let mut solver = Solver::quick(terms, self.control);
         let mut add = |components: &[usize], also: &[Term], ending: Term, hint: Term| {
-            let part = self.cutter.cut(components, also);
-            solver.reset();
-            unroll(&mut solver, &part.system, last, self.control)?;
+            let (_, part) = self.wiring.piece(components, also);
+            let mut solver = runs(&part.system, last, Solver::quick(terms, self.control));
             solver.assert_at(ending, last);
             let known = |state: &State| {
                 let values = part.scope.iter().filter_map(|var| Some((*var, state.values.get(var)?.clone())));
@@ -110,14 +106,12 @@ impl Extender<'_> {
     }
 }
 
-fn unroll(solver: &mut Solver, system: &System, last: u32, control: &Control) -> Option<()> {
-    let (state, step) = (system.state_formula(), system.step_formula());
-    solver.assert(system.init_formula());
-    (0..=last).try_for_each(|at| {
-        solver.assert_at(state, at);
-        solver.assert_at(if at < last { step } else { Term::TRUE }, at);
-        (!control.should_stop()).then_some(())
-    })
+/// A solver whose models are the runs of `last` steps.
+fn runs(system: &System, last: u32, solver: Solver) -> Solver {
+    let mut paths = Unrolling::forward(&Model::plain(system), solver);
+    let path = paths.path(last);
+    paths.solver.assert(system.terms.and(path));
+    paths.solver
 }
 
 /// That the `wanted` variables have the values that they have in `trace`.

@@ -1,20 +1,13 @@
 //! Proofs that take one component at a time, proofs for every size of a chain, and refinement between modules.
 
-mod aliasing;
 mod any_length;
 mod bounds;
-mod canonical;
-mod dispatch;
 mod extend;
 mod implements;
-mod induction_step;
-mod inductive;
 mod local;
-mod other_instances;
-mod ownership;
-mod part;
 mod prover;
-mod race;
 mod wiring;
 
-pub use dispatch::run;
+pub use any_length::run as any_length;
+pub use implements::run as implements;
+pub use prover::{WORTH_SPLITTING, run_if_local, run_if_spread};

@@ -1,61 +1,65 @@
 //! Decides claims on a part with the ordinary engines, once for all parts that are the same up to renaming.
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Assignment, Control, Engine, Event, Fired, Goal, Options, Problem, Proof, Reason, Role, State, System};
-use sal_ir::{Term, Terms, Trace, VarId, Verdict};
-use sal_solver::Solver;
+use sal_ir::rules::cut::{Canonical, Part};
+use sal_ir::{Assignment, Evidence, Fired, Goal, Options, Problem, Role, State, System, Term, Trace, VarId};
+use sal_search::{Board, Question};
 
 use crate::bounds::{self, Interval};
-use crate::canonical::{Canonical, Key};
-use crate::inductive;
-use crate::part::Part;
 
 pub(crate) struct Answers {
     /// One for each claim, about the canonical copy.
-    pub verdicts: Vec<Verdict>,
+    pub evidence: Vec<Option<Evidence>>,
+    /// For each claim that is proved, the others that its proof uses.
+    pub siblings: Vec<Vec<usize>>,
     pub seconds: f64,
     /// Counts the distinct problems solved, so equal numbers mean one proof.
     pub number: usize,
-    variables: Vec<VarId>,
     budget: Duration,
 }
 
-pub(crate) struct LocalSolver<'a> {
-    options: &'a Options,
-    control: &'a Control,
-    /// Over the terms of the whole system.
-    solver: Solver,
+/// The formulas of a canonical copy, and its claims.
+type Key = Vec<Term>;
+
+fn key(copy: &Canonical) -> Key {
+    let system = &copy.system;
+    let vars = system.vars.iter().map(|&var| system.terms.var(var));
+    let formulas = [system.state_formula(), system.init_formula(), system.step_formula()];
+    vars.chain(formulas).chain(copy.claims.iter().copied()).collect()
+}
+
+pub(crate) struct LocalSolver<'b, 'a> {
+    board: &'b Board<'a>,
     answers: FxHashMap<Key, Rc<Answers>>,
     bounds: FxHashMap<(Key, Vec<usize>), Vec<Option<Interval>>>,
     solved: usize,
 }
 
-impl<'a> LocalSolver<'a> {
-    pub fn new(terms: &Terms, options: &'a Options, control: &'a Control) -> LocalSolver<'a> {
-        let solver = Solver::new(terms, control);
-        LocalSolver { options, control, solver, answers: FxHashMap::default(), bounds: FxHashMap::default(), solved: 0 }
+impl<'b, 'a> LocalSolver<'b, 'a> {
+    pub fn new(board: &'b Board<'a>) -> LocalSolver<'b, 'a> {
+        LocalSolver { board, answers: FxHashMap::default(), bounds: FxHashMap::default(), solved: 0 }
     }
 
-    pub fn decide(&mut self, part: &System, claims: &[Term], budget: Duration) -> Rc<Answers> {
-        let Canonical { system, claims: copies, key } = Canonical::new(part, claims);
-        let is_final = |known: &&Rc<Answers>| known.budget >= budget || known.verdicts.iter().all(Verdict::is_decided);
+    pub fn decide(&mut self, copy: &Canonical, budget: Duration) -> Rc<Answers> {
+        let key = key(copy);
+        let is_final = |known: &&Rc<Answers>| known.budget >= budget || known.evidence.iter().all(Option::is_some);
         if let Some(known) = self.answers.get(&key).filter(is_final) {
             return known.clone();
         }
-        let started = Instant::now();
-        let variables = system.vars.iter().chain(&system.rigid).copied().collect();
-        let proofs = inductive::prove(&mut self.solver, part, claims, budget / 2);
-        let role = |proof: &Option<Proof>| if proof.is_some() { Role::Known } else { Role::Target };
-        let copies: Vec<(Term, Role)> = copies.into_iter().zip(proofs.iter().map(role)).collect();
-        let others = decide_invariants(system, &copies, budget, self.options, self.control);
-        let verdicts =
-            proofs.into_iter().zip(others).map(|(proof, other)| proof.map_or(other, Verdict::Proved)).collect();
+        let started = self.board.control.now();
+        let evidence = decide_invariants(self.board, copy.system.clone(), &copy.claims, budget);
+        let siblings = |(own, evidence): (usize, &Option<Evidence>)| {
+            let Some(Evidence::Invariant(inductions)) = evidence else { return Vec::new() };
+            let is_used = |&other: &usize| inductions.iter().any(|it| it.formulas.contains(&copy.claims[other]));
+            (0..copy.claims.len()).filter(|&other| other != own).filter(is_used).collect()
+        };
+        let siblings = evidence.iter().enumerate().map(siblings).collect();
         self.solved += 1;
-        let seconds = started.elapsed().as_secs_f64();
-        let answers = Rc::new(Answers { verdicts, seconds, number: self.solved, variables, budget });
+        let seconds = self.board.control.since(started).as_secs_f64();
+        let answers = Rc::new(Answers { evidence, siblings, seconds, number: self.solved, budget });
         self.answers.insert(key, answers.clone());
         answers
     }
@@ -65,11 +69,11 @@ impl<'a> LocalSolver<'a> {
         let (terms, vars) = (&part.system.terms, &part.system.vars);
         let is_wanted = |&at: &usize| part.own.contains(&vars[at]) && terms.info(vars[at]).sort.is_numeric();
         let wanted: Vec<usize> = (0..vars.len()).filter(is_wanted).collect();
-        let Canonical { system, key, .. } = Canonical::new(&part.system, &[]);
-        let key = (key, wanted.clone());
+        let copy = Canonical::new(&part.system, &[]);
+        let key = (key(&copy), wanted.clone());
         if !self.bounds.contains_key(&key) {
-            let copies: Vec<VarId> = wanted.iter().map(|&at| system.vars[at]).collect();
-            let Some(found) = bounds::infer(&system, &copies, &self.control.child(budget, drop)) else {
+            let copies: Vec<VarId> = wanted.iter().map(|&at| copy.system.vars[at]).collect();
+            let Some(found) = bounds::infer(&copy.system, &copies, &self.board.control.child(budget)) else {
                 return Vec::new();
             };
             self.bounds.insert(key.clone(), found);
@@ -80,56 +84,45 @@ impl<'a> LocalSolver<'a> {
     }
 }
 
-/// The portfolio's verdict on `G(claim)` for each claim that is a target. Any that is proved may help the others.
+/// What the engines find of `G(claim)` for each claim. Any that is proved may help the others.
 pub(crate) fn decide_invariants(
+    board: &Board,
     system: System,
-    claims: &[(Term, Role)],
+    claims: &[Term],
     budget: Duration,
-    options: &Options,
-    control: &Control,
-) -> Vec<Verdict> {
-    let terms: &Terms = &system.terms;
-    let goals = claims.iter().map(|&(claim, role)| Goal::invariant(terms, "", claim, role)).collect();
+) -> Vec<Option<Evidence>> {
+    let goals = claims.iter().map(|&claim| Goal::invariant(&system.terms, "", claim, Role::Target)).collect();
     let problem = Problem { system, goals };
+    let (engine, timeout) = ("auto".to_owned(), budget);
     let options = Options {
-        engine: Engine::Auto,
+        engine,
+        timeout,
         depth: None,
-        timeout: budget,
         use_lemmas: true,
-        por: None,
-        hollow_checks: false,
+        por: Some(false),
         statistics: false,
-        ..options.clone()
+        ..board.options.clone()
     };
-    let mut verdicts = vec![Verdict::unknown(Reason::Timeout, ""); claims.len()];
-    if claims.iter().all(|&(_, role)| role != Role::Target) {
-        return verdicts;
-    }
-    for event in control.collect(budget, |control| sal_engines::run(&problem, &options, control)) {
-        match event {
-            Event::Verdict { goal, outcome } => verdicts[goal] = outcome.verdict,
-            Event::InternalError { message, .. } => {
-                control.emit(Event::InternalError { goal: None, message });
-                return vec![Verdict::unknown(Reason::Crash, ""); claims.len()];
-            }
-            _ => {}
-        }
-    }
-    verdicts
+    let control = board.control.child(budget);
+    let replies =
+        board.ask(Question { problem: &problem, options: &options, control: &control, needs_certificate: true });
+    replies.into_iter().map(|reply| reply?.evidence.ok()).collect()
 }
 
-impl Answers {
-    /// A trace of the canonical copy, over the variables and commands of the whole system.
-    pub fn translate(&self, trace: &Trace, part: &Part) -> Trace {
-        let originals = part.system.vars.iter().chain(&part.system.rigid).copied();
-        let original: FxHashMap<VarId, VarId> = self.variables.iter().copied().zip(originals).collect();
-        let values = |copy: &Assignment| -> Assignment {
-            copy.iter().filter_map(|(var, value)| Some((*original.get(var)?, value.clone()))).collect()
-        };
-        let state = |copy: &State| {
-            let fired = copy.fired.iter().filter_map(|fired| Some(Fired { base: part.bases[fired.base]?, ..*fired }));
-            State { fired: fired.collect(), ..State::new(values(&copy.values)) }
-        };
-        Trace { rigid: values(&trace.rigid), states: trace.states.iter().map(state).collect(), ..Trace::default() }
-    }
+/// A run of the canonical copy, over the variables and commands of the whole system.
+pub(crate) fn translate(run: &Trace, copy: &Canonical, part: &Part) -> Trace {
+    let values = |values: &Assignment| -> Assignment {
+        let original = |(var, value): (&VarId, &sal_ir::Value)| Some((*copy.originals.get(var)?, value.clone()));
+        values
+            .iter()
+            .filter_map(original)
+            .filter(|(var, _)| part.scope.contains(var) || part.system.rigid.contains(var))
+            .collect()
+    };
+    let state = |copy: &State| {
+        let fired =
+            copy.fired.iter().filter_map(|fired| Some(Fired { base: (*part.bases.get(fired.base)?)?, ..*fired }));
+        State { fired: fired.collect(), ..State::new(values(&copy.values)) }
+    };
+    Trace { rigid: values(&run.rigid), states: run.states.iter().map(state).collect(), ..Trace::default() }
 }

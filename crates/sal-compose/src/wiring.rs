@@ -1,7 +1,12 @@
 //! Splits a system into components that influence each other in one direction only.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Base, System, Term, VarId};
+use std::ops::Deref;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashSet;
+use sal_ir::rules::cut::{Cutter, Part};
+use sal_ir::{Piece, System, Term, VarId};
 
 /// Base modules that depend on each other in a cycle, or write the same variable, and so are proved together.
 pub(crate) struct Component {
@@ -12,33 +17,24 @@ pub(crate) struct Component {
 }
 
 pub(crate) struct Wiring<'a> {
-    pub system: &'a System,
-    pub bases: Vec<&'a Base>,
+    pub cutter: Cutter<'a>,
     /// Each after all that it reads.
     pub components: Vec<Component>,
-    /// The base modules that control or define each variable.
-    pub writers: FxHashMap<VarId, Vec<usize>>,
-    /// The variables that each base module reads.
-    pub reads: Vec<Vec<VarId>>,
     component_of: Vec<usize>,
+}
+
+impl<'a> Deref for Wiring<'a> {
+    type Target = Cutter<'a>;
+
+    fn deref(&self) -> &Cutter<'a> {
+        &self.cutter
+    }
 }
 
 impl<'a> Wiring<'a> {
     pub fn new(system: &'a System) -> Wiring<'a> {
-        let bases = system.process.bases();
-        let definitions: FxHashMap<VarId, Term> = system.definitions.iter().copied().collect();
-        let mut writers: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
-        let mut reads = Vec::new();
-        for (index, base) in bases.iter().enumerate() {
-            for var in own_vars(base) {
-                let known = writers.entry(var).or_default();
-                known.extend((known.last() != Some(&index)).then_some(index));
-            }
-            let defining = base.defined.iter().filter_map(|var| definitions.get(var).copied());
-            let mentioned = base.mentioned.iter().map(|&var| system.terms.var(var));
-            let commands = base.commands.iter().flat_map(|command| command.terms());
-            reads.push(system.terms.free_vars(commands.chain(defining).chain(mentioned)));
-        }
+        let cutter = Cutter::new(system);
+        let Cutter { bases, writers, reads, .. } = &cutter;
         // Writers of one variable form a ring, which is as good as a clique and keeps the graph linear in size.
         let mut edges: Vec<Vec<usize>> =
             reads.iter().map(|vars| vars.iter().filter_map(|var| Some(writers.get(var)?[0])).collect()).collect();
@@ -60,7 +56,18 @@ impl<'a> Wiring<'a> {
             Component { bases, upstream }
         };
         let components = groups.into_iter().enumerate().map(component).collect();
-        Wiring { system, bases, components, writers, reads, component_of }
+        Wiring { cutter, components, component_of }
+    }
+
+    /// The piece made of `components`, which also has the variables of `claims` and of the components' initialisation.
+    pub fn piece(&self, components: &[usize], claims: &[Term]) -> (Piece, Part) {
+        let bases: Vec<usize> = components.iter().flat_map(|&it| &self.components[it].bases).copied().collect();
+        let own: FxHashSet<VarId> = bases.iter().flat_map(|&base| self.bases[base].own_vars()).collect();
+        let starts = self.init.touching(&own).into_iter().map(|entry| self.init.vars(entry));
+        let mut also = self.system.state_vars(claims.iter().copied());
+        also.extend(starts.filter(|vars| components.contains(&self.home(vars))).flatten());
+        let part = self.cut(&bases, &also);
+        (Piece { bases, also, assumes: Vec::new(), claims: Vec::new() }, part)
     }
 
     pub fn owner(&self, var: VarId) -> Option<usize> {
@@ -88,7 +95,7 @@ impl<'a> Wiring<'a> {
     /// How many variables the components of `part` own.
     pub fn size(&self, part: &[usize]) -> usize {
         let bases = part.iter().flat_map(|&component| &self.components[component].bases);
-        bases.flat_map(|&base| own_vars(self.bases[base])).collect::<FxHashSet<_>>().len()
+        bases.flat_map(|&base| self.bases[base].own_vars()).collect::<FxHashSet<_>>().len()
     }
 
     pub fn name(&self, part: &[usize]) -> String {
@@ -143,35 +150,23 @@ impl<'a> Wiring<'a> {
     }
 }
 
-pub(crate) fn own_vars(base: &Base) -> impl Iterator<Item = VarId> {
-    base.controlled.iter().chain(&base.defined).copied()
-}
-
-/// The strongly connected groups of a graph, each after those that it reaches (Kosaraju's algorithm).
+/// The strongly connected groups of a graph, each after those that it reaches.
 fn strongly_connected(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let mut reversed = vec![Vec::new(); edges.len()];
-    for (from, targets) in edges.iter().enumerate() {
-        targets.iter().for_each(|&to| reversed[to].push(from));
-    }
-    let finish_order = |edges: &[Vec<usize>], seen: &mut [bool], root: usize| {
-        let mut finished = Vec::new();
-        let mut pending = vec![(root, false)];
-        while let Some((node, expanded)) = pending.pop() {
-            if expanded {
-                finished.push(node);
-            } else if !std::mem::replace(&mut seen[node], true) {
-                pending.push((node, true));
-                pending.extend(edges[node].iter().map(|&next| (next, false)));
-            }
-        }
-        finished
+    let mut graph = DiGraph::<(), ()>::default();
+    // Numbered from the last, so that groups which could come in any order keep that of the model.
+    let mut nodes: Vec<_> = edges.iter().map(|_| graph.add_node(())).collect();
+    nodes.reverse();
+    graph.extend_with_edges(
+        edges
+            .iter()
+            .enumerate()
+            .flat_map(|(from, to)| to.iter().map(move |&to| (from, to)))
+            .map(|(from, to)| (nodes[from], nodes[to])),
+    );
+    let sorted = |group: Vec<petgraph::graph::NodeIndex>| {
+        let mut bases: Vec<usize> = group.into_iter().map(|node| edges.len() - 1 - node.index()).collect();
+        bases.sort_unstable();
+        bases
     };
-    let mut seen = vec![false; edges.len()];
-    let order: Vec<usize> = (0..edges.len()).rev().flat_map(|root| finish_order(&reversed, &mut seen, root)).collect();
-    seen.fill(false);
-    let mut groups: Vec<Vec<usize>> =
-        order.into_iter().rev().map(|root| finish_order(edges, &mut seen, root)).collect();
-    groups.retain(|group| !group.is_empty());
-    groups.iter_mut().for_each(|group| group.sort_unstable());
-    groups
+    kosaraju_scc(&graph).into_iter().map(sorted).collect()
 }

@@ -5,21 +5,13 @@ use std::time::Duration;
 use fastrand::Rng;
 use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Base, Claim, Command, Control, Engine, Event, Goal, Options, Outcome, Problem, Process, Reason};
-use sal_ir::{Replayer, Role, Specification, System, Term, Terms, Var, VarId, VarKind, Verdict};
+use sal_ir::{Base, Claim, Command, Control, Goal, Options, Problem, Process, Reason};
+use sal_ir::{Role, Specification, System, Term, Terms, Var, VarId, VarKind};
+use sal_prove::{Outcome, Scheduler};
 
 /// One outcome for each goal.
 fn solve(problem: &Problem, options: &Options) -> Vec<Outcome> {
-    let mut outcomes = vec![None; problem.goals.len()];
-    let limit = Duration::from_secs(600);
-    for event in Control::new(limit, drop).collect(limit, |control| sal_compose::run(problem, options, control)) {
-        match event {
-            Event::Verdict { goal, outcome } => assert!(outcomes[goal].replace(outcome).is_none(), "two verdicts"),
-            Event::InternalError { message, .. } => panic!("{message}"),
-            _ => {}
-        }
-    }
-    outcomes.into_iter().map(|outcome| outcome.expect("every target has a verdict")).collect()
+    Scheduler::default().decide(problem, options, &Control::new(Duration::from_secs(600))).unwrap().outcomes
 }
 
 #[derive(Debug, Default)]
@@ -34,20 +26,20 @@ impl Tally {
         let goal = |&holds: &Term| Goal::invariant(&system.terms, "", holds, Role::Target);
         let problem = Problem { goals: invariants.iter().map(goal).collect(), system };
         let options =
-            Options { engine: Engine::Compositional, use_lemmas: !seed.is_multiple_of(4), ..Options::default() };
+            Options { engine: "compositional".into(), use_lemmas: !seed.is_multiple_of(4), ..Options::default() };
         let oracle = Oracle::new(&problem.system);
         for (goal, outcome) in problem.goals.iter().zip(solve(&problem, &options)) {
             self.shared_proofs += outcome.obligations.iter().filter(|it| !it.also_covers.is_empty()).count();
-            match outcome.verdict {
-                Verdict::Proved(_) => {
+            match outcome.verdict.as_ref().map(|it| it.conclusion()) {
+                Ok(Ok(_)) => {
                     assert!(oracle.holds(&goal.claim), "seed {seed}: a false proof");
                     self.proved += 1;
                 }
-                Verdict::Refuted(mut trace) => {
-                    Replayer::new(&problem.system).counterexample(&goal.claim, &mut trace).unwrap();
+                Ok(Err(_)) => {
+                    assert!(!oracle.holds(&goal.claim), "seed {seed}: a false refutation");
                     self.refuted += 1;
                 }
-                Verdict::Unknown(unknown) => assert!(
+                Err(unknown) => assert!(
                     matches!(unknown.reason, Reason::Unsupported | Reason::LocalCounterexample),
                     "seed {seed}: {unknown:?}"
                 ),
@@ -147,12 +139,9 @@ fn a_system_implements_itself_less_a_command_only_if_that_adds_no_step() {
         let holds = Oracle::new(&flagged).shortest_violation(terms.var(flag)).is_none();
 
         let claim = Claim::Implements(Specification { state, init, step }.into());
-        let problem = Problem { goals: vec![Goal::new("", claim.clone(), Role::Target)], system };
-        match solve(&problem, &Options::default()).remove(0).verdict {
-            Verdict::Proved(_) => assert!(holds, "seed {seed}"),
-            Verdict::Refuted(mut trace) => Replayer::new(&problem.system).counterexample(&claim, &mut trace).unwrap(),
-            unknown => panic!("seed {seed}: {unknown:?}"),
-        }
+        let problem = Problem { goals: vec![Goal::new("", claim, Role::Target)], system };
+        let verdict = solve(&problem, &Options::default()).remove(0).verdict.unwrap();
+        assert_eq!(verdict.conclusion().is_ok(), holds, "seed {seed}");
         verdicts[usize::from(holds)] += 1;
     }
     assert!(verdicts.iter().all(|&count| count > 0), "{verdicts:?}");

@@ -5,7 +5,7 @@ use sal_ir::Term;
 use sal_ir::normal_form::{self, Formula};
 
 use crate::encode::{Lit, Model};
-use crate::report::Refusal;
+use crate::refusal::Refusal;
 
 #[derive(Default)]
 pub struct Formulas {

@@ -5,7 +5,7 @@ use sal_ir::normal_form::{Formula, Node};
 
 use crate::encode::{Lit, Model};
 use crate::formula::Formulas;
-use crate::report::Refusal;
+use crate::refusal::Refusal;
 use crate::tableau::{Tableau, tableaux};
 
 pub enum Task {

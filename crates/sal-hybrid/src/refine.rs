@@ -1,80 +1,54 @@
 //! Finds relations that are true of a flow and false of a spurious step.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Control, Evaluator, Rational, Term, Value};
+use sal_flow::logic::{Atom, Comparison, leaves, map_leaves};
+use sal_flow::mode::Mode;
+use sal_flow::model::{Model, Path};
+use sal_flow::recipes::Recipes;
+use sal_flow::relations::Slice;
+use sal_ir::{Control, Evaluator, Rational, Recipe, Term, Value};
+use sal_math::interval::Interval;
+use sal_math::number::{approximate, exact, significant};
 
-use crate::logic::{Atom, Comparison, atoms, leaves, map_leaves};
-use crate::math::interval::Interval;
-use crate::math::matrix::{self, Row, Span};
-use crate::math::number::{approximate, exact, significant};
-use crate::mode::Mode;
-use crate::model::{Model, Path};
-use crate::relations::{DIGITS, Fact, Slice};
-
-const MOST_DIRECTIONS: usize = 24;
 const MOST_BISECTIONS: usize = 24;
 const INTERIOR_SAMPLES: usize = 128;
 /// Slices describe flows of up to this many time scales better than eigenforms do.
 const SHORT_FLOW: f64 = 4.0;
-const SHARP_DIGITS: i32 = 2 * DIGITS;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Lemma {
-    /// The floats are kept as bits.
-    Tail(u64),
-    Slice(u64, u64),
-    /// The initial relations that a search starts without.
-    Costly,
-    SharpSample,
-    SharpEigenforms,
-}
 
 #[derive(Default)]
 struct Learned {
     /// Each constrains one step.
     lemmas: Vec<Term>,
+    recipes: Vec<(usize, Recipe)>,
     known: FxHashSet<Term>,
-    built: FxHashMap<(usize, Lemma), Option<Term>>,
 }
 
-/// The refinements of one abstraction, which all its searches share.
+/// The refinements of one abstraction.
 pub struct Refiner<'a> {
     model: &'a Model<'a>,
-    /// For each mode, the directions that slices bound.
-    directions: Vec<Vec<Row>>,
-    learned: Mutex<Learned>,
+    pub builder: &'a Recipes<'a>,
+    learned: RefCell<Learned>,
 }
 
 impl<'a> Refiner<'a> {
-    pub fn new(model: &'a Model<'a>, properties: &[Term]) -> Refiner<'a> {
-        let terms = model.terms;
-        let tests = [properties, &[model.step]].concat().into_iter().map(|test| model.flows.expand(test));
-        let atoms: Vec<Atom> = tests.flat_map(|test| atoms(terms, [test])).collect();
-        let directions = |mode: &Mode| {
-            let dynamics = &mode.dynamics;
-            let units = (0..dynamics.size()).map(|index| matrix::unit(dynamics.size(), index));
-            let tested = atoms.iter().flat_map(|atom| [0, 1].map(|step| dynamics.direction(terms, &atom.form, step)));
-            let mut directions: Vec<Row> = Vec::new();
-            for row in units.chain(tested.flatten()).filter_map(|row| Span::of([row]).rows.pop()) {
-                if !directions.contains(&row) && !matrix::is_zero(&dynamics.laws.reduce(row.clone())) {
-                    directions.push(row);
-                }
-            }
-            directions.truncate(MOST_DIRECTIONS.max(dynamics.size()));
-            directions
-        };
-        Refiner { model, directions: model.modes.iter().map(directions).collect(), learned: Mutex::default() }
-    }
-
-    fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn new(model: &'a Model<'a>, builder: &'a Recipes<'a>) -> Refiner<'a> {
+        Refiner { model, builder, learned: RefCell::default() }
     }
 
     /// The lemmas after the first `from`.
     pub fn lemmas(&self, from: usize) -> Vec<Term> {
-        self.learned().lemmas[from..].to_vec()
+        self.learned.borrow().lemmas[from..].to_vec()
+    }
+
+    /// How to build them all again.
+    pub fn recipes(&self) -> Vec<(usize, Recipe)> {
+        self.learned.borrow().recipes.clone()
+    }
+
+    fn violated(&self, mode: usize, recipe: Recipe, step: &mut Evaluator<'_>) -> Option<Recipe> {
+        (step.holds(self.builder.relation(mode, &recipe)?) == Ok(false)).then_some(recipe)
     }
 
     /// Learns a lemma against each step of the path that it can refute. Returns whether there was one.
@@ -88,8 +62,8 @@ impl<'a> Refiner<'a> {
     /// The last resort, since nearly every path uses the slack of rounding, and long numbers slow a solver down.
     pub fn sharpen(&self, path: &Path) -> bool {
         self.learn(path, |mode, duration, step| {
-            let lemma = if self.is_period(duration) { Lemma::SharpSample } else { Lemma::SharpEigenforms };
-            Vec::from_iter(self.build(mode, lemma).filter(|&lemma| step.holds(lemma) == Ok(false)))
+            let recipe = if self.is_period(duration) { Recipe::SharpSample } else { Recipe::SharpEigenforms };
+            Vec::from_iter(self.violated(mode, recipe, step))
         })
     }
 
@@ -97,16 +71,16 @@ impl<'a> Refiner<'a> {
         self.model.options.timed.as_ref().is_some_and(|period| approximate(period) == duration)
     }
 
-    fn learn(&self, path: &Path, refute: impl Fn(usize, f64, &mut Evaluator<'_>) -> Vec<Term>) -> bool {
+    fn learn(&self, path: &Path, refute: impl Fn(usize, f64, &mut Evaluator<'_>) -> Vec<Recipe>) -> bool {
         let mut refuted = false;
         for step in 0..path.steps() {
             let Some(mode) = self.model.mode_of(&path.states[step]) else { continue };
             let duration = approximate(&path.number(self.model.duration, step));
-            for lemma in refute(mode, duration, &mut path.evaluator(self.model.terms, step)) {
-                let lemma = self.model.terms.implies(self.model.selected(&self.model.modes[mode]), lemma);
-                let mut learned = self.learned();
-                if learned.known.insert(lemma) {
+            for recipe in refute(mode, duration, &mut path.evaluator(self.model.terms, step)) {
+                let learned = &mut *self.learned.borrow_mut();
+                if let Some(lemma) = self.builder.lemma(mode, &recipe).filter(|&lemma| learned.known.insert(lemma)) {
                     learned.lemmas.push(lemma);
+                    learned.recipes.push((mode, recipe));
                 }
                 refuted = true;
             }
@@ -115,25 +89,25 @@ impl<'a> Refiner<'a> {
     }
 
     /// The coarsest lemmas that the step violates.
-    fn refute(&self, mode: usize, duration: f64, step: &mut Evaluator<'_>) -> Vec<Term> {
-        let mut found = Vec::from_iter(self.interior(&self.model.modes[mode], duration, step));
-        let mut violated = |lemma| self.build(mode, lemma).filter(|&lemma| step.holds(lemma) == Ok(false));
-        if !self.is_period(duration) && duration.is_finite() && !self.directions[mode].is_empty() {
+    fn refute(&self, mode: usize, duration: f64, step: &mut Evaluator<'_>) -> Vec<Recipe> {
+        let mut found = Vec::from_iter(self.interior(mode, duration, step));
+        let mut violated = |recipe| self.violated(mode, recipe, step);
+        if !self.is_period(duration) && duration.is_finite() && !self.builder.directions[mode].is_empty() {
             let mut slice = Slice { from: 0.0, to: self.model.modes[mode].dynamics.time_scale() };
             if found.is_empty() && duration > SHORT_FLOW * slice.to {
-                found.extend(violated(Lemma::Costly));
+                found.extend(violated(Recipe::Costly));
             }
             while found.is_empty() && slice.to < duration && slice.to < 1e30 {
                 slice = Slice { from: slice.to, to: 2.0 * slice.to };
-                found.extend(violated(Lemma::Tail(slice.from.to_bits())));
+                found.extend(violated(Recipe::Tail(slice.from.to_bits())));
             }
             let mut sibling = None;
             for _ in 0..MOST_BISECTIONS {
-                let key = |slice: Slice| Lemma::Slice(slice.from.to_bits(), slice.to.to_bits());
+                let key = |slice: Slice| Recipe::Slice(slice.from.to_bits(), slice.to.to_bits());
                 if !found.is_empty() {
                     break;
-                } else if let Some(lemma) = violated(key(slice)) {
-                    found.extend([lemma].into_iter().chain(sibling.and_then(|sibling| self.build(mode, key(sibling)))));
+                } else if let Some(recipe) = violated(key(slice)) {
+                    found.extend([recipe].into_iter().chain(sibling.map(key)));
                 }
                 let middle = slice.from.midpoint(slice.to);
                 let (early, late) = (Slice { to: middle, ..slice }, Slice { from: middle, ..slice });
@@ -143,33 +117,9 @@ impl<'a> Refiner<'a> {
         found
     }
 
-    fn build(&self, mode: usize, lemma: Lemma) -> Option<Term> {
-        if let Some(&built) = self.learned().built.get(&(mode, lemma)) {
-            return built;
-        }
-        let (terms, relations) = (self.model.terms, self.model.relations(&self.model.modes[mode]));
-        let all = |facts: Vec<Fact>| terms.and(facts.iter().map(|fact| fact.formula(terms)));
-        let options = &self.model.of_any_step(self.model.options);
-        let built = match lemma {
-            Lemma::Tail(time) => relations.tail(f64::from_bits(time)),
-            Lemma::Slice(from, to) => {
-                relations.slice(Slice { from: f64::from_bits(from), to: f64::from_bits(to) }, &self.directions[mode])
-            }
-            Lemma::Costly => {
-                Some(all(relations.eigen(options, DIGITS).into_iter().filter(|it| it.is_costly).collect()))
-            }
-            Lemma::SharpSample => self.model.options.timed.as_ref().map(|period| {
-                let sampled = terms.eq(terms.var(self.model.duration), terms.num(period.clone()));
-                terms.implies(sampled, all(relations.sampled_with(period, SHARP_DIGITS)))
-            }),
-            Lemma::SharpEigenforms => Some(all(relations.eigen(options, SHARP_DIGITS))),
-        };
-        self.learned().built.insert((mode, lemma), built);
-        built
-    }
-
     /// A sample at the time when the true trajectory is furthest outside the invariant, on its first excursion.
-    fn interior(&self, mode: &Mode, duration: f64, step: &mut Evaluator<'_>) -> Option<Term> {
+    fn interior(&self, index: usize, duration: f64, step: &mut Evaluator<'_>) -> Option<Recipe> {
+        let mode: &Mode = &self.model.modes[index];
         let (terms, dynamics, invariant) = (self.model.terms, &mode.dynamics, mode.invariant.certain);
         let mut number = |term| if let Ok(Value::Num(value)) = step.value(term) { value } else { Rational::ZERO };
         let velocities: Vec<Interval> =
@@ -199,8 +149,9 @@ impl<'a> Refiner<'a> {
             outside.into_iter().find(|&(_, by)| by >= worst / 4.0).map(|(time, _)| time)
         };
         let time = exact(horizons.into_iter().find_map(excursion)?)?;
-        let lemma = |digits| self.model.relations(mode).interior(&significant(&time, digits), 2 * digits + 2);
-        [2, 3, 5].into_iter().map(lemma).find(|&lemma| step.holds(lemma) == Ok(false))
+        [2, 3, 5]
+            .into_iter()
+            .find_map(|digits| self.violated(index, Recipe::Interior(significant(&time, digits), 2 * digits + 2), step))
     }
 
     /// Positive outside a normal form.

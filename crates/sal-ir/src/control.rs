@@ -1,15 +1,25 @@
-//! How a running engine reports, and learns that it should stop.
+//! How running work learns that it should stop, or let another have its core.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
-
-use crate::{Event, Outcome, Reason};
+use crate::Reason;
 
 /// Ends a call that does not look at its control.
 pub type Interrupt = Arc<dyn Fn() + Send + Sync>;
+
+/// A thread's claim on a core, as the scheduler keeps it.
+pub trait Turn: Send + Sync {
+    /// Returns at the thread's next turn, which is at once if this one is not over.
+    fn pause(&self);
+
+    /// Lets the others have the core while `wait` blocks.
+    fn rest(&self, wait: &mut dyn FnMut());
+
+    /// All the time that it has spent without a turn.
+    fn waited(&self) -> Duration;
+}
 
 #[derive(Default)]
 struct Flag {
@@ -23,50 +33,71 @@ impl Flag {
     }
 }
 
-/// Shared by the threads of one run.
+const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+/// The limits of a piece of work. One that has a [`Turn`] may be polled only by that turn's thread, with no lock held.
 #[derive(Clone)]
 pub struct Control {
+    /// By the wall clock.
     deadline: Instant,
+    /// By [`Control::now`].
+    limit: Instant,
+    /// The polls that are left.
+    effort: Option<Arc<AtomicI64>>,
     /// Its own flag last, after those of its ancestors.
     cancelled: Vec<Arc<Flag>>,
-    settled: Arc<Mutex<FxHashSet<usize>>>,
-    sink: Arc<dyn Fn(Event) + Send + Sync>,
+    turn: Option<Arc<dyn Turn>>,
 }
 
 impl Control {
-    pub fn new(limit: Duration, sink: impl Fn(Event) + Send + Sync + 'static) -> Control {
-        const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-        Control {
-            deadline: Instant::now() + limit.min(FOREVER),
-            cancelled: vec![Arc::default()],
-            settled: Arc::default(),
-            sink: Arc::new(sink),
-        }
+    pub fn new(limit: Duration) -> Control {
+        let deadline = Instant::now() + limit.min(FOREVER);
+        Control { deadline, limit: deadline, effort: None, cancelled: vec![Arc::default()], turn: None }
     }
 
-    /// A control for a sub-run with goals and events of its own, which stops when this one does or after `limit`.
-    pub fn child(&self, limit: Duration, sink: impl Fn(Event) + Send + Sync + 'static) -> Control {
-        let mut child = Control::new(limit.min(self.remaining()), sink);
-        child.cancelled.splice(0..0, self.cancelled.iter().cloned());
+    /// A control that stops when this one does, or after `limit` of work.
+    pub fn child(&self, limit: Duration) -> Control {
+        let mut child = self.clone();
+        child.limit = self.limit.min(self.now() + limit.min(FOREVER));
+        child.cancelled.push(Arc::default());
         child
     }
 
-    /// Runs `body` under a [`Control::child`] and returns what it emitted.
-    pub fn collect(&self, limit: Duration, body: impl FnOnce(&Control)) -> Vec<Event> {
-        let (sender, events) = std::sync::mpsc::channel();
-        body(&self.child(limit, move |event| drop(sender.send(event))));
-        events.try_iter().collect()
+    /// A child that stops after so many polls. Searches poll by the work done, so this limit is the same in each run.
+    pub fn with_effort(&self, polls: u32) -> Control {
+        Control { effort: Some(Arc::new(AtomicI64::new(polls.into()))), ..self.child(FOREVER) }
     }
 
-    pub fn deadline(&self) -> Instant {
-        self.deadline
+    /// A child for another thread, which works only during `turn`, or all the time.
+    pub fn for_thread(&self, turn: Option<Arc<dyn Turn>>) -> Control {
+        let remaining = self.remaining();
+        let deadline = Instant::now() + remaining;
+        Control { deadline, limit: deadline, turn, ..self.child(FOREVER) }
+    }
+
+    /// Runs `wait`, which leaves the work to other threads, without a turn.
+    pub fn resting(&self, wait: &mut dyn FnMut()) {
+        match &self.turn {
+            Some(turn) => turn.rest(wait),
+            None => wait(),
+        }
+    }
+
+    /// The clock by which work is measured. It stands still between turns.
+    pub fn now(&self) -> Instant {
+        Instant::now() - self.turn.as_ref().map_or(Duration::ZERO, |turn| turn.waited())
+    }
+
+    /// The work done since an earlier [`Control::now`].
+    pub fn since(&self, start: Instant) -> Duration {
+        self.now().saturating_duration_since(start)
     }
 
     pub fn remaining(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+        self.deadline.saturating_duration_since(Instant::now()).min(self.limit.saturating_duration_since(self.now()))
     }
 
-    /// Stops this run and its children.
+    /// Stops this work and its children.
     pub fn cancel(&self) {
         let flag = &self.cancelled[self.cancelled.len() - 1];
         flag.is_set.store(true, Ordering::SeqCst);
@@ -85,39 +116,24 @@ impl Control {
         self.cancelled.iter().any(|flag| flag.is_set.load(Ordering::SeqCst))
     }
 
-    /// The clock by which an engine measures its own work.
-    pub fn now(&self) -> Instant {
-        Instant::now()
-    }
-
+    /// Why the work should stop, if it should. This is not a poll, so any thread may ask.
     pub fn stop_reason(&self) -> Option<Reason> {
-        if Instant::now() >= self.deadline {
+        let is_spent = self.effort.as_ref().is_some_and(|left| left.load(Ordering::Relaxed) < 0);
+        if is_spent || self.remaining().is_zero() {
             Some(Reason::Timeout)
         } else {
             self.is_cancelled().then_some(Reason::Cancelled)
         }
     }
 
+    /// The poll. If the thread's turn is over, it waits here for the next.
     pub fn should_stop(&self) -> bool {
+        if let Some(left) = &self.effort {
+            left.fetch_sub(1, Ordering::Relaxed);
+        }
+        if let Some(turn) = &self.turn {
+            turn.pause();
+        }
         self.stop_reason().is_some()
-    }
-
-    /// Tells the engines under this control that `goal` needs no more work.
-    pub fn settle(&self, goal: usize) {
-        self.settled.lock().unwrap_or_else(PoisonError::into_inner).insert(goal);
-    }
-
-    pub fn is_settled(&self, goal: usize) -> bool {
-        self.settled.lock().unwrap_or_else(PoisonError::into_inner).contains(&goal)
-    }
-
-    pub fn emit(&self, event: Event) {
-        (self.sink)(event);
-    }
-
-    /// Emits a verdict and settles its goal.
-    pub fn conclude(&self, goal: usize, outcome: Outcome) {
-        self.settle(goal);
-        self.emit(Event::Verdict { goal, outcome });
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::{Claim, Op, Sort, SortKind, System, Term, Terms, VarId};
+use crate::{Claim, Op, Sort, System, Term, Terms, VarId};
 
 impl System {
     /// Equal for systems that were built the same way, whatever else their arenas hold. It covers the ids of
@@ -74,14 +74,7 @@ impl<'a> Hasher<'a> {
         self.sorts.push(sort);
         let kind = self.terms.sort_kind(sort);
         self.feed(kind);
-        match kind {
-            SortKind::Array { index, element } => [index, element].into_iter().for_each(|&part| self.sort(part)),
-            SortKind::Datatype { constructors, .. } => {
-                let fields = constructors.iter().flat_map(|constructor| &constructor.fields);
-                fields.filter_map(|(_, field)| *field).for_each(|field| self.sort(field));
-            }
-            _ => {}
-        }
+        kind.parts().into_iter().for_each(|part| self.sort(part));
     }
 
     fn finish(self) -> [u8; 32] {

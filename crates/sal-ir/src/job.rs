@@ -1,13 +1,15 @@
 //! What an engine is asked.
 
-use sal_settings::EngineName;
-pub use sal_settings::HybridOptions;
+pub use sal_settings::{HybridOptions, Options};
 use serde::{Deserialize, Serialize};
 
 use crate::normal_form::Formulas;
 use crate::{Op, System, Temporal, Term, Terms};
 
-/// One module and the assertions about it. Events name a goal by its index in `goals`.
+/// An index into [`Problem::goals`]. A goal keeps it in every problem that is made of its own.
+pub type GoalId = usize;
+
+/// One module and the assertions about it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
     pub system: System,
@@ -48,13 +50,15 @@ pub enum Role {
     Target,
     /// May serve as a lemma once proved. It gets a verdict if one happens to be found.
     Helper,
-    /// An invariant to take on trust. A proof that uses it lists it in [`crate::Proof::assumed`].
+    /// An invariant to take on trust. A proof that uses it is only conditional.
     Assumed,
-    /// An invariant that was proved earlier with nothing assumed.
+    /// In an engine's question, an invariant that has its verdict, and that a proof may cite.
     Known,
+    /// It takes no part.
+    Idle,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Claim {
     /// An invariant holds in all reachable states; other LTL if it has no bad prefix and holds on all runs, infinite
     /// or ending in a deadlock; CTL, and a formula with no temporal operator, in all initial states.
@@ -64,7 +68,7 @@ pub enum Claim {
 }
 
 /// The right side of IMPLEMENTS, over the variables and the arena of the implementing system.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Specification {
     /// Holds of the specification's states: its types and definitions.
     pub state: Term,
@@ -73,7 +77,51 @@ pub struct Specification {
     pub step: Term,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    Invariant,
+    /// A formula with no temporal operator.
+    Initial,
+    Ltl,
+    Ctl,
+    Deadlock,
+    Implements,
+}
+
+impl ClaimKind {
+    pub const ALL: [ClaimKind; 6] = [
+        ClaimKind::Invariant,
+        ClaimKind::Initial,
+        ClaimKind::Ltl,
+        ClaimKind::Ctl,
+        ClaimKind::Deadlock,
+        ClaimKind::Implements,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            ClaimKind::Invariant => "invariants",
+            ClaimKind::Initial => "claims about the initial states",
+            ClaimKind::Ltl => "LTL",
+            ClaimKind::Ctl => "CTL",
+            ClaimKind::Deadlock => "deadlock",
+            ClaimKind::Implements => "IMPLEMENTS",
+        }
+    }
+}
+
 impl Claim {
+    pub fn kind(&self, terms: &Terms) -> ClaimKind {
+        match *self {
+            _ if self.invariant(terms).is_some() => ClaimKind::Invariant,
+            Claim::Formula(formula) if terms.has_ctl(formula) => ClaimKind::Ctl,
+            Claim::Formula(formula) if terms.has_ltl(formula) => ClaimKind::Ltl,
+            Claim::Formula(_) => ClaimKind::Initial,
+            Claim::DeadlockFree => ClaimKind::Deadlock,
+            Claim::Implements(_) => ClaimKind::Implements,
+        }
+    }
+
     /// The claim `G(holds)`.
     pub fn always(terms: &Terms, holds: Term) -> Claim {
         Claim::Formula(terms.temporal(Temporal::G, &[holds]))
@@ -101,59 +149,3 @@ impl Claim {
             .then(|| node.args[0])
     }
 }
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Engine {
-    #[default]
-    Auto,
-    Bmc,
-    Kind,
-    Pdr,
-    Invgen,
-    Spacer,
-    Bdd,
-    Explicit,
-    Compositional,
-}
-
-impl Engine {
-    pub const ALL: [Engine; 9] = [
-        Engine::Auto,
-        Engine::Bmc,
-        Engine::Kind,
-        Engine::Pdr,
-        Engine::Invgen,
-        Engine::Spacer,
-        Engine::Bdd,
-        Engine::Explicit,
-        Engine::Compositional,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Engine::Auto => "auto",
-            Engine::Bmc => "bmc",
-            Engine::Kind => "kind",
-            Engine::Pdr => "pdr",
-            Engine::Invgen => "invgen",
-            Engine::Spacer => "spacer",
-            Engine::Bdd => "bdd",
-            Engine::Explicit => "explicit",
-            Engine::Compositional => "compositional",
-        }
-    }
-}
-
-impl EngineName for Engine {
-    fn all() -> impl Iterator<Item = Engine> {
-        Engine::ALL.into_iter()
-    }
-
-    fn name(self) -> &'static str {
-        Engine::name(self)
-    }
-}
-
-/// `timeout` is for each target; [`crate::Control`] holds the deadline of the whole run.
-pub type Options = sal_settings::Options<Engine>;

@@ -1,16 +1,20 @@
-//! Terms, transition systems, the interpreter, and the jobs and verdicts that engines exchange.
+//! Terms, transition systems, the interpreter, the rules, and the problems and evidence that engines exchange.
 //!
 //! The representation is scalar: lowering splits records, tuples and finite arrays into one variable for each leaf.
 //! Nothing here holds a source position, only an [`Origin`] that the source map resolves.
 
+mod acyclic;
 pub mod address_space;
 mod algebraic;
 mod arithmetic;
+mod blocked;
 mod build;
 mod constants;
 mod control;
 mod display;
+mod enabledness;
 mod eval;
+mod evidence;
 mod fingerprint;
 mod job;
 mod linear;
@@ -18,33 +22,39 @@ mod losses;
 mod monitor;
 pub mod normal_form;
 pub mod oracle;
+mod progress;
 pub mod random;
 mod relation;
 mod replay;
+mod rule;
 pub mod rules;
 mod sort;
+mod sorting;
 mod spectators;
 mod start;
+mod stored;
 mod system;
 mod term;
 mod trace;
 mod undefined;
 mod value;
-mod verdict;
 mod walk;
 
 pub use algebraic::Algebraic;
 pub use constants::Constants;
-pub use control::{Control, Interrupt};
+pub use control::{Control, Interrupt, Turn};
 pub use dashu_base as number_traits;
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig as Rational;
 pub use eval::{Evaluator, Undecided};
-pub use job::{Claim, Engine, Goal, HybridOptions, Options, Problem, Role, Specification};
+pub use evidence::{Evidence, Exhaustion, Flight, Induction, Landing};
+pub use job::{Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Problem, Role, Specification};
 pub use linear::Linear;
 pub use losses::{Lenient, Loss, risky_equations};
 pub use monitor::Monitor;
+pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
 pub use replay::{Decide, ReplayError, Replayer};
+pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
 pub use sort::{Constructor, Sort, SortKind};
 pub use start::Start;
 pub use system::{
@@ -55,6 +65,3 @@ pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};
 pub use undefined::{Exposure, Readers, Undefined};
 pub use value::Value;
-pub use verdict::{
-    Event, Finding, FindingKind, Obligation, Outcome, Proof, Reason, Statistics, Unknown, Verdict, Witness, WitnessKind,
-};

@@ -54,23 +54,6 @@ impl System {
         self.process.relation(terms, &|base, command| terms.project(&command.choices, 0, command.relation(base, terms)))
     }
 
-    /// Holds of the states that have a successor.
-    pub fn enabled_formula(&self) -> Term {
-        self.some_successor(self.step_formula())
-    }
-
-    /// That some choices and some next state satisfy `step`.
-    pub(crate) fn some_successor(&self, step: Term) -> Term {
-        let terms = &self.terms;
-        let body = terms.and([step, terms.shift(self.state_formula(), 1)]);
-        let mut unknowns = terms.timed_vars([body]);
-        unknowns.retain(|&(var, step)| step == 1 || terms.info(var).kind == VarKind::Choice);
-        let bound = |var: VarId| terms.helper(Var { kind: VarKind::Bound, ..terms.info(var).clone() }, var.index());
-        let body = terms
-            .substitute(body, |var, step| unknowns.binary_search(&(var, step)).ok().map(|_| terms.var(bound(var))));
-        unknowns.iter().rev().fold(body, |body, &(var, _)| terms.exists(bound(var), body))
-    }
-
     /// Each defined variable's value over the variables that are not defined.
     pub fn expanded_definitions(&self) -> FxHashMap<VarId, Term> {
         let mut expanded = FxHashMap::default();

@@ -51,3 +51,16 @@ pub struct Constructor {
     /// Accessors and their sorts; `None` is the datatype itself.
     pub fields: Vec<(String, Option<Sort>)>,
 }
+
+impl SortKind {
+    /// The other sorts that it is made of.
+    pub(crate) fn parts(&self) -> Vec<Sort> {
+        match self {
+            SortKind::Array { index, element } => vec![*index, *element],
+            SortKind::Datatype { constructors, .. } => {
+                constructors.iter().flat_map(|constructor| &constructor.fields).filter_map(|field| field.1).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -225,6 +225,13 @@ impl System {
         self.commands().any(|command| command.flow.is_some())
     }
 
+    /// The state variables in `roots`, sorted.
+    pub fn state_vars(&self, roots: impl IntoIterator<Item = Term>) -> Vec<VarId> {
+        let mut vars = self.terms.free_vars(roots);
+        vars.retain(|&var| self.terms.info(var).kind == crate::VarKind::State);
+        vars
+    }
+
     /// The choice variables of all commands.
     pub fn choices(&self) -> Vec<VarId> {
         sorted(self.commands().flat_map(|command| command.choices.iter().copied()))
@@ -266,6 +273,13 @@ impl Process {
             parts.into_iter().map(|process| Branch { writes: process.controlled(), process }).collect();
         let frame = sorted(branches.iter().flat_map(|branch| branch.writes.iter().copied()));
         Process::Async { branches, frame }
+    }
+}
+
+impl Base {
+    /// The variables that it controls or defines.
+    pub fn own_vars(&self) -> impl Iterator<Item = VarId> {
+        self.controlled.iter().chain(&self.defined).copied()
     }
 }
 

@@ -195,13 +195,8 @@ impl Terms {
         Terms::default()
     }
 
-    /// A new arena in which the sorts of this one mean the same.
-    pub fn with_sorts_only(&self) -> Terms {
-        let terms = Terms::new();
-        for (_, kind) in &self.0.sorts {
-            terms.declare_sort(kind.clone());
-        }
-        terms
+    pub fn is_same_arena(&self, other: &Terms) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// How many terms exist.
@@ -211,6 +206,14 @@ impl Terms {
 
     pub fn declare_sort(&self, kind: SortKind) -> Sort {
         *self.0.sort_ids.entry(kind.clone()).or_insert_with(|| Sort(self.0.sorts.push(kind) as u32))
+    }
+
+    pub(crate) fn sorts(&self) -> Vec<SortKind> {
+        self.0.sorts.iter().map(|(_, kind)| kind.clone()).collect()
+    }
+
+    pub(crate) fn has_sort(&self, sort: Sort) -> bool {
+        sort.index() < self.0.sorts.count()
     }
 
     pub fn sort_kind(&self, sort: Sort) -> &SortKind {
@@ -225,6 +228,14 @@ impl Terms {
     /// A variable that is distinct from all declared ones, and the same whenever `var` and `number` are.
     pub fn helper(&self, var: Var, number: usize) -> VarId {
         *self.0.helper_ids.entry((var.clone(), number)).or_insert_with(|| self.declare(var))
+    }
+
+    pub(crate) fn helper_numbers(&self) -> rustc_hash::FxHashMap<VarId, usize> {
+        self.0.helper_ids.iter().map(|entry| (*entry.value(), entry.key().1)).collect()
+    }
+
+    pub(crate) fn has_var(&self, var: VarId) -> bool {
+        var.index() < self.0.vars.count()
     }
 
     pub fn info(&self, var: VarId) -> &Var {

@@ -69,7 +69,23 @@ impl Value {
             (Value::Enum(sort, index), SortKind::Enum { elements, .. }) => {
                 *sort == expected && (*index as usize) < elements.len()
             }
-            (Value::Element(sort, _) | Value::Array { sort, .. } | Value::Data { sort, .. }, _) => *sort == expected,
+            (Value::Element(sort, _), SortKind::Uninterpreted { .. }) => *sort == expected,
+            (Value::Array { sort, default, entries }, &SortKind::Array { index, element }) => {
+                let fits = |(at, value): &(Value, Value)| at.has_sort(terms, index) && value.has_sort(terms, element);
+                let is_normal =
+                    entries.is_sorted_by(|one, other| one.0 < other.0) && entries.iter().all(|it| it.1 != **default);
+                *sort == expected && default.has_sort(terms, element) && entries.iter().all(fits) && is_normal
+            }
+            (Value::Data { sort, constructor, fields }, SortKind::Datatype { constructors, .. }) => {
+                let fit = |wanted: &[(String, Option<Sort>)]| {
+                    wanted.len() == fields.len()
+                        && fields
+                            .iter()
+                            .zip(wanted)
+                            .all(|(value, field)| value.has_sort(terms, field.1.unwrap_or(expected)))
+                };
+                *sort == expected && constructors.get(*constructor as usize).is_some_and(|it| fit(&it.fields))
+            }
             _ => false,
         }
     }

@@ -9,11 +9,17 @@ use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
 use crate::env::{Actual, Env, InstanceId, Scope};
 use crate::lowerer::{Lowerer, Result};
 use crate::shape::{Shape, ShapeKind};
-use crate::{Lowered, Lowering, Refusal, RefusalKind};
+use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
 /// a context gives a generic system if it can.
-pub fn lower_assertions(db: &Database, file: File, instance: Option<&str>, assertions: &[DeclId]) -> Lowering {
+pub fn lower_assertions(
+    db: &Database,
+    file: File,
+    instance: Option<&str>,
+    assertions: &[DeclId],
+    budget: Budget,
+) -> Lowering {
     let mut lowering = Lowering::default();
     let mut groups: Vec<(ModuleKey, Vec<DeclId>)> = Vec::new();
     for &decl in assertions {
@@ -30,7 +36,7 @@ pub fn lower_assertions(db: &Database, file: File, instance: Option<&str>, asser
         }
     }
     for (_, group) in groups {
-        let mut lowerer = Lowerer::new(db, file);
+        let mut lowerer = Lowerer::new(db, file, budget);
         match lowerer.problem(file, instance, &group, &mut lowering.refused) {
             Ok(lowered) => lowering.problems.extend((!lowered.assertions.is_empty()).then_some(lowered)),
             Err(refusal) => lowering.refused.extend(group.iter().map(|&decl| (decl, lowerer.explain(file, &refusal)))),
@@ -46,8 +52,9 @@ pub fn lower_module(
     file: File,
     instance: Option<&str>,
     module: &str,
+    budget: Budget,
 ) -> std::result::Result<Lowered, Refusal> {
-    let mut lowerer = Lowerer::new(db, file);
+    let mut lowerer = Lowerer::new(db, file, budget);
     lowerer.module_problem(file, instance, module).map_err(|refusal| *refusal)
 }
 

@@ -43,7 +43,13 @@ impl<'db> Lowerer<'db> {
                 let inner = binders.iter().zip(arguments).fold(env.clone(), |inner, (&binder, value)| {
                     inner.bind(binder, self.declared_as(env, env.body[binder].ty, value.clone()))
                 });
-                let result = match (self.eval(&inner, *body)?, &env.body.decl) {
+                let place = (env.decl, (*body).into());
+                let result = match self.recursions.entry(place).or_default().enter() {
+                    true => self.eval(&inner, *body),
+                    false => Err(self.refuse("a recursion whose calls multiply at each level")),
+                };
+                self.recursions.entry(place).and_modify(|recursion| recursion.leave());
+                let result = match (result?, &env.body.decl) {
                     (result, &Decl::Const { ty, value, .. }) if value == Some(*body) => {
                         self.declared_as(&inner, ty, result)
                     }

@@ -8,6 +8,7 @@ mod assertion;
 mod assign;
 mod base;
 mod bounds;
+mod budget;
 mod builtin;
 mod datatype;
 mod domain;
@@ -32,6 +33,7 @@ mod value;
 mod wire;
 
 pub use assertion::{lower_assertions, lower_module};
+pub use budget::Budget;
 use sal_ir::Problem;
 use sal_sema::{DeclId, Span};
 pub use small::small_instances;
@@ -68,4 +70,7 @@ pub enum RefusalKind {
     NoValue,
     NeedsInstance,
     Unsupported,
+    /// The budget is spent.
+    Timeout,
+    Memory,
 }

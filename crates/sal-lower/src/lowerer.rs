@@ -1,4 +1,5 @@
 //! The state of one lowering, and its limits.
+use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Constraint, HazardKind, Origin, Sort, Term, Terms, Undefined, VarId};
@@ -6,6 +7,7 @@ use sal_sema::hir::{ContextRefId, ExprId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
 use crate::bounds::Granted;
+use crate::budget::{Budget, Recursion};
 use crate::env::{Actual, Env, InstanceId};
 use crate::instances::{Reads, Word};
 use crate::value::{Datatype, Ty, Val};
@@ -18,6 +20,8 @@ pub(crate) const MAX_NUMBER_BITS: usize = 1 << 16;
 const MAX_NESTING: usize = 6_000;
 const MAX_STEPS: u64 = 20_000_000;
 const MAX_TERMS: usize = 3_000_000;
+/// About what a term, a variable or a remembered call takes, with its share of the tables.
+const BYTES_EACH: usize = 300;
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Refusal>>;
 
@@ -92,10 +96,14 @@ pub(crate) struct Lowerer<'db> {
     pub granted: Granted,
     nesting: usize,
     steps: u64,
+    /// By the function's body.
+    pub recursions: FxHashMap<(DeclId, Node), Recursion>,
+    budget: Budget,
+    started: Instant,
 }
 
 impl<'db> Lowerer<'db> {
-    pub fn new(db: &'db Database, file: File) -> Lowerer<'db> {
+    pub fn new(db: &'db Database, file: File, budget: Budget) -> Lowerer<'db> {
         Lowerer {
             db,
             root: file,
@@ -136,6 +144,9 @@ impl<'db> Lowerer<'db> {
             granted: Granted::default(),
             nesting: 0,
             steps: 0,
+            recursions: FxHashMap::default(),
+            budget,
+            started: Instant::now(),
         }
     }
 
@@ -189,13 +200,22 @@ impl<'db> Lowerer<'db> {
             if self.steps > MAX_STEPS || self.terms.count() > MAX_TERMS {
                 return Err(self.refuse(format_args!("an expansion beyond {MAX_STEPS} steps or {MAX_TERMS} terms")));
             }
+            let Budget { time, megabytes } = self.budget;
+            let spent = |kind, message| Err(Box::new(Refusal { kind, message, span: self.span(self.place) }));
+            if self.started.elapsed() > time {
+                return spent(RefusalKind::Timeout, "the time was up before the module was flattened".to_owned());
+            }
+            if ((self.terms.count() + self.calls.len() + self.variables) * BYTES_EACH) as u64 >> 20 >= megabytes {
+                return spent(RefusalKind::Memory, format!("flattening the module needs more than {megabytes} MB"));
+            }
         }
         Ok(())
     }
 
     /// Gives the next assertion a full allowance.
     pub fn reset_steps(&mut self) {
-        self.steps = 0;
+        (self.steps, self.started) = (0, Instant::now());
+        self.recursions.clear();
     }
 
     /// The term of a value that the type checker has found to be a scalar.

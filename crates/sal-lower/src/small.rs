@@ -61,7 +61,7 @@ pub fn small_instances(db: &Database, file: File) -> Vec<String> {
 
 fn choices(db: &Database, file: File, earlier: &[(usize, Choice)], param: &ContextParam) -> Vec<Choice> {
     let &ContextParam::Value(binder) = param else { return vec![Choice::Type] };
-    let mut lowerer = Lowerer::new(db, file);
+    let mut lowerer = Lowerer::new(db, file, crate::Budget::default());
     let terms = lowerer.terms.clone();
     let actual = |choice: &Choice| match choice {
         Choice::Type => Actual::Type(TyKind::scalar(Sort::BOOL)),

@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::values::EngineName;
+
 /// A field of one layer.
 pub trait Field: Clone {
     type Value;
@@ -49,6 +51,12 @@ impl<T> Resolve<T> for T {
 impl<T> Resolve<Option<T>> for T {
     fn resolve(self) -> Option<T> {
         Some(self)
+    }
+}
+
+impl<E: EngineName> Resolve<String> for E {
+    fn resolve(self) -> String {
+        self.name().to_owned()
     }
 }
 

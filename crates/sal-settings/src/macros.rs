@@ -23,7 +23,7 @@ macro_rules! settings {
 
         /// What the engines are told. [`ROWS`] explains the fields.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        pub struct Options<E> {
+        pub struct Options {
             $(pub $option: $type,)*
             pub hybrid: HybridOptions,
         }
@@ -33,7 +33,7 @@ macro_rules! settings {
             $(pub $flow: $flow_type,)*
         }
 
-        impl<E: EngineName> Default for Options<E> {
+        impl Default for Options {
             fn default() -> Self {
                 Options { $($option: $default,)* hybrid: HybridOptions::default() }
             }
@@ -47,7 +47,7 @@ macro_rules! settings {
 
         impl<E: EngineName> Settings<E> {
             /// With the default for whatever is unset.
-            pub fn options(&self) -> Options<E> {
+            pub fn options(&self) -> Options {
                 Options {
                     $($option: self.$option.clone().map_or($default, Resolve::<$type>::resolve),)*
                     hybrid: self.hybrid_options(),
@@ -59,12 +59,12 @@ macro_rules! settings {
             }
         }
 
-        impl<E: Serialize> Options<E> {
+        impl Options {
             /// Those that change the question, for the key of a cached verdict.
             pub fn question(&self) -> impl Serialize {
-                struct Question<'a, E>(&'a Options<E>);
+                struct Question<'a>(&'a Options);
 
-                impl<E: Serialize> Serialize for Question<'_, E> {
+                impl Serialize for Question<'_> {
                     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                         let mut fields = serializer.serialize_tuple([$($key,)* $($flow_key,)*].len())?;
                         $(fields.serialize_element(&$key.then_some(&self.0.$option))?;)*

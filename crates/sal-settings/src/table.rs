@@ -22,6 +22,9 @@ const ANYWHERE: &[Place] = &[CommandLine, File, Editor];
 /// For whatever names a program or a path, since opening a model must run and write nothing.
 const COMMAND_LINE: &[Place] = &[CommandLine];
 
+/// Only SAL's command lines have it, under their own spelling.
+const SAL_TOOLS: &[Place] = &[];
+
 /// It can change the verdict, or what is said of it.
 const KEYED: bool = true;
 /// It decides at most whether there is a verdict.
@@ -68,13 +71,21 @@ settings! {
             parse_switch, Switch, "", Proving, USUAL;
             "no-lemmas" "Use none of the file's other assertions, except those that `lemma` and `assume` name."
         }
-        engine: Option<E> => E = E::default(), KEYED {
+        engine: Option<E> => String = "auto".to_owned(), KEYED {
             parse_engine, Engine, "auto", Proving, USUAL;
             "engine" "The method of proof."
         }
         depth: Option<u32> => Option<u32> = None, KEYED {
             parse_whole, Value("N"), "", Proving, USUAL;
             "depth" "The bound for `bmc` and `kind`. Without it they deepen until the time is up."
+        }
+        least_depth: Option<u32> => u32 = 0, KEYED {
+            parse_whole, Value("N"), "", Proving, SAL_TOOLS;
+            "from" "Look only for counterexamples of at least so many steps."
+        }
+        acyclic: Option<bool> => bool = false, KEYED {
+            parse_switch, Switch, "", Proving, SAL_TOOLS;
+            "acyclic" "Let `bmc` and `kind` look only at paths that repeat no state."
         }
         por: Option<bool> => Option<bool> = None, KEYED {
             parse_switch, Switch, "", Proving, USUAL;

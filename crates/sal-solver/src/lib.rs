@@ -22,4 +22,4 @@ pub use horn::{Horn, HornAnswer};
 pub use outside::try_outside_solver;
 pub use sat::Sat;
 pub use smtlib::Script;
-pub use solver::{Solver, decide_closed};
+pub use solver::{Solver, decide_closed, z3_version};

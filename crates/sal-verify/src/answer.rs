@@ -1,18 +1,23 @@
-//! What engines answer, in the model's names but still without positions. The cache stores this form.
+//! What workers answer, in the model's names but still without positions.
 
-use sal_ir::{FindingKind, Fired, Obligation, Outcome, Proof, Reason, System, Value, VarId, Verdict, WitnessKind};
+use sal_ir::{FindingKind, Fired, Obligation, Reason, System, Unknown, Value, VarId, WitnessKind};
+use sal_prove::Proof;
 use serde::{Deserialize, Serialize};
 
+use crate::worker::Checked;
 use crate::{Flow, FlowInstant, Sample, State, Trace, TraceKind};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Answer {
     pub engine: Option<String>,
     pub conclusion: Conclusion,
     pub obligations: Vec<Obligation>,
+    pub unchecked: Vec<String>,
+    pub certificate: Option<String>,
+    pub is_cached: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Conclusion {
     Proved(Proof),
     Refuted(NamedTrace),
@@ -50,38 +55,50 @@ pub(crate) struct Remark {
 }
 
 impl Answer {
-    pub fn new(system: &System, claim: &sal_ir::Claim, outcome: Outcome) -> Answer {
-        let conclusion = match outcome.verdict {
-            Verdict::Proved(proof) => Conclusion::Proved(proof),
-            Verdict::Refuted(trace) => {
+    fn new(conclusion: Conclusion) -> Answer {
+        let (engine, obligations, unchecked, certificate, is_cached) = Default::default();
+        Answer { engine, conclusion, obligations, unchecked, certificate, is_cached }
+    }
+
+    pub fn by(self, engine: String, obligations: Vec<Obligation>) -> Answer {
+        Answer { engine: Some(engine).filter(|engine| !engine.is_empty()), obligations, ..self }
+    }
+
+    /// The only way to an answer that is proved or refuted.
+    pub fn decided(system: &System, claim: &sal_ir::Claim, checked: Checked) -> Answer {
+        let conclusion = match checked.conclusion {
+            Ok(proof) => Conclusion::Proved(proof),
+            Err(trace) => {
                 let undefined = undefined_values(system, &trace, Some(claim));
                 let mut named = NamedTrace::new(system, trace, TraceKind::Counterexample);
                 named.trace.undefined = undefined;
                 Conclusion::Refuted(named)
             }
-            Verdict::Unknown(sal_ir::Unknown { reason, detail, safe_to, witness }) => {
-                let witness = witness.map(|witness| {
-                    let kind = match witness.kind {
-                        WitnessKind::Induction => TraceKind::Induction,
-                        WitnessKind::Abstract => TraceKind::Abstract,
-                        WitnessKind::Local => TraceKind::Local,
-                    };
-                    NamedTrace::new(system, witness.trace, kind)
-                });
-                Conclusion::Unknown { reason, detail, safe_to, witness }
-            }
         };
-        let engine = Some(outcome.engine).filter(|engine| !engine.is_empty());
-        Answer { engine, conclusion, obligations: outcome.obligations }
+        Answer { unchecked: checked.unchecked, certificate: checked.certificate, ..Answer::new(conclusion) }
+    }
+
+    pub fn undecided(system: &System, Unknown { reason, detail, safe_to, witness }: Unknown) -> Answer {
+        let witness = witness.map(|witness| {
+            let kind = match witness.kind {
+                WitnessKind::Induction => TraceKind::Induction,
+                WitnessKind::Abstract => TraceKind::Abstract,
+                WitnessKind::Local => TraceKind::Local,
+            };
+            NamedTrace::new(system, witness.trace, kind)
+        });
+        // A worker is stopped only when its time is up; a cancelled one is killed.
+        let reason = if reason == Reason::Cancelled { Reason::Timeout } else { reason };
+        Answer::new(Conclusion::Unknown { reason, detail, safe_to, witness })
     }
 
     pub fn unknown(reason: Reason, detail: impl Into<String>) -> Answer {
         let conclusion = Conclusion::Unknown { reason, detail: detail.into(), safe_to: None, witness: None };
-        Answer { engine: None, conclusion, obligations: Vec::new() }
+        Answer::new(conclusion)
     }
 
     pub fn new_flawed(detail: String, origin: Option<sal_ir::Origin>, trace: Option<NamedTrace>) -> Answer {
-        Answer { engine: None, conclusion: Conclusion::Flawed { detail, origin, trace }, obligations: Vec::new() }
+        Answer::new(Conclusion::Flawed { detail, origin, trace })
     }
 
     pub fn proof(&self) -> Option<&Proof> {

@@ -63,6 +63,6 @@ fn translate(problem: &Problem, format: ExportFormat, infinite_runs: bool) -> Re
         ExportFormat::Smv => sal_finite::export_smv(problem, infinite_runs)
             .map(|smv| Exported { text: smv.model, variable_order: Some(smv.order) }),
         ExportFormat::Promela => sal_finite::export_promela(problem, infinite_runs).map(plain),
-        ExportFormat::Chc => sal_engines::export_chc(problem).map(plain),
+        ExportFormat::Chc => sal_smt::export_chc(problem).map(plain),
     }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use sal_ir::{Goal, Reason, System};
-use sal_lower::{Lowering, RefusalKind};
+use sal_lower::{Budget, Lowering, RefusalKind};
 use sal_sema::DeclId;
 
 use crate::frontend::Sources;
 use crate::outline::Assertion;
 use crate::places::Places;
+use crate::settings::Settings;
 use crate::{Diagnostic, Location, Severity};
 
 pub(crate) struct Lowered {
@@ -59,7 +60,13 @@ pub(crate) fn assertions(
 ) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
     let started = Instant::now();
     let declarations: Vec<DeclId> = assertions.iter().map(|assertion| assertion.declaration).collect();
-    let Lowering { problems, refused } = sal_lower::lower_assertions(sources.db, sources.file, instance, &declarations);
+    let Lowering { problems, refused } = sal_lower::lower_assertions(
+        sources.db,
+        sources.file,
+        instance,
+        &declarations,
+        budget(assertions.iter().map(|it| &it.layer.settings)),
+    );
     let refusal = |declaration: DeclId| match refused.iter().find(|(refused, _)| *refused == declaration) {
         Some((_, refusal)) => convert(sources, refusal),
         None => Refusal {
@@ -76,15 +83,28 @@ pub(crate) fn assertions(
     Ok((with_places(sources, lowered, started), goals))
 }
 
-pub(crate) fn module(sources: &Sources, instance: Option<&str>, expression: &str) -> Result<Lowered, Refusal> {
+pub(crate) fn module(
+    sources: &Sources,
+    instance: Option<&str>,
+    expression: &str,
+    settings: &Settings,
+) -> Result<Lowered, Refusal> {
     let started = Instant::now();
-    let lowered = sal_lower::lower_module(sources.db, sources.file, instance, expression);
+    let lowered =
+        sal_lower::lower_module(sources.db, sources.file, instance, expression, budget([settings].into_iter()));
     lowered.map(|lowered| with_places(sources, lowered, started)).map_err(|refusal| convert(sources, &refusal))
 }
 
 /// For what is printed rather than solved: the problem without the undefined values that cannot matter.
 pub(crate) fn simplified(problem: &sal_ir::Problem) -> sal_ir::Problem {
-    sal_engines::simplified(problem, &sal_ir::Control::new(std::time::Duration::MAX, drop)).into_owned()
+    sal_analyses::simplified(problem, &sal_ir::Control::new(std::time::Duration::MAX)).into_owned()
+}
+
+/// The most that any of `settings` allows.
+pub(crate) fn budget<'a>(settings: impl Iterator<Item = &'a Settings>) -> Budget {
+    let limits = settings.map(Settings::options).map(|options| (options.timeout, options.memory_megabytes));
+    let most = limits.reduce(|one, other| (one.0.max(other.0), one.1.max(other.1)));
+    most.map_or_else(Budget::default, |(time, megabytes)| Budget { time, megabytes })
 }
 
 fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
@@ -102,6 +122,8 @@ fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {
             let diagnostic = Diagnostic::new(Severity::Error, "no-value", location, &refusal.message);
             Refusal { diagnostic: Some(Box::new(diagnostic)), ..because }
         }
+        RefusalKind::Timeout => Refusal { reason: Some(Reason::Timeout), ..because },
+        RefusalKind::Memory => Refusal { reason: Some(Reason::Memory), ..because },
         RefusalKind::NeedsInstance => Refusal { reason: Some(Reason::NeedsInstance), ..because },
         RefusalKind::Unsupported => {
             let location = sources.location(refusal.span.file, refusal.span.range);

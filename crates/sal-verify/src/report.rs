@@ -169,6 +169,15 @@ pub struct AssertionResult {
     pub lemmas: Vec<String>,
     /// What a conditional result takes on trust.
     pub assumed: Vec<String>,
+    /// Why a part of the verdict could not be checked, and what is trusted instead. Empty if all of it was checked.
+    #[serde(default)]
+    pub unchecked: Vec<String>,
+    /// The file that `--certificate` wrote for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<String>,
+    /// What that file is to hold.
+    #[serde(skip)]
+    pub certificate_text: Option<String>,
     /// The conjuncts of the auxiliary invariant that was found, in SAL syntax.
     pub invariant: Vec<String>,
     pub reason: Option<Reason>,
@@ -188,6 +197,10 @@ pub struct AssertionResult {
 
 impl AssertionResult {
     /// Whether the verdict is the opposite of what was expected.
+    pub fn why_unchecked(&self) -> Option<String> {
+        (!self.unchecked.is_empty()).then(|| format!("not checked: {}", self.unchecked.join("; ")))
+    }
+
     pub fn contradicts_expectation(&self) -> bool {
         matches!(
             (self.expected, self.status),
@@ -231,6 +244,7 @@ impl AssertionResult {
                 parts.extend(self.safe_to.map(|depth| format!("no counterexample up to depth {depth}")));
             }
         }
+        parts.extend(self.why_unchecked());
         parts.join(", ")
     }
 }

@@ -31,7 +31,7 @@ pub fn plan_simulation(
     let sources = Sources::new(db, file, request);
     let outline = Outline::new(&sources, &request.settings);
     let (settings, location) = (&outline.file.settings, outline.module_location(module));
-    match lowering::module(&sources, outline.instances(settings)[0], module) {
+    match lowering::module(&sources, outline.instances(settings)[0], module, settings) {
         Ok(lowered) => Ok(SimulationPlan { lowered, options: Options { jobs: 1, ..settings.options() }, location }),
         Err(refusal) => Err(refusal.into_error(location)),
     }

@@ -154,7 +154,10 @@ impl Session<'_> {
                 }
             }
         }
-        Ok(Some((printer.finish(pass.parts, self.request.shard)?, interrupted)))
+        Ok(Some((
+            printer.finish(pass.parts, self.request.shard, self.request.settings.certificate.as_deref())?,
+            interrupted,
+        )))
     }
 
     /// Returns whether a run has started.

@@ -88,6 +88,7 @@ export interface Result {
   depth?: number | null;
   lemmas?: string[];
   assumed?: string[];
+  unchecked?: string[];
   invariant?: string[];
   detail?: string | null;
   trace?: Trace | null;

@@ -1,25 +1,25 @@
-//! The compositional rule.
-//!
-//! Invariants are split into conjuncts, and each is proved on the last component that it mentions, going
-//! downstream. A proof assumes only *facts*: conjuncts whose own proofs are complete. So no assumption can rest on
-//! itself, within a step or across steps.
+//! Looks for a proof by the compositional rule. Invariants are split into conjuncts, and each is tried on the last
+//! component that it mentions, going downstream.
 
-mod verdicts;
+mod outcomes;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use std::rc::Rc;
+use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-use sal_ir::{Constraint, ConstraintKind, Control, Engine, Obligation, Options, Outcome, Problem, Role};
-use sal_ir::{Term, Trace, Verdict};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::rules::cut::{Canonical, Index, narrowed, split};
+use sal_ir::{Control, Evidence, Obligation, Piece, Problem, Reason, Role, Term, Trace};
+use sal_search::Board;
 
-use crate::canonical::restore_names;
 use crate::extend::{Extender, LocalFailure};
-use crate::local::LocalSolver;
-use crate::part::{Cutter, Index, Part, state_vars};
+use crate::local::{Answers, LocalSolver, translate};
 use crate::wiring::Wiring;
 
-pub(crate) const ENGINE: &str = "compositional";
+/// With fewer components than this, `auto` leaves the system whole.
+pub const WORTH_SPLITTING: usize = 4;
+/// From this many on, splitting is likely to pay whatever the goals are.
+const LARGE: usize = 16;
 const FIRST_BUDGET: Duration = Duration::from_secs(1);
 
 /// What one pass along the wiring may use.
@@ -34,19 +34,28 @@ struct Round {
 
 struct Fact {
     holds: Term,
-    /// The facts that its proof assumed.
-    support: Vec<usize>,
-    /// Auxiliary invariants that the engines found for it.
-    auxiliary: Vec<String>,
-    /// The assumed goal that it is a conjunct of.
-    trusted: Option<usize>,
-    /// Its proof, as an index into `Prover::attempts`.
-    attempt: Option<usize>,
+    source: Source,
 }
 
-/// One claim on one part. Attempts with the same `key` share a proof.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// A goal that may be cited.
+    Given(usize),
+    Attempt(usize),
+}
+
+/// A part, with the claims that were tried on it.
+struct Cut {
+    piece: Piece,
+    /// The facts that it assumes.
+    support: Vec<usize>,
+    answers: Rc<Answers>,
+}
+
+/// One claim of a cut.
 struct Attempt {
-    key: (usize, usize),
+    cut: usize,
+    position: usize,
     /// Otherwise the claim is of inferred bounds.
     is_for_goal: bool,
     obligation: Obligation,
@@ -69,12 +78,12 @@ impl Failure {
     }
 }
 
-pub(crate) struct Prover<'a> {
+struct Prover<'a, 'b> {
+    board: &'a Board<'b>,
     problem: &'a Problem,
     wiring: &'a Wiring<'a>,
     control: &'a Control,
-    cutter: Cutter<'a>,
-    solver: LocalSolver<'a>,
+    solver: LocalSolver<'a, 'b>,
     /// The conjuncts of each goal that takes part.
     conjuncts: BTreeMap<usize, Vec<Term>>,
     /// Goals that are neither proved nor refuted.
@@ -82,54 +91,80 @@ pub(crate) struct Prover<'a> {
     facts: Vec<Fact>,
     fact_of: FxHashMap<Term, usize>,
     fact_index: Index,
+    cuts: Vec<Cut>,
     attempts: Vec<Attempt>,
     failures: FxHashMap<usize, Failure>,
     /// The most variables that a part may own.
     largest_part: usize,
 }
 
-impl<'a> Prover<'a> {
-    /// Gives a verdict to each target among `goals`, which are invariants and may all help each other.
-    pub fn run(
-        problem: &'a Problem,
-        goals: &[usize],
-        wiring: &'a Wiring<'a>,
-        options: &'a Options,
-        control: &'a Control,
-    ) {
-        let terms = &problem.system.terms;
-        let split = |&goal: &usize| Some((goal, split(terms, problem.goals[goal].claim.invariant(terms)?)));
+/// For a system that is large, or has a goal that falls into claims about several components: there this engine is
+/// likelier than any other to succeed. It also takes any system when it is chosen by name.
+pub fn run_if_spread(board: &Board) {
+    run(board, true);
+}
+
+/// For the other systems that are worth splitting.
+pub fn run_if_local(board: &Board) {
+    run(board, false);
+}
+
+fn run(board: &Board, wants_spread: bool) {
+    let system = narrowed(&board.problem.system);
+    let (wiring, terms) = (Wiring::new(&system), &system.terms);
+    let homes = |invariant: Term| -> FxHashSet<usize> {
+        split(terms, invariant).into_iter().map(|conjunct| wiring.home(&terms.free_vars([conjunct]))).collect()
+    };
+    let mut invariants = board.open_targets().into_iter().filter_map(|goal| board.invariant(goal));
+    let is_spread = wiring.components.len() >= LARGE || invariants.any(|it| homes(it).len() >= WORTH_SPLITTING - 1);
+    let is_chosen = board.options.engine == "compositional";
+    match wiring.obstacle() {
+        None if is_chosen || (wiring.components.len() >= WORTH_SPLITTING && is_spread == wants_spread) => {
+            Prover::new(board, &wiring).deepen();
+        }
+        obstacle => {
+            let why = obstacle.filter(|_| is_chosen).map(|it| format!("the compositional rule does not apply: {it}"));
+            board
+                .open_targets()
+                .into_iter()
+                .for_each(|goal| board.give_up(goal, Reason::Unsupported, why.clone().unwrap_or_default()));
+        }
+    }
+}
+
+impl<'a, 'b> Prover<'a, 'b> {
+    fn new(board: &'a Board<'b>, wiring: &'a Wiring<'a>) -> Prover<'a, 'b> {
+        let (problem, terms) = (board.problem, &board.problem.system.terms);
+        let goals = (0..problem.goals.len()).filter(|&goal| problem.goals[goal].role != Role::Idle);
         let mut prover = Prover {
+            board,
             problem,
             wiring,
-            control,
-            cutter: Cutter::new(wiring),
-            solver: LocalSolver::new(terms, options, control),
-            conjuncts: goals.iter().filter_map(split).collect(),
+            control: board.control,
+            solver: LocalSolver::new(board),
+            conjuncts: goals.filter_map(|goal| Some((goal, split(terms, board.invariant(goal)?)))).collect(),
             open: BTreeSet::new(),
             facts: Vec::new(),
             fact_of: FxHashMap::default(),
             fact_index: Index::default(),
+            cuts: Vec::new(),
             attempts: Vec::new(),
             failures: FxHashMap::default(),
-            // Beside the portfolio, a part that is most of the system would only repeat its work.
-            largest_part: wiring.writers.len() / if options.engine == Engine::Compositional { 1 } else { 2 },
+            // Beside the other engines, a part that is most of the system would only repeat their work.
+            largest_part: wiring.writers.len() / if board.options.engine == "compositional" { 1 } else { 2 },
         };
         for (goal, conjuncts) in prover.conjuncts.clone() {
-            match problem.goals[goal].role {
-                Role::Target | Role::Helper => drop(prover.open.insert(goal)),
-                role => conjuncts.into_iter().for_each(|holds| {
-                    let trusted = (role == Role::Assumed).then_some(goal);
-                    prover.learn(Fact { holds, support: Vec::new(), auxiliary: Vec::new(), trusted, attempt: None });
-                }),
+            if board.may_cite(goal) {
+                conjuncts.into_iter().for_each(|holds| prover.learn(holds, Source::Given(goal)));
+            } else {
+                prover.open.insert(goal);
             }
         }
-        prover.deepen();
-        prover.give_up();
+        prover
     }
 
     fn open_targets(&self) -> Vec<usize> {
-        let is_wanted = |&goal: &usize| self.problem.goals[goal].role == Role::Target && !self.control.is_settled(goal);
+        let is_wanted = |&goal: &usize| self.problem.goals[goal].role == Role::Target && self.board.is_open(goal);
         self.open.iter().copied().filter(is_wanted).collect()
     }
 
@@ -139,6 +174,7 @@ impl<'a> Prover<'a> {
             let attempts = self.attempts.len();
             let can_widen = self.sweep(round);
             self.conclude_proved();
+            self.voice_doubts();
             let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(Failure::is_certain);
             let is_hopeless = !can_widen && self.open_targets().iter().all(is_stuck);
             let is_idle = self.attempts[attempts..].iter().all(|attempt| !attempt.is_for_goal);
@@ -161,7 +197,7 @@ impl<'a> Prover<'a> {
         let mut target_homes = Vec::new();
         for &goal in &self.open {
             for &conjunct in self.conjuncts[&goal].iter().filter(|conjunct| !self.fact_of.contains_key(conjunct)) {
-                let home = self.wiring.home(&state_vars(system, [conjunct]));
+                let home = self.wiring.home(&system.state_vars([conjunct]));
                 homes.entry(home).or_default().push((goal, conjunct));
                 target_homes.extend((self.problem.goals[goal].role == Role::Target).then_some(home));
             }
@@ -175,12 +211,12 @@ impl<'a> Prover<'a> {
                 break;
             }
             let mut work = homes.remove(&component).unwrap_or_default();
-            work.retain(|(goal, _)| live.contains(goal) && !self.control.is_settled(*goal));
+            work.retain(|(goal, _)| live.contains(goal));
             let infer_bounds = round.infer_bounds && relevant.binary_search(&component).is_ok();
             if work.is_empty() && !infer_bounds {
                 continue;
             }
-            let mentioned = state_vars(system, work.iter().map(|&(_, conjunct)| conjunct));
+            let mentioned = system.state_vars(work.iter().map(|&(_, conjunct)| conjunct));
             let owners = mentioned.iter().filter_map(|&var| self.wiring.owner(var)).filter(|_| round.width > 0);
             let components = self.wiring.widen(owners.chain([component]), round.width);
             if self.wiring.size(&components) > self.largest_part {
@@ -204,11 +240,10 @@ impl<'a> Prover<'a> {
         for same_goal in work.chunk_by(|one, other| one.0 == other.0) {
             claims.push((Some(same_goal[0].0), same_goal.iter().map(|&(_, conjunct)| conjunct).collect()));
         }
-        let mut part = self.cutter.cut(components, &work.iter().map(|&(_, conjunct)| conjunct).collect::<Vec<_>>());
-        let support = self.fact_index.within(&part.scope);
-        let assume =
-            |&fact: &usize| Constraint { holds: self.facts[fact].holds, kind: ConstraintKind::Type, origin: None };
-        part.system.constraints.extend(support.iter().map(assume));
+        let (mut piece, bare) = self.wiring.piece(components, &work.iter().map(|&(_, it)| it).collect::<Vec<_>>());
+        let support = self.fact_index.within(&bare.scope);
+        piece.assumes = support.iter().map(|&fact| self.facts[fact].holds).collect();
+        let part = bare.assuming(&piece.assumes);
         // A part with nothing upstream settles its claims as it stands, so they get the time, and more of it.
         let is_closed = round.width > 0 && self.wiring.widen(components.iter().copied(), 1) == components;
         if round.infer_bounds && (work.is_empty() || !is_closed) {
@@ -221,86 +256,58 @@ impl<'a> Prover<'a> {
         }
 
         let formulas: Vec<Term> = claims.iter().map(|(_, conjuncts)| terms.and(conjuncts.iter().copied())).collect();
-        let answers = self.solver.decide(&part.system, &formulas, round.budget * if is_closed { 4 } else { 1 });
-        let first_attempt = self.attempts.len();
-        let together = support.chunk_by(|&one, &other| self.facts[one].attempt == self.facts[other].attempt);
+        let copy = Canonical::new(&part.system, &formulas);
+        let answers = self.solver.decide(&copy, round.budget * if is_closed { 4 } else { 1 });
+        let (cut, first_attempt) = (self.cuts.len(), self.attempts.len());
+        let together = support.chunk_by(|&one, &other| self.facts[one].source == self.facts[other].source);
         let assumed = together.map(|facts| terms.and(facts.iter().map(|&fact| self.facts[fact].holds)));
         let assumed = assumed.chain(part.input_steps.iter().copied());
         let assumptions: Vec<String> = assumed.map(|assumption| terms.show(assumption)).collect();
-        for (position, verdict) in answers.verdicts.iter().enumerate() {
-            let siblings = if let Verdict::Proved(proof) = verdict { &proof.lemmas[..] } else { &[] };
-            let siblings = siblings.iter().map(|&sibling| terms.show(formulas[sibling]));
+        let is_proved = |position: usize| answers.evidence[position].as_ref().is_some_and(Evidence::is_proof);
+        for (position, (goal, conjuncts)) in claims.iter().enumerate() {
+            let siblings = answers.siblings[position].iter().map(|&sibling| terms.show(formulas[sibling]));
             let obligation = Obligation {
                 component: self.wiring.name(components),
                 claim: terms.show(formulas[position]),
                 assumptions: assumptions.iter().cloned().chain(siblings).collect(),
-                proved: matches!(verdict, Verdict::Proved(_)),
+                proved: is_proved(position),
                 seconds: answers.seconds,
                 also_covers: Vec::new(),
             };
-            let is_for_goal = claims[position].0.is_some();
-            self.attempts.push(Attempt { key: (answers.number, position), is_for_goal, obligation });
+            self.attempts.push(Attempt { cut, position, is_for_goal: goal.is_some(), obligation });
+            for &holds in conjuncts.iter().filter(|_| is_proved(position)) {
+                self.learn(holds, Source::Attempt(first_attempt + position));
+            }
         }
-        self.learn_proved(&claims, &answers.verdicts, &support, &part, first_attempt);
+        piece.claims = claims.iter().map(|(_, conjuncts)| conjuncts.clone()).collect();
+        self.cuts.push(Cut { piece, support, answers: answers.clone() });
 
         let mut failed = Vec::new();
-        for (position, ((goal, _), verdict)) in claims.iter().zip(&answers.verdicts).enumerate() {
-            let (Some(goal), Verdict::Refuted(_) | Verdict::Unknown(_)) = (*goal, verdict) else { continue };
+        for (position, (goal, _)) in claims.iter().enumerate() {
+            let Some(goal) = goal.filter(|_| !is_proved(position)) else { continue };
             let attempt = first_attempt + position;
             let mut trace = self.failures.remove(&goal).and_then(|earlier| earlier.trace);
-            let started = Instant::now();
-            if let Verdict::Refuted(local) = verdict {
+            let started = self.control.now();
+            if let Some(Evidence::Run(local)) = &answers.evidence[position] {
                 // On a large system the search for a whole trace takes a while.
                 self.conclude_proved();
-                let local = answers.translate(local, &part);
+                let local = translate(local, &copy, &part);
                 let failure = LocalFailure { components, claim: formulas[position], own: &part.own, trace: &local };
                 self.try_to_refute(goal, &failure, round.budget);
                 trace = Some((attempt, local));
             }
-            self.failures.insert(goal, Failure { attempt, home, trace, ran_out: started.elapsed() >= round.budget });
+            let ran_out = self.control.since(started) >= round.budget;
+            self.failures.insert(goal, Failure { attempt, home, trace, ran_out });
             failed.push(goal);
         }
         failed
     }
 
-    fn learn_proved(
-        &mut self,
-        claims: &[(Option<usize>, Vec<Term>)],
-        verdicts: &[Verdict],
-        support: &[usize],
-        part: &Part,
-        first_attempt: usize,
-    ) {
-        let first_fact = self.facts.len();
-        let proofs = || {
-            verdicts
-                .iter()
-                .enumerate()
-                .filter_map(|(at, it)| if let Verdict::Proved(proof) = it { Some((at, proof)) } else { None })
-        };
-        for (position, proof) in proofs() {
-            for &holds in &claims[position].1 {
-                let auxiliary = proof.invariant.iter().map(|text| restore_names(text, &part.system)).collect();
-                let attempt = Some(first_attempt + position);
-                self.learn(Fact { holds, support: support.to_vec(), auxiliary, trusted: None, attempt });
-            }
-        }
-        for (position, proof) in proofs() {
-            let lemmas = proof.lemmas.iter().flat_map(|&lemma| &claims[lemma].1);
-            let lemmas: Vec<usize> = lemmas.filter_map(|conjunct| self.fact_of.get(conjunct).copied()).collect();
-            let attempt = Some(first_attempt + position);
-            self.facts[first_fact..]
-                .iter_mut()
-                .filter(|it| it.attempt == attempt)
-                .for_each(|it| it.support.extend(&lemmas));
-        }
-    }
-
-    fn learn(&mut self, fact: Fact) {
-        if !self.fact_of.contains_key(&fact.holds) {
-            self.fact_of.insert(fact.holds, self.facts.len());
-            self.fact_index.push(state_vars(&self.problem.system, [fact.holds]));
-            self.facts.push(fact);
+    fn learn(&mut self, holds: Term, source: Source) {
+        if !self.fact_of.contains_key(&holds) {
+            self.fact_of.insert(holds, self.facts.len());
+            self.fact_index.push(self.problem.system.state_vars([holds]));
+            self.facts.push(Fact { holds, source });
         }
     }
 
@@ -308,22 +315,11 @@ impl<'a> Prover<'a> {
         if self.problem.goals[goal].role != Role::Target {
             return;
         }
-        let (wiring, cutter, control) = (self.wiring, &self.cutter, self.control);
-        let extender = Extender { whole: &self.problem.system, wiring, cutter, control, budget };
+        let (wiring, control) = (self.wiring, self.control);
+        let extender = Extender { whole: &self.problem.system, wiring, control, budget };
         if let Some(trace) = extender.refute(&self.problem.goals[goal].claim, failure) {
             self.open.remove(&goal);
-            self.control.conclude(goal, Outcome::new(ENGINE, Verdict::Refuted(trace)));
+            self.board.refute(goal, Some(trace));
         }
     }
-}
-
-/// The conjuncts of an invariant, also under a premise: `p => q AND r` gives `p => q` and `p => r`.
-pub(crate) fn split(terms: &sal_ir::Terms, invariant: Term) -> Vec<Term> {
-    let distribute = |conjunct: Term| {
-        let (wide, narrow): (Vec<Term>, Vec<Term>) =
-            terms.disjuncts(conjunct).into_iter().partition(|&disjunct| terms.conjuncts(disjunct).len() > 1);
-        let [wide] = wide[..] else { return vec![conjunct] };
-        terms.conjuncts(wide).into_iter().map(|case| terms.or(narrow.iter().copied().chain([case]))).collect()
-    };
-    terms.conjuncts(invariant).into_iter().flat_map(distribute).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use sal_ir::{Control, Event, Options, Problem, Reason, Statistics};
+use sal_ir::{Evidence, Exhaustion, Options, Reason, Statistics, Term};
+use sal_search::{Board, Find};
 
 use super::Stop;
 use super::graph::Graph;
@@ -12,9 +13,10 @@ use super::search::{Direction, Search};
 use super::space::Space;
 use crate::encode::{Bit, Model, Path};
 use crate::formula::Formulas;
+use crate::limits;
 use crate::order::bit_order;
 use crate::reduction::{Component, components};
-use crate::report::{Refusal, Reporter};
+use crate::refusal::{Refusal, explain_no_reduction, warn_of_deadlock};
 use crate::task::Task;
 
 /// Small in a debug build, so that small models take every turn that large ones do.
@@ -37,14 +39,18 @@ struct Job<'a> {
     cleared_tableaux: usize,
 }
 
+#[derive(Default)]
 struct Answer {
     counterexample: Option<Path>,
+    is_shortest: bool,
+    /// Without a counterexample: a set that holds the initial states, is closed under steps, and has no bad state.
+    safe_set: Option<Bdd>,
     can_deadlock: bool,
     reduced: bool,
 }
 
-struct Engine<'a> {
-    reporter: Reporter<'a>,
+struct Engine<'a, 'b> {
+    board: &'a Board<'b>,
     options: &'a Options,
     formulas: &'a Formulas,
     machine: &'a Machine<'a>,
@@ -59,15 +65,16 @@ struct Clock {
     phase_started: Instant,
 }
 
-pub fn run(problem: &Problem, options: &Options, control: &Control) {
-    let reporter = Reporter { engine: "bdd", problem, control };
+/// Decides invariants, deadlock, LTL and CTL.
+pub fn run(board: &Board) {
+    let Board { problem, options, control, .. } = *board;
     let started = Instant::now();
     let mut model = match Model::new(&problem.system, 0, control) {
         Ok(model) => model,
-        Err(refusal) => return reporter.give_up_all(&refusal),
+        Err(refusal) => return refusal.give_for_all(board),
     };
     let mut formulas = Formulas::default();
-    let plans = plan(&mut model, &mut formulas, reporter, options);
+    let plans = plan(&mut model, &mut formulas, board);
     if plans.is_empty() {
         return;
     }
@@ -75,14 +82,14 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
     let (mut order, mut budget) = (Some(bit_order(&model)), FIRST_BUDGET);
     clock.end_phase("encode");
     while let Some(bits) = order.take() {
-        let manager = Manager::new(bits, options.memory_megabytes);
-        let (watched, goals) = (control.clone(), reporter.open_targets());
-        manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
+        let manager = Manager::new(bits, limits::megabytes(options, 2));
+        let watched = control.clone();
+        manager.interrupt_when(move || watched.should_stop());
         let outcome = Machine::new(&manager, &model).and_then(|machine| {
             let full = Space::new(Graph::new(&machine, &[])?);
             clock.end_phase("relation");
             let mut engine = Engine {
-                reporter,
+                board,
                 options,
                 formulas: &formulas,
                 machine: &machine,
@@ -90,12 +97,12 @@ pub fn run(problem: &Problem, options: &Options, control: &Control) {
                 clock: &mut clock,
                 sifted_in_vain: 0,
             };
-            let open = plans.iter().filter(|(goal, ..)| !control.is_settled(*goal));
+            let open = plans.iter().filter(|(goal, ..)| board.is_open(*goal));
             order = engine.take_turns(open.map(Job::new).collect(), &mut budget);
             Ok(())
         });
         if let Err(stop) = outcome {
-            reporter.give_up_all(&refusal(stop, options, control));
+            refusal(stop, board).give_for_all(board);
         }
     }
 }
@@ -106,21 +113,16 @@ impl<'a> Job<'a> {
     }
 }
 
-fn plan(
-    model: &mut Model,
-    formulas: &mut Formulas,
-    reporter: Reporter,
-    options: &Options,
-) -> Vec<(usize, Task, Vec<Component>)> {
-    let mut plans = Vec::new();
-    for goal in reporter.open_targets() {
-        match Task::new(model, formulas, &reporter.problem.goals[goal].claim, true) {
-            Err(refusal) => reporter.give_up(goal, &refusal, None),
+fn plan(model: &mut Model, formulas: &mut Formulas, board: &Board) -> Vec<(usize, Task, Vec<Component>)> {
+    let (options, mut plans) = (board.options, Vec::new());
+    for goal in board.open_targets() {
+        match Task::new(model, formulas, &board.problem.goals[goal].claim, true) {
+            Err(refusal) => refusal.give(board, goal),
             Ok(task) if options.por == Some(false) => plans.push((goal, task, Vec::new())),
             Ok(task) => {
                 let found = task.observed(formulas).and_then(|observed| components(model, &observed));
                 if let (Err(why), Some(true)) = (&found, options.por) {
-                    reporter.explain_no_reduction(goal, why);
+                    explain_no_reduction(board, goal, why);
                 }
                 plans.push((goal, task, found.unwrap_or_default()));
             }
@@ -130,10 +132,12 @@ fn plan(
     plans
 }
 
-fn refusal(stop: Stop, options: &Options, control: &Control) -> Refusal {
+fn refusal(stop: Stop, board: &Board) -> Refusal {
     match stop {
-        Stop::Memory => Refusal::new(Reason::Memory, format!("the BDDs outgrew {} MB", options.memory_megabytes)),
-        _ => Refusal::new(control.stop_reason().unwrap_or(Reason::Cancelled), ""),
+        Stop::Memory => {
+            Refusal::new(Reason::Memory, format!("the BDDs outgrew {} MB", limits::megabytes(board.options, 2)))
+        }
+        _ => Refusal::new(board.control.stop_reason().unwrap_or(Reason::Cancelled), ""),
     }
 }
 
@@ -147,23 +151,26 @@ impl Clock {
     }
 }
 
-impl<'a> Engine<'a> {
+impl<'a> Engine<'a, '_> {
     /// Concludes the jobs, unless it finds a better order to start again with.
     fn take_turns(&mut self, mut jobs: Vec<Job<'a>>, budget: &mut u64) -> Option<Vec<Bit>> {
-        let control = self.reporter.control;
+        let board = self.board;
         let mut is_order_final = false;
         while !jobs.is_empty() {
             let unhurried = jobs.len() == 1 && is_order_final;
             jobs.retain_mut(|job| {
-                let (watched, goal) = (control.clone(), job.goal);
-                self.machine.manager.interrupt_when(move || watched.should_stop() || watched.is_settled(goal));
+                let (watched, goal) = (board.control_for(job.goal), job.goal);
+                self.machine.manager.interrupt_when(move || watched.should_stop());
                 let answer = self.machine.manager.poll().and_then(|()| self.attempt(job, *budget, unhurried));
                 self.clock.end_phase(if job.task.is_temporal() { "temporal fixpoints" } else { "reachability" });
                 match answer {
                     Ok(None) => return true,
                     Ok(Some(answer)) => self.report(job, answer),
-                    Err(Stop::NoWitness) => self.reporter.fail(goal, "it found no path where there must be one"),
-                    Err(stop) => self.reporter.give_up(goal, &refusal(stop, self.options, control), None),
+                    Err(Stop::NoWitness) => {
+                        let message = "it found no path where there must be one".into();
+                        board.offer(Find::InternalError { goal: Some(goal), message });
+                    }
+                    Err(stop) => refusal(stop, board).give(board, goal),
                 }
                 false
             });
@@ -180,9 +187,8 @@ impl<'a> Engine<'a> {
     }
 
     fn better_order(&mut self, jobs: &[Job], budget: u64) -> Option<Vec<Bit>> {
-        let (manager, watched) = (self.machine.manager, self.reporter.control.clone());
-        let goals: Vec<usize> = jobs.iter().map(|job| job.goal).collect();
-        manager.interrupt_when(move || watched.should_stop() || goals.iter().all(|&goal| watched.is_settled(goal)));
+        let (manager, watched) = (self.machine.manager, self.board.control.clone());
+        manager.interrupt_when(move || watched.should_stop());
         let spaces = jobs.iter().filter_map(|job| job.reduced.as_ref()).chain([&self.full]);
         let mut sample: Vec<Bdd> = spaces.flat_map(Space::sample).collect();
         let size = sample.iter().map(|set| manager.size_up_to(set, usize::MAX)).max().unwrap_or(0);
@@ -204,7 +210,8 @@ impl<'a> Engine<'a> {
         if !job.task.is_temporal() && !must_reduce {
             let share = if budget == FIRST_BUDGET { budget / 64 } else { budget / 8 };
             if manager.within_budget(share, || self.is_unreachable_backward(job))? == Some(true) {
-                return Ok(Some(Answer { counterexample: None, can_deadlock: false, reduced: false }));
+                let safe_set = job.backward.as_ref().map(|search| manager.not(&search.reached));
+                return Ok(Some(Answer { safe_set, ..Answer::default() }));
             }
         }
         let is_only_method = job.task.is_temporal() && (must_reduce || self.full.is_explored());
@@ -218,7 +225,7 @@ impl<'a> Engine<'a> {
         } else if job.reduced.is_none() {
             job.reduced = manager.within_budget(budget, || Graph::new(self.machine, job.components))?.map(Space::new);
             if must_reduce && job.reduced.as_ref().is_some_and(|space| !space.graph.is_reduced()) {
-                self.reporter.explain_no_reduction(job.goal, "the safe commands can always go on forever");
+                explain_no_reduction(self.board, job.goal, "the safe commands can always go on forever");
             }
         }
         job.reduced.as_ref().map_or(Ok(None), |space| self.decide(space, job.task, &mut job.cleared_tableaux, budget))
@@ -254,6 +261,7 @@ impl<'a> Engine<'a> {
     fn decide(&self, space: &Space, task: &Task, cleared: &mut usize, budget: u64) -> Attempt<Option<Answer>> {
         let (machine, manager, reduced) = (self.machine, self.machine.manager, space.graph.is_reduced());
         let bad = |set: &Bdd| self.bad(task, set);
+        let (mut safe_set, mut is_shortest) = (None, false);
         let counterexample = match task {
             Task::Initial(_) => match bad(&machine.init)? {
                 failing if failing == manager.zero => None,
@@ -261,10 +269,16 @@ impl<'a> Engine<'a> {
             },
             Task::Reach(_) | Task::Deadlock => match space.reaches(&bad, budget)? {
                 None => return Ok(None),
-                Some(false) => None,
+                Some(false) => {
+                    safe_set = (!reduced).then(|| space.reachable()).transpose()?;
+                    None
+                }
                 Some(true) if reduced && self.options.por == Some(true) => Some(space.any_path(&bad)?),
                 Some(true) => match manager.within_budget(AFTERTHOUGHT_STEPS, || self.full.shortest_path(&bad))? {
-                    Some(states) => Some(Path::finite(states)),
+                    Some(states) => {
+                        is_shortest = true;
+                        Some(Path::finite(states))
+                    }
                     None => Some(space.any_path(&bad)?),
                 },
             },
@@ -276,31 +290,55 @@ impl<'a> Engine<'a> {
                     let infinite_runs = self.options.infinite_runs;
                     let counterexample = space.temporal_counterexample(task, self.formulas, cleared, infinite_runs)?;
                     let can_deadlock = infinite_runs && counterexample.is_none() && space.deadlocks()? != manager.zero;
-                    Ok(Answer { counterexample, can_deadlock, reduced })
+                    Ok(Answer { counterexample, can_deadlock, reduced, ..Answer::default() })
                 });
             }
         };
-        Ok(Some(Answer { counterexample, can_deadlock: false, reduced }))
+        Ok(Some(Answer { counterexample, is_shortest, safe_set, can_deadlock: false, reduced }))
     }
 
     fn report(&mut self, job: &Job, answer: Answer) {
-        let reporter = Reporter { engine: if answer.reduced { "bdd+por" } else { "bdd" }, ..self.reporter };
+        let (board, goal, engine) = (self.board, job.goal, if answer.reduced { "bdd+por" } else { "bdd" });
         if answer.can_deadlock {
-            reporter.warn_of_deadlock(job.goal);
+            warn_of_deadlock(board, goal);
         }
-        if self.options.statistics && reporter.open_targets() == [job.goal] {
+        if self.options.statistics && board.open_targets() == [goal] {
             let manager = self.machine.manager;
             let bdd_nodes = Some(manager.peak_nodes() as u64);
             let reachable = manager.within_budget(AFTERTHOUGHT_STEPS, || self.full.reachable()).ok().flatten();
             let reachable_states = reachable.map(|set| manager.count(&set, self.machine.model.state_bits).to_string());
             self.clock.end_phase("counting states");
-            let (engine, phases) = (reporter.engine.into(), self.clock.phases.clone());
-            reporter.control.emit(Event::Statistics(Statistics { engine, reachable_states, bdd_nodes, phases }));
+            let (engine, phases) = (engine.into(), self.clock.phases.clone());
+            board.offer(Find::Statistics(Statistics { engine, reachable_states, bdd_nodes, phases }));
         }
-        match answer.counterexample {
-            None => reporter.prove(job.goal),
-            Some(path) => reporter.refute(job.goal, self.machine.model.trace(&path)),
+        let run = answer.counterexample.as_ref().map(|path| self.machine.model.trace(path));
+        if let Some(steps) = run.as_ref().and_then(|run| run.states.len().checked_sub(2)).filter(|_| answer.is_shortest)
+        {
+            board.safe_to(goal, steps as u32);
         }
+        let find = match run {
+            Some(run) if !matches!(job.task, Task::Ctl(_)) => Find::Evidence { goal, evidence: Evidence::Run(run) },
+            failure => Find::Exhausted { goal, search: Exhaustion { failure, ..self.exhaustion(job.task, &answer) } },
+        };
+        board.offer_as(engine, find);
         self.clock.end_phase("replay");
+    }
+
+    fn exhaustion(&self, task: &Task, answer: &Answer) -> Exhaustion {
+        let mut search = Exhaustion::new(match task {
+            Task::Ctl(_) if answer.counterexample.is_some() => "no one run shows that the formula fails".into(),
+            Task::Ltl(..) | Task::Ctl(_) => "a temporal fixpoint leaves no certificate".into(),
+            _ if answer.reduced => "a set that is found under reduction is not closed under steps".into(),
+            _ => limits::too_large(self.options),
+        });
+        search.trusts.extend(answer.reduced.then(|| "partial-order reduction".to_owned()));
+        search.reachable = match task {
+            Task::Initial(_) => Some(Term::TRUE),
+            _ => answer
+                .safe_set
+                .as_ref()
+                .and_then(|set| self.machine.as_term(set, limits::certificate_nodes(self.options))),
+        };
+        search
     }
 }

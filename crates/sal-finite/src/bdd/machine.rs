@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use sal_ir::Term;
 
 use super::manager::{Attempt, Bdd, Manager};
 use super::relation::{Relation, merge_neighbours};
@@ -120,6 +121,25 @@ impl<'a> Machine<'a> {
         };
         let cases = circuit.conjuncts([!lit]).into_iter();
         cases.into_iter().try_fold(manager.zero.clone(), |found, case| manager.or(&found, &of_conjuncts(set, !case)?))
+    }
+
+    /// A set of states with one `ite` for each node, unless it has more than `limit`.
+    pub fn as_term(&self, set: &Bdd, limit: usize) -> Option<Term> {
+        let mut known =
+            FxHashMap::from_iter([(self.manager.one.clone(), Term::TRUE), (self.manager.zero.clone(), Term::FALSE)]);
+        (self.manager.size_up_to(set, limit + 1) <= limit)
+            .then(|| self.node_as_term(set, &mut known, &mut FxHashMap::default()))
+    }
+
+    #[expect(clippy::mutable_key_type, reason = "a diagram's hash is that of its edge, which never changes")]
+    fn node_as_term(&self, set: &Bdd, known: &mut FxHashMap<Bdd, Term>, bits: &mut FxHashMap<usize, Term>) -> Term {
+        if let Some(&term) = known.get(set) {
+            return term;
+        }
+        let place = self.manager.top(set);
+        let [high, low] = self.manager.split(set, place).map(|case| self.node_as_term(&case, known, bits));
+        let bit = *bits.entry(place).or_insert_with(|| self.model.bit_as_term(self.manager.bit_at(place)));
+        *known.entry(set.clone()).or_insert(self.model.system.terms.ite(bit, high, low))
     }
 
     /// The members of `set` that have no successor.

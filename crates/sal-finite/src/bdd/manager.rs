@@ -103,6 +103,10 @@ impl Manager {
         self.places[bit]
     }
 
+    pub fn bit_at(&self, place: usize) -> Bit {
+        self.order[place]
+    }
+
     fn inspect<T>(&self, look: impl for<'a, 'id> FnOnce(&mut Kernel<'a, 'id>) -> T) -> T {
         self.store
             .with_manager_exclusive(|store| look(&mut Kernel::new(store, &mut self.workspace.borrow_mut(), &self.one)))

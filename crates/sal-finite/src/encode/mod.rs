@@ -12,7 +12,9 @@ use sal_ir::{Assignment, Control, Sort, System, Term, Trace, VarId};
 use terms::Encoder;
 pub use terms::expand_quantifier;
 
-use crate::report::Refusal;
+use crate::refusal::Refusal;
+
+const MOST_RANGES: u64 = 32;
 
 /// The value of each bit of the circuit.
 pub type State = Vec<bool>;
@@ -272,6 +274,33 @@ impl<'a> Model<'a> {
             (var, self.system.terms.domain_value(var, index))
         };
         vars.iter().filter(|&&var| !self.encoder.is_defined(var)).map(value).collect()
+    }
+
+    /// That a bit of the state is set. The bits of a variable spell the index of its value.
+    pub fn bit_as_term(&self, bit: Bit) -> Term {
+        let (terms, var) = (&self.system.terms, self.vars[self.owner[bit]]);
+        let (info, value, size) = (terms.info(var), terms.var(var), terms.domain_size(var).unwrap_or(0));
+        let weight = 1u64 << self.bits(var).iter().take_while(|&&lower| lower != bit).count();
+        let at = |index: u64| terms.value(&terms.domain_value(var, index)).expect("a finite type has literals");
+        match &info.low {
+            // Solvers find a few ranges easier than a remainder.
+            Some(_) if size / weight <= 2 * MOST_RANGES => {
+                terms.or((weight..size).step_by(2 * weight as usize).map(|first| {
+                    let last = first.saturating_add(weight - 1).min(size - 1);
+                    if first == last {
+                        terms.eq(value, at(first))
+                    } else {
+                        terms.and([terms.ge(value, at(first)), terms.le(value, at(last))])
+                    }
+                }))
+            }
+            Some(low) => {
+                let digits = terms.int_div(terms.sub(value, terms.num(low.clone())), terms.num(weight));
+                terms.eq(terms.modulo(digits, terms.num(2)), terms.num(1))
+            }
+            None if info.sort == Sort::BOOL => value,
+            None => terms.or((0..size).filter(|index| index & weight != 0).map(|index| terms.eq(value, at(index)))),
+        }
     }
 
     /// It still has to be replayed.

@@ -5,7 +5,7 @@ use sal_ir::{Control, IBig, Op, Reason, Sort, System, Term, Terms, VarId};
 
 use super::circuit::{Bit, Circuit, Lit};
 use super::word::{Word, width};
-use crate::report::Refusal;
+use crate::refusal::Refusal;
 
 const MAX_MAGNITUDE: i128 = 1 << 62;
 const MAX_GATES: usize = 1 << 23;
@@ -160,7 +160,10 @@ impl Encoder {
         if self.circuit.gate_count() > MAX_GATES {
             return Err(Refusal::new(Reason::Memory, "the Boolean encoding of the model is too large"));
         }
-        self.control.stop_reason().map_or(Ok(()), |reason| Err(Refusal::new(reason, "")))
+        match self.control.should_stop() {
+            true => Err(Refusal::new(self.control.stop_reason().unwrap_or(Reason::Cancelled), "")),
+            false => Ok(()),
+        }
     }
 
     fn truth(&self, term: Term) -> Result<Lit, Refusal> {

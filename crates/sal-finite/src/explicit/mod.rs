@@ -6,36 +6,38 @@ mod store;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Control, Event, Options, Problem, Reason, Statistics};
+use sal_ir::{Exhaustion, Reason, Statistics};
+use sal_search::{Board, Find};
 use simulator::{CompiledMove, Lanes, Program};
 use store::Store;
 
 use crate::encode::{Bit, Gate, Lit, Model, Path};
 use crate::formula::Formulas;
-use crate::report::{Refusal, Reporter};
+use crate::limits;
+use crate::refusal::{Refusal, explain_no_reduction};
 use crate::task::Task;
 
 const MAX_SYNCHRONOUS_MOVES: usize = 1024;
 const MAX_INITIAL_STATES: usize = 1 << 17;
 
-/// Calls `pause` often, so that the caller can lend the thread to other work.
-pub fn run(problem: &Problem, options: &Options, control: &Control, pause: &mut dyn FnMut()) {
-    let reporter = Reporter { engine: "explicit", problem, control };
-    if let Err(refusal) = search(reporter, options, pause) {
-        reporter.give_up_all(&refusal);
+/// Decides invariants and deadlock.
+pub fn run(board: &Board) {
+    if let Err(refusal) = search(board) {
+        refusal.give_for_all(board);
     }
 }
 
-fn search(reporter: Reporter, options: &Options, pause: &mut dyn FnMut()) -> Result<(), Refusal> {
-    let (control, started) = (reporter.control, Instant::now());
-    let mut model = Model::new(&reporter.problem.system, MAX_SYNCHRONOUS_MOVES, control)?;
-    let mut tasks = plan(&mut model, reporter, options);
+fn search(board: &Board) -> Result<(), Refusal> {
+    let (options, control, started) = (board.options, board.control, Instant::now());
+    let megabytes = limits::megabytes(options, 1);
+    let mut model = Model::new(&board.problem.system, MAX_SYNCHRONOUS_MOVES, control)?;
+    let mut tasks = plan(&mut model, board);
     if tasks.is_empty() {
         return Ok(());
     }
     let moves =
         (0..model.moves.len()).map(|index| CompiledMove::new(&mut model, index)).collect::<Result<Vec<_>, _>>()?;
-    let mut store = initial_states(&mut model)?;
+    let mut store = initial_states(&mut model, board)?;
     let (circuit, initial) = (model.circuit(), store.len());
     let observed = tasks
         .iter()
@@ -47,8 +49,7 @@ fn search(reporter: Reporter, options: &Options, pause: &mut dyn FnMut()) -> Res
 
     let mut done = 0;
     while done < store.len() {
-        pause();
-        tasks.retain(|(goal, _)| !control.is_settled(*goal));
+        tasks.retain(|(goal, _)| board.is_open(*goal));
         if tasks.is_empty() {
             return Ok(());
         }
@@ -72,13 +73,10 @@ fn search(reporter: Reporter, options: &Options, pause: &mut dyn FnMut()) -> Res
                     store.insert(&successor, Some(done + lane));
                 }
             });
-            if let Some(reason) = control.stop_reason() {
-                return Err(Refusal::new(reason, ""));
-            } else if store.is_larger_than(options.memory_megabytes) {
-                return Err(Refusal::new(
-                    Reason::Memory,
-                    format!("the states outgrew {} MB", options.memory_megabytes),
-                ));
+            if board.should_stop() {
+                return Ok(());
+            } else if store.is_larger_than(megabytes) {
+                return Err(Refusal::new(Reason::Memory, format!("the states outgrew {megabytes} MB")));
             }
         }
         for (goal, task) in &tasks {
@@ -88,18 +86,25 @@ fn search(reporter: Reporter, options: &Options, pause: &mut dyn FnMut()) -> Res
                 _ => stuck,
             };
             if failing != 0 {
-                reporter
-                    .refute(*goal, model.trace(&Path::finite(store.path_to(done + failing.trailing_zeros() as usize))));
+                let states = store.path_to(done + failing.trailing_zeros() as usize);
+                states.len().checked_sub(2).into_iter().for_each(|steps| board.safe_to(*goal, steps as u32));
+                board.refute(*goal, Some(model.trace(&Path::finite(states))));
             }
         }
         done += count;
     }
     if options.statistics {
         let phases = vec![("encode".into(), encoding), ("search".into(), started.elapsed().as_secs_f64() - encoding)];
-        let (engine, reachable_states) = (reporter.engine.into(), Some(store.len().to_string()));
-        control.emit(Event::Statistics(Statistics { engine, reachable_states, bdd_nodes: None, phases }));
+        let (engine, reachable_states) = ("explicit".into(), Some(store.len().to_string()));
+        board.offer(Find::Statistics(Statistics { engine, reachable_states, bdd_nodes: None, phases }));
     }
-    tasks.iter().for_each(|&(goal, _)| reporter.prove(goal));
+    let reachable = store.as_term(&model, limits::certificate_nodes(options));
+    for &(goal, _) in tasks.iter().filter(|(goal, _)| board.is_open(*goal)) {
+        board.offer(Find::Exhausted {
+            goal,
+            search: Exhaustion { reachable, ..Exhaustion::new(limits::too_large(options)) },
+        });
+    }
     Ok(())
 }
 
@@ -107,29 +112,22 @@ fn first_lanes(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
-fn plan(model: &mut Model, reporter: Reporter, options: &Options) -> Vec<(usize, Task)> {
+fn plan(model: &mut Model, board: &Board) -> Vec<(usize, Task)> {
     let mut tasks = Vec::new();
-    for goal in reporter.open_targets() {
-        match Task::new(model, &mut Formulas::default(), &reporter.problem.goals[goal].claim, true) {
-            Ok(task) if task.is_temporal() => {
-                reporter.give_up(
-                    goal,
-                    &Refusal::unsupported("explicit search decides only invariants and deadlock"),
-                    None,
-                );
-            }
+    for goal in board.open_targets() {
+        match Task::new(model, &mut Formulas::default(), &board.problem.goals[goal].claim, true) {
             Ok(task) => tasks.push((goal, task)),
-            Err(refusal) => reporter.give_up(goal, &refusal, None),
+            Err(refusal) => refusal.give(board, goal),
         }
     }
-    if options.por == Some(true) && options.engine == sal_ir::Engine::Explicit {
-        tasks.iter().for_each(|&(goal, _)| reporter.explain_no_reduction(goal, "explicit search does not use it"));
+    if board.options.por == Some(true) {
+        tasks.iter().for_each(|&(goal, _)| explain_no_reduction(board, goal, "explicit search does not use it"));
     }
     tasks
 }
 
 /// Splits on one bit at a time, and sets at once the bits that the conditions then fix.
-fn initial_states(model: &mut Model) -> Result<Store, Refusal> {
+fn initial_states(model: &mut Model, board: &Board) -> Result<Store, Refusal> {
     let (bits, mut store) = (model.state_bits, Store::new(model.state_bits));
     let mut pending = vec![(model.init.clone(), vec![0u64; store.width], (0..bits).collect::<Vec<Bit>>())];
     let circuit = model.circuit_mut();
@@ -154,7 +152,7 @@ fn initial_states(model: &mut Model) -> Result<Store, Refusal> {
         } else {
             store.insert(&state, None);
         }
-        if store.len() > MAX_INITIAL_STATES || circuit.gate_count() > 1 << 22 {
+        if store.len() > MAX_INITIAL_STATES || circuit.gate_count() > 1 << 22 || board.should_stop() {
             break;
         }
     }

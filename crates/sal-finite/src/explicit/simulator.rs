@@ -1,7 +1,7 @@
 //! Evaluates a circuit on 64 states at once, one in each bit of a machine word.
 
 use crate::encode::{Bit, Circuit, Gate, Lit, Model};
-use crate::report::Refusal;
+use crate::refusal::Refusal;
 
 /// The most bits of choices and inputs that one move may have, since each combination is tried.
 const MAX_CHOSEN_BITS: usize = 16;

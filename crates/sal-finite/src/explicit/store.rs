@@ -2,11 +2,15 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use sal_ir::Term;
 
-use crate::encode::State;
+use crate::encode::{Model, State};
 
 const EMPTY: u32 = u32::MAX;
+
+/// A set with more states than this for each node allowed is not even tried as a term.
+const STATES_PER_NODE: usize = 16;
 
 pub struct Store {
     bits: usize,
@@ -62,6 +66,36 @@ impl Store {
                 self.table[slot] = index as u32;
             }
         }
+    }
+
+    /// The states as a decision diagram with one `ite` for each node, unless it has more than `limit`.
+    pub fn as_term(&self, model: &Model, limit: usize) -> Option<Term> {
+        if self.len() > limit * STATES_PER_NODE {
+            return None;
+        }
+        let bits: Vec<Term> = (0..self.bits).map(|bit| model.bit_as_term(bit)).collect();
+        self.diagram(model, &bits, (0..self.len()).collect(), &mut FxHashSet::default(), limit)
+    }
+
+    /// The `states` agree on all bits after the given ones.
+    fn diagram(
+        &self,
+        model: &Model,
+        bits: &[Term],
+        states: Vec<usize>,
+        nodes: &mut FxHashSet<Term>,
+        limit: usize,
+    ) -> Option<Term> {
+        let Some((&is_set, rest)) = bits.split_last().filter(|_| !states.is_empty()) else {
+            return Some(model.system.terms.bool(!states.is_empty()));
+        };
+        let (high, low) =
+            states.into_iter().partition(|&at| self.get(at)[rest.len() / 64] >> (rest.len() % 64) & 1 == 1);
+        let (high, low) =
+            (self.diagram(model, rest, high, nodes, limit)?, self.diagram(model, rest, low, nodes, limit)?);
+        let node = model.system.terms.ite(is_set, high, low);
+        nodes.insert(node);
+        (nodes.len() <= limit).then_some(node)
     }
 
     pub fn path_to(&self, end: usize) -> Vec<State> {

@@ -1,7 +1,7 @@
 //! Where a finite system can step, as a formula with no quantifier.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Sort, Term};
+use sal_ir::Term;
 
 use crate::encode::{Bit, Gate, Lit, Model};
 
@@ -18,7 +18,7 @@ pub fn enabledness(model: &mut Model) -> Result<Term, String> {
     for index in circuit.cone_until([enabled], |_| false) {
         let term = match circuit.gate(index) {
             Gate::False => Term::FALSE,
-            Gate::Input { bit, .. } => is_set(model, bit as Bit),
+            Gate::Input { bit, .. } => model.bit_as_term(bit as Bit),
             Gate::Ite(condition, then, otherwise) => {
                 terms.ite(written(&gates, condition), written(&gates, then), written(&gates, otherwise))
             }
@@ -26,24 +26,6 @@ pub fn enabledness(model: &mut Model) -> Result<Term, String> {
         gates.insert(index, term);
     }
     Ok(written(&gates, enabled))
-}
-
-/// The bits of a variable spell the index of its value.
-fn is_set(model: &Model, bit: Bit) -> Term {
-    let (terms, var) = (&model.system.terms, model.vars[model.owner[bit]]);
-    let (info, value) = (terms.info(var), terms.var(var));
-    let weight = 1u64 << model.bits(var).iter().take_while(|&&lower| lower != bit).count();
-    match &info.low {
-        Some(low) => {
-            let digits = terms.int_div(terms.sub(value, terms.num(low.clone())), terms.num(weight));
-            terms.eq(terms.modulo(digits, terms.num(2)), terms.num(1))
-        }
-        None if info.sort == Sort::BOOL => value,
-        None => {
-            let indices = (0..terms.domain_size(var).unwrap_or(0)).filter(|index| index & weight != 0);
-            terms.or(indices.map(|index| terms.eq(value, terms.element(info.sort, index as u32))))
-        }
-    }
 }
 
 #[cfg(test)]

@@ -20,5 +20,5 @@ fn first_goal(problem: &Problem) -> Result<&Goal, String> {
 }
 
 fn model_of(system: &System) -> Result<Model<'_>, String> {
-    Model::new(system, 0, &Control::new(Duration::MAX, |_| {})).map_err(|refusal| refusal.detail)
+    Model::new(system, 0, &Control::new(Duration::MAX)).map_err(|refusal| refusal.detail)
 }

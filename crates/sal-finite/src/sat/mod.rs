@@ -4,13 +4,15 @@ mod cnf;
 pub mod induction;
 mod unrolling;
 
-use sal_ir::{Control, Event, Options, Problem, Reason};
+use sal_ir::{Evidence, Reason};
+use sal_search::{Board, Find};
 use unrolling::{Step, Unrolling, Wanted};
 
 use crate::encode::{Lit, Model};
 use crate::formula::Formulas;
+use crate::limits;
 use crate::reduction::{Component, components};
-use crate::report::{Refusal, Reporter};
+use crate::refusal::{Refusal, explain_no_reduction};
 use crate::task::Task;
 
 struct Plan {
@@ -23,18 +25,19 @@ struct Plan {
     misses_halting_runs: bool,
 }
 
-pub fn run(problem: &Problem, options: &Options, control: &Control) {
-    search(problem, options, control, |_| true);
+/// Looks for counterexamples, with partial-order reduction when the options demand it.
+pub fn run(board: &Board) {
+    search(board, board.options.por == Some(true), |_| true);
 }
 
-/// Leaves open the goals to which no reduction applies.
-pub fn run_reduced_only(problem: &Problem, options: &Options, control: &Control) {
-    search(problem, options, control, |plan| !plan.components.is_empty());
+/// Leaves alone the goals to which no reduction applies.
+pub fn run_reduced_only(board: &Board) {
+    search(board, true, |plan| !plan.components.is_empty());
 }
 
-fn prepare<'a>(reporter: Reporter<'a>, options: &Options) -> Option<(Model<'a>, Vec<Step>, Vec<Plan>)> {
-    let model = Model::new(&reporter.problem.system, 0, reporter.control);
-    let mut model = model.inspect_err(|refusal| reporter.give_up_all(refusal)).ok()?;
+fn prepare<'a>(board: &Board<'a>, reduces: bool) -> Option<(Model<'a>, Vec<Step>, Vec<Plan>)> {
+    let model = Model::new(&board.problem.system, 0, board.control);
+    let mut model = model.inspect_err(|refusal| refusal.give_for_all(board)).ok()?;
     let count = model.moves.len();
     let step = |index: usize| {
         let (conditions, updates) = model.resolved(index);
@@ -42,18 +45,18 @@ fn prepare<'a>(reporter: Reporter<'a>, options: &Options) -> Option<(Model<'a>, 
     };
     let steps: Vec<Step> = (0..count).map(step).collect();
     let mut plans = Vec::new();
-    for goal in reporter.open_targets() {
-        match plan(&mut model, &steps, goal, reporter, options) {
+    for goal in board.open_targets() {
+        match plan(&mut model, &steps, goal, board, reduces) {
             Ok(plan) => plans.push(plan),
-            Err(refusal) => reporter.give_up(goal, &refusal, None),
+            Err(refusal) => refusal.give(board, goal),
         }
     }
     Some((model, steps, plans))
 }
 
-fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn(&Plan) -> bool) {
-    let reporter = Reporter { engine: "bmc", problem, control };
-    let Some((model, steps, plans)) = prepare(reporter, options) else { return };
+fn search(board: &Board, reduces: bool, is_wanted: fn(&Plan) -> bool) {
+    let Some((model, steps, plans)) = prepare(board, reduces) else { return };
+    let control = board.control;
     let mut searches: Vec<(&Plan, Vec<Unrolling>)> = plans
         .iter()
         .filter(|plan| is_wanted(plan))
@@ -63,31 +66,26 @@ fn search(problem: &Problem, options: &Options, control: &Control, is_wanted: fn
         })
         .collect();
     let mut depth = 0;
-    while !searches.is_empty() {
+    while !searches.is_empty() && !board.should_stop() {
         searches.retain_mut(|(plan, unrollings)| {
-            if !control.is_settled(plan.goal) {
-                deepen(&model, plan, unrollings, depth, reporter, options);
+            if board.is_open(plan.goal) {
+                deepen(&model, plan, unrollings, depth, board);
             }
-            !control.is_settled(plan.goal)
+            board.is_open(plan.goal)
         });
         depth += 1;
     }
 }
 
-fn plan(
-    model: &mut Model,
-    steps: &[Step],
-    goal: usize,
-    reporter: Reporter,
-    options: &Options,
-) -> Result<Plan, Refusal> {
-    let mut formulas = Formulas::default();
-    let task = Task::new(model, &mut formulas, &reporter.problem.goals[goal].claim, false)?;
+fn plan(model: &mut Model, steps: &[Step], goal: usize, board: &Board, reduces: bool) -> Result<Plan, Refusal> {
+    let (options, mut formulas) = (board.options, Formulas::default());
+    let task = Task::new(model, &mut formulas, &board.problem.goals[goal].claim, false)?;
     let mut reduction = Vec::new();
-    if options.por == Some(true) && !matches!(task, Task::Ctl(_)) {
+    if reduces {
         match task.observed(&formulas).and_then(|observed| components(model, &observed)) {
             Ok(found) => reduction = found,
-            Err(why) => reporter.explain_no_reduction(goal, why),
+            Err(why) if options.por == Some(true) => explain_no_reduction(board, goal, why),
+            Err(_) => {}
         }
     }
     let initial_only = matches!(task, Task::Initial(_));
@@ -110,31 +108,33 @@ fn plan(
     Ok(Plan { goal, wanted, components: reduction, initial_only, misses_halting_runs })
 }
 
-fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, reporter: Reporter, options: &Options) {
-    let (goal, control, is_reduced) = (plan.goal, reporter.control, !plan.components.is_empty());
-    let reporter = Reporter { engine: if is_reduced { "bmc+por" } else { "bmc" }, ..reporter };
-    // A round covers a step, but a reduced lasso may need more rounds to close than the original has steps.
-    let is_exact = (!is_reduced || matches!(plan.wanted[..], [Wanted::State(_)])) && !plan.misses_halting_runs;
-    let give_up =
-        |reason, safe_to: Option<u32>| reporter.give_up(goal, &Refusal::new(reason, ""), safe_to.filter(|_| is_exact));
+fn deepen(model: &Model, plan: &Plan, unrollings: &mut [Unrolling], depth: u32, board: &Board) {
+    let (goal, is_reduced) = (plan.goal, !plan.components.is_empty());
+    let engine = if is_reduced { "bmc+por" } else { "bmc" };
     for unrolling in unrollings {
         if depth > 0 {
             unrolling.extend();
         }
         match unrolling.search() {
-            Ok(Some(path)) => return reporter.refute(goal, model.trace(&path)),
-            Ok(None) if unrolling.is_larger_than(options.memory_megabytes) => {
-                return give_up(Reason::Memory, depth.checked_sub(1));
+            Ok(Some(path)) => {
+                return board.offer_as(engine, Find::Evidence { goal, evidence: Evidence::Run(model.trace(&path)) });
             }
-            Ok(None) if !control.should_stop() => {}
-            _ => return give_up(control.stop_reason().unwrap_or(Reason::Incomplete), depth.checked_sub(1)),
+            Ok(None) if unrolling.is_larger_than(limits::megabytes(board.options, 1)) => {
+                return board.give_up(goal, Reason::Memory, "");
+            }
+            Ok(None) => {}
+            Err(()) => return board.give_up(goal, board.control.stop_reason().unwrap_or(Reason::Incomplete), ""),
         }
     }
-    if plan.initial_only || plan.wanted.is_empty() {
-        reporter.prove(goal);
-    } else if options.depth == Some(depth) {
-        give_up(Reason::Depth, Some(depth));
-    } else if is_exact {
-        control.emit(Event::Progress { goal, engine: reporter.engine.into(), safe_to: depth });
+    // A round covers a step, but a reduced lasso may need more rounds to close than the original has steps.
+    if (!is_reduced || matches!(plan.wanted[..], [Wanted::State(_)])) && !plan.misses_halting_runs {
+        board.offer_as(engine, Find::SafeTo { goal, steps: depth });
+    }
+    if plan.initial_only {
+        board.offer(Find::Evidence { goal, evidence: Evidence::Invariant(Vec::new()) });
+    } else if board.options.depth == Some(depth) {
+        board.give_up(goal, Reason::Depth, "");
+    } else if plan.wanted.is_empty() {
+        board.give_up(goal, Reason::Incomplete, "");
     }
 }

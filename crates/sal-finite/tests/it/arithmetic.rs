@@ -1,7 +1,7 @@
 //! The circuits for arithmetic against the interpreter.
 
 use fastrand::Rng;
-use sal_ir::{Assignment, Claim, Evaluator, Options, Process, System, Term, Terms, Var, VarId, VarKind, Verdict};
+use sal_ir::{Assignment, Claim, Evaluator, Options, Process, System, Term, Terms, Var, VarId, VarKind};
 
 use crate::oracle::seeds;
 use crate::run;
@@ -43,7 +43,7 @@ fn every_operator_has_the_value_that_the_interpreter_gives() {
             table.push(terms.and(here.chain([terms.eq(value, terms.value(&expected).unwrap())])));
         }
         let system = System { vars: vars.into(), ..System::new(terms.clone(), Process::Sync(Vec::new())) };
-        let found = run(sal_finite::run_explicit, &system, &[Claim::Formula(terms.or(table))], &Options::default());
-        assert!(matches!(found.outcomes[0].verdict, Verdict::Proved(_)), "{}: {:?}", terms.show(value), found.outcomes);
+        let found = run("explicit", &system, &[Claim::Formula(terms.or(table))], &Options::default());
+        assert!(found.outcomes[0].proof().is_some(), "{}: {:?}", terms.show(value), found.outcomes);
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, Options, Temporal, Verdict};
+use sal_ir::{Claim, Options, Temporal};
 
 use crate::oracle::seeds;
 use crate::{problem, run, with_reduction};
@@ -37,13 +37,13 @@ fn spin_agrees_in_verdicts_and_state_counts() {
         let (system, infinite_runs) = (generator.halting_system(Composition::Any), seed % 2 == 1);
         let invariant = system.terms.temporal(Temporal::G, &[generator.predicate(&system)]);
         let claims = [Claim::DeadlockFree, Claim::Formula(invariant), Claim::Formula(generator.ltl(&system, false))];
-        let ours = run(sal_finite::run_bdd, &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
+        let ours = run("bdd", &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
         for (claim, outcome) in claims.iter().zip(&ours.outcomes) {
             let model =
                 sal_finite::export_promela(&problem(&system, std::slice::from_ref(claim)), infinite_runs).unwrap();
             let is_deadlock = matches!(claim, Claim::DeadlockFree);
             let (holds, stored) = spin(&model, if is_deadlock { &["-c0"] } else { &["-a"] });
-            assert_eq!(holds, matches!(outcome.verdict, Verdict::Proved(_)), "seed {seed}:\n{model}");
+            assert_eq!(holds, outcome.proof().is_some(), "seed {seed}:\n{model}");
             assert!(
                 !is_deadlock || Some(stored - 1) == ours.reachable_states(),
                 "seed {seed}: {stored} states\n{model}"

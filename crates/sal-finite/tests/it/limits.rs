@@ -2,16 +2,12 @@
 
 use std::time::Duration;
 
-use sal_ir::{Base, Claim, Command, Control, Event, FindingKind, Options, Process, Reason, Sort, System, Temporal};
-use sal_ir::{Terms, Var, VarKind, Verdict};
+use sal_ir::{Base, Claim, Command, Control, FindingKind, Options, Process, Reason, Sort, System, Temporal};
+use sal_ir::{Terms, Var, VarKind};
 
-use crate::{Engine, problem, run};
+use crate::{alone, problem, run};
 
-const ENGINES: [Engine; 4] = [sal_finite::run, sal_finite::run_bdd, sal_finite::run_explicit, sal_finite::run_bmc];
-
-fn reason(verdict: &Verdict) -> Option<Reason> {
-    if let Verdict::Unknown(unknown) = verdict { Some(unknown.reason) } else { None }
-}
+const ENGINES: [&str; 3] = ["bdd", "explicit", "bmc"];
 
 /// Squaring has no small diagram, and this counter has a long way to go.
 fn squares() -> (System, Claim) {
@@ -33,7 +29,7 @@ fn the_memory_limit_ends_in_unknown() {
     for engine in ENGINES {
         let found =
             run(engine, &system, std::slice::from_ref(&claim), &Options { memory_megabytes: 1, ..Options::default() });
-        assert_eq!(reason(&found.outcomes[0].verdict), Some(Reason::Memory));
+        assert_eq!(found.outcomes[0].verdict.as_ref().unwrap_err().reason, Reason::Memory);
     }
 }
 
@@ -42,12 +38,9 @@ fn the_deadline_ends_in_unknown() {
     let (system, claim) = squares();
     let problem = problem(&system, &[claim]);
     for engine in ENGINES {
-        let limit = Duration::from_millis(200);
-        let events =
-            Control::new(limit, |_| {}).collect(limit, |control| engine(&problem, &Options::default(), control));
-        assert!(
-            matches!(events.last(), Some(Event::Verdict { outcome, .. }) if reason(&outcome.verdict) == Some(Reason::Timeout))
-        );
+        let found =
+            alone(engine).decide(&problem, &Options::default(), &Control::new(Duration::from_millis(200))).unwrap();
+        assert_eq!(found.outcomes[0].verdict.as_ref().unwrap_err().reason, Reason::Timeout);
     }
 }
 
@@ -59,7 +52,7 @@ fn an_infinite_variable_is_named() {
     assert!(!sal_finite::is_finite(&system));
     for engine in ENGINES {
         let found = run(engine, &system, &[Claim::DeadlockFree], &Options::default());
-        assert!(matches!(&found.outcomes[0].verdict, Verdict::Unknown(unknown) if unknown.detail.contains("`clock`")));
+        assert!(matches!(&found.outcomes[0].verdict, Err(unknown) if unknown.detail.contains("`clock`")));
     }
 }
 

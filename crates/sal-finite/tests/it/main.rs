@@ -6,13 +6,12 @@ mod reduction;
 
 use std::time::Duration;
 
-use sal_ir::{Claim, Control, Event, Goal, Options, Outcome, Problem, Role, System};
-
-type Engine = fn(&Problem, &Options, &Control);
+use sal_ir::{Claim, Control, Goal, Options, Problem, Role, System};
+use sal_prove::{ENGINES, Outcome, Results, Row, Scheduler};
 
 struct Run {
     outcomes: Vec<Outcome>,
-    events: Vec<Event>,
+    results: Results,
 }
 
 fn problem(system: &System, claims: &[Claim]) -> Problem {
@@ -20,20 +19,19 @@ fn problem(system: &System, claims: &[Claim]) -> Problem {
     Problem { system: system.clone(), goals }
 }
 
-/// Checks that each claim gets exactly one verdict, and that nothing fails internally.
-fn run(engine: Engine, system: &System, claims: &[Claim], options: &Options) -> Run {
-    let problem = problem(system, claims);
-    let limit = Duration::from_secs(600);
-    let events = Control::new(limit, |_| {}).collect(limit, |control| engine(&problem, options, control));
-    let mut outcomes = vec![None; claims.len()];
-    for event in &events {
-        match event {
-            Event::Verdict { goal, outcome } => assert!(outcomes[*goal].replace(outcome.clone()).is_none()),
-            Event::InternalError { message, .. } => panic!("{message}"),
-            _ => {}
-        }
-    }
-    Run { outcomes: outcomes.into_iter().map(|outcome| outcome.expect("a verdict")).collect(), events }
+/// The finite engine of that name, alone and whatever the options say.
+fn alone(engine: &str) -> Scheduler {
+    let row = *ENGINES.iter().find(|row| row.name == engine).expect("the finite engines come first");
+    Scheduler::new(vec![Row { takes: |_| true, chosen_by: &[], ..row }])
+}
+
+/// Checks that each claim gets exactly one outcome, and that nothing fails internally.
+fn run(engine: &str, system: &System, claims: &[Claim], options: &Options) -> Run {
+    let options = Options { engine: engine.into(), ..options.clone() };
+    let results =
+        alone(engine).decide(&problem(system, claims), &options, &Control::new(Duration::from_secs(600))).unwrap();
+    assert_eq!(results.outcomes.len(), claims.len());
+    Run { outcomes: results.outcomes.clone(), results }
 }
 
 fn with_reduction(por: bool) -> Options {
@@ -42,15 +40,10 @@ fn with_reduction(por: bool) -> Options {
 
 impl Run {
     fn reachable_states(&self) -> Option<usize> {
-        self.events.iter().find_map(|event| match event {
-            Event::Statistics(statistics) => statistics.reachable_states.as_ref()?.parse().ok(),
-            _ => None,
-        })
+        self.results.statistics.iter().find_map(|statistics| statistics.reachable_states.as_ref()?.parse().ok())
     }
 
     fn findings(&self, kind: sal_ir::FindingKind) -> Vec<&sal_ir::Finding> {
-        let findings =
-            self.events.iter().filter_map(|event| if let Event::Finding(it) = event { Some(it) } else { None });
-        findings.filter(|finding| finding.kind == kind).collect()
+        self.results.findings.iter().filter(|finding| finding.kind == kind).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, FindingKind, Options, System, Temporal, Term, Verdict};
+use sal_ir::{Claim, FindingKind, Options, System, Temporal, Term};
 
 use crate::{run, with_reduction};
 
@@ -42,32 +42,32 @@ pub fn shortest(oracle: &Oracle, system: &System, claim: &Claim) -> Option<usize
 
 #[test]
 fn bdds_agree_in_verdicts_trace_lengths_and_state_counts() {
-    let mut halting = 0;
+    let (mut halting, mut certified) = (0, 0);
     for seed in seeds(120) {
         let mut generator = Generator::new(seed);
         let (system, infinite_runs) = (system(&mut generator, seed), seed % 3 == 0);
         let (oracle, claims) = (oracle(&system, infinite_runs), claims(&mut generator, &system, true));
-        let found = run(sal_finite::run_bdd, &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
+        let found =
+            run("bdd", &system, &claims, &Options { infinite_runs, certificate: true, ..with_reduction(false) });
         assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
         for (index, (claim, outcome)) in claims.iter().zip(&found.outcomes).enumerate() {
-            assert!(outcome.verdict.is_decided(), "seed {seed}: {outcome:?}");
-            assert_eq!(
-                matches!(outcome.verdict, Verdict::Proved(_)),
-                oracle.holds(claim),
-                "seed {seed}, claim {index}"
-            );
-            if let (Verdict::Refuted(trace), Some(steps)) = (&outcome.verdict, shortest(&oracle, &system, claim)) {
+            assert!(outcome.verdict.is_ok(), "seed {seed}: {outcome:?}");
+            assert_eq!(outcome.proof().is_some(), oracle.holds(claim), "seed {seed}, claim {index}");
+            if let (Some(trace), Some(steps)) = (outcome.counterexample(), shortest(&oracle, &system, claim)) {
                 assert_eq!(trace.states.len(), steps + 1, "seed {seed}, claim {index}");
             }
+            let is_certified = outcome.verdict.as_ref().unwrap().unchecked().is_empty();
+            certified +=
+                usize::from(is_certified && outcome.proof().is_some() && claim.invariant(&system.terms).is_some());
             let is_temporal = matches!(*claim, Claim::Formula(formula) if system.terms.is_temporal(formula));
             let is_liveness_proof = is_temporal && claim.invariant(&system.terms).is_none() && oracle.holds(claim);
             let needs_warning = infinite_runs && is_liveness_proof && !oracle.holds(&Claim::DeadlockFree);
             let warned = found.findings(FindingKind::CanDeadlock).iter().any(|finding| finding.goal == Some(index));
             assert_eq!(warned, needs_warning, "seed {seed}, claim {index}");
-            halting += usize::from(matches!(&outcome.verdict, Verdict::Refuted(trace) if trace.ends_in_deadlock));
+            halting += usize::from(outcome.counterexample().is_some_and(|trace| trace.ends_in_deadlock));
         }
     }
-    assert!(halting > 10, "{halting}");
+    assert!(halting > 10 && certified > 10, "{halting} {certified}");
 }
 
 #[test]
@@ -80,17 +80,15 @@ fn explicit_search_agrees_in_verdicts_trace_lengths_and_state_counts() {
             |claim: &Claim| matches!(claim, Claim::DeadlockFree) || claim.invariant(&system.terms).is_some();
         claims.retain(is_safety);
         claims.extend([Claim::Formula(generator.predicate(&system)), Claim::Formula(Term::TRUE)]);
-        let (oracle, found) =
-            (Oracle::new(&system), run(sal_finite::run_explicit, &system, &claims, &with_reduction(false)));
+        let (oracle, found) = (Oracle::new(&system), run("explicit", &system, &claims, &with_reduction(false)));
         assert_eq!(found.reachable_states(), Some(oracle.states.len()), "seed {seed}");
         for (claim, outcome) in claims.iter().zip(&found.outcomes) {
-            match &outcome.verdict {
-                Verdict::Proved(_) => assert!(oracle.holds(claim), "seed {seed}"),
-                Verdict::Refuted(trace) if is_safety(claim) => {
+            match outcome.verdict.as_ref().unwrap().conclusion() {
+                Ok(_) => assert!(oracle.holds(claim), "seed {seed}"),
+                Err(trace) if is_safety(claim) => {
                     assert_eq!(Some(trace.states.len() - 1), shortest(&oracle, &system, claim), "seed {seed}");
                 }
-                Verdict::Refuted(_) => assert!(!oracle.holds(claim), "seed {seed}"),
-                unknown => panic!("seed {seed}: {unknown:?}"),
+                Err(_) => assert!(!oracle.holds(claim), "seed {seed}"),
             }
         }
     }
@@ -98,18 +96,18 @@ fn explicit_search_agrees_in_verdicts_trace_lengths_and_state_counts() {
 
 #[test]
 fn induction_is_never_wrong_and_often_decides() {
-    let mut deep_proofs = 0;
+    let mut proofs = 0;
     for seed in seeds(60) {
         let mut generator = Generator::new(seed);
         let system = generator.system(Composition::Any);
         let (oracle, claims) = (Oracle::new(&system), claims(&mut generator, &system, true));
-        let found = run(sal_finite::run_induction, &system, &claims, &Options::default());
-        for (claim, outcome) in claims.iter().zip(&found.outcomes).filter(|(_, it)| it.verdict.is_decided()) {
-            assert_eq!(matches!(outcome.verdict, Verdict::Proved(_)), oracle.holds(claim), "seed {seed}");
-            deep_proofs += usize::from(matches!(&outcome.verdict, Verdict::Proved(proof) if proof.depth > Some(0)));
+        let found = run("kind", &system, &claims, &Options::default());
+        for (claim, outcome) in claims.iter().zip(&found.outcomes).filter(|(_, it)| it.verdict.is_ok()) {
+            assert_eq!(outcome.proof().is_some(), oracle.holds(claim), "seed {seed}");
+            proofs += usize::from(outcome.proof().is_some());
         }
     }
-    assert!(deep_proofs > 5, "{deep_proofs}");
+    assert!(proofs > 20, "{proofs}");
 }
 
 #[test]
@@ -120,13 +118,13 @@ fn bounded_search_finds_shortest_violations_and_every_lasso() {
         let mut claims = claims(&mut generator, &system, true);
         claims.retain(|claim| !matches!(*claim, Claim::Formula(formula) if system.terms.has_ctl(formula)));
         let options = Options { depth: Some(20), infinite_runs, ..Options::default() };
-        let (oracle, found) = (oracle(&system, infinite_runs), run(sal_finite::run_bmc, &system, &claims, &options));
+        let (oracle, found) = (oracle(&system, infinite_runs), run("bmc", &system, &claims, &options));
         for (claim, outcome) in claims.iter().zip(&found.outcomes) {
-            assert_eq!(matches!(outcome.verdict, Verdict::Refuted(_)), !oracle.holds(claim), "seed {seed}");
-            if let (Verdict::Refuted(trace), Some(steps)) = (&outcome.verdict, shortest(&oracle, &system, claim)) {
+            assert_eq!(outcome.counterexample().is_some(), !oracle.holds(claim), "seed {seed}");
+            if let (Some(trace), Some(steps)) = (outcome.counterexample(), shortest(&oracle, &system, claim)) {
                 assert_eq!(trace.states.len(), steps + 1, "seed {seed}");
             }
-            if let (Verdict::Refuted(trace), &Claim::Formula(formula)) = (&outcome.verdict, claim)
+            if let (Some(trace), &Claim::Formula(formula)) = (outcome.counterexample(), claim)
                 && system.terms.has_ltl(formula)
             {
                 let finite = oracle.shortest_finite_violation(formula);

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use sal_ir::random::Generator;
 use sal_ir::{Base, Claim, Command, FindingKind, Options, Process, Sort, System, Temporal, Term, Terms};
-use sal_ir::{Var, VarId, VarKind, Verdict};
+use sal_ir::{Var, VarId, VarKind};
 
 use crate::oracle::{claims, oracle, seeds};
 use crate::{run, with_reduction};
@@ -74,19 +74,19 @@ fn reduced_searches_agree_with_brute_force() {
         let infinite_runs = seed % 3 == 0;
         let (oracle, claims) = (oracle(&system, infinite_runs), stuttering_claims(seed, &view));
         let with_reduction = |por| Options { infinite_runs, ..with_reduction(por) };
-        let [with, without] = [true, false].map(|por| run(sal_finite::run_bdd, &system, &claims, &with_reduction(por)));
-        let bounded = run(sal_finite::run_bmc, &system, &claims, &Options { depth: Some(12), ..with_reduction(true) });
+        let [with, without] = [true, false].map(|por| run("bdd", &system, &claims, &with_reduction(por)));
+        let bounded = run("bmc", &system, &claims, &Options { depth: Some(12), ..with_reduction(true) });
         for (index, claim) in claims.iter().enumerate() {
             let holds = oracle.holds(claim);
             for outcome in [&with.outcomes[index], &without.outcomes[index]] {
-                assert!(outcome.verdict.is_decided(), "seed {seed}: {outcome:?}");
-                assert_eq!(matches!(outcome.verdict, Verdict::Proved(_)), holds, "seed {seed}, claim {index}");
+                assert!(outcome.verdict.is_ok(), "seed {seed}: {outcome:?}");
+                assert_eq!(outcome.proof().is_some(), holds, "seed {seed}, claim {index}");
             }
             let is_reduced = with.outcomes[index].engine == "bdd+por";
             let reasons = with.findings(FindingKind::ReductionNotApplied);
             assert_eq!(reasons.iter().any(|finding| finding.goal == Some(index)), !is_reduced, "seed {seed}");
             if bounded.outcomes[index].engine == "bmc+por" {
-                let is_refuted = matches!(bounded.outcomes[index].verdict, Verdict::Refuted(_));
+                let is_refuted = bounded.outcomes[index].counterexample().is_some();
                 assert_eq!(is_refuted, !holds, "seed {seed}, claim {index}");
             }
             (reduced, all) = (reduced + usize::from(is_reduced), all + 1);
@@ -103,7 +103,7 @@ fn says_why_a_property_rules_reduction_out() {
     let next = terms.temporal(Temporal::X, &[flag]);
     let branching = terms.temporal(Temporal::AG, &[terms.temporal(Temporal::EF, &[flag])]);
     for (formula, why) in [(next, "next-state operator"), (branching, "outside forward CTL")] {
-        let found = run(sal_finite::run_bdd, &system, &[Claim::Formula(formula)], &with_reduction(true));
+        let found = run("bdd", &system, &[Claim::Formula(formula)], &with_reduction(true));
         assert_eq!(found.outcomes[0].engine, "bdd");
         assert!(found.findings(FindingKind::ReductionNotApplied)[0].message.contains(why));
     }
@@ -125,9 +125,6 @@ fn a_handshake_is_safe_for_the_composition_that_hides_it() {
         let system = System { vars: vec![request, other], ..System::new(terms.clone(), Process::interleave(parts)) };
         let claim = Claim::Formula(terms.temporal(Temporal::G, &[terms.le(terms.var(other), terms.num(2))]));
         let watched = Claim::Formula(terms.temporal(Temporal::F, &[terms.eq(terms.var(other), terms.num(1))]));
-        assert_eq!(
-            run(sal_finite::run_bdd, &system, &[claim, watched], &with_reduction(true)).outcomes[1].engine,
-            engine
-        );
+        assert_eq!(run("bdd", &system, &[claim, watched], &with_reduction(true)).outcomes[1].engine, engine);
     }
 }

@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 use sal_ir::{Control, Linear, Rational, Sort, Term, Terms, VarId};
 
 use super::region::{HalfSpace, Region};
-use crate::dynamics::row_over;
-use crate::implicant::Implicant;
-use crate::logic::{self, Atom, Comparison};
-use crate::math::interval::Interval;
-use crate::math::matrix::Row;
-use crate::math::number::{abs, approximate, is_negative};
-use crate::model::{Model, Path};
-use crate::smt::{Answer, Smt};
+use sal_flow::dynamics::row_over;
+use sal_flow::implicant::Implicant;
+use sal_flow::logic::{self, Atom, Comparison};
+use sal_flow::model::{Model, Path};
+use sal_flow::smt::{Answer, Smt};
+use sal_math::interval::Interval;
+use sal_math::matrix::Row;
+use sal_math::number::{abs, approximate, is_negative};
 
 const MOST_DIMENSIONS: usize = 8;
 const MOST_CUBES: usize = 600;

@@ -7,8 +7,8 @@ use sal_ir::Rational;
 
 use super::automaton::{Automaton, Edge};
 use super::grid::CellId;
-use crate::math::interval::{Interval, dot, enclose};
-use crate::math::matrix::{Row, is_zero, left_kernel, scaled, times};
+use sal_math::interval::{Interval, dot, enclose};
+use sal_math::matrix::{Row, is_zero, left_kernel, scaled, times};
 
 /// A bit for each form.
 pub type Forms = u8;

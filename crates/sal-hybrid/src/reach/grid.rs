@@ -1,7 +1,7 @@
 //! For each gate, a partition of its box into closed cells, as a binary tree that grows on demand.
 
 use super::region::Bounds;
-use crate::math::interval::Interval;
+use sal_math::interval::Interval;
 
 pub type CellId = u32;
 

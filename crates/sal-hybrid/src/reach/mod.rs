@@ -9,17 +9,19 @@ mod ceilings;
 mod grid;
 mod pipe;
 mod region;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use sal_ir::{Control, Term};
 
-use crate::model::Model;
 use automaton::Automaton;
 use ceilings::{Ceiling, Ceilings, Forms, UNBOUNDED};
 use grid::{CellId, Grid, Mark};
 use pipe::{Image, Pipes};
+use sal_flow::model::Model;
 
 const MOST_LINKS: usize = 30_000_000;
 const MOST_ROUNDS: usize = 150;

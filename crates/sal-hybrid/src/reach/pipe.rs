@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::automaton::{Automaton, EdgeFlow};
 use super::region::{Bounds, HalfSpace, Region};
-use crate::math::exponential::Exponential;
-use crate::math::interval::{Enclosure, Interval, dot, enclose};
-use crate::math::matrix::Row;
+use sal_math::exponential::Exponential;
+use sal_math::interval::{Enclosure, Interval, dot, enclose};
+use sal_math::matrix::Row;
 
 /// After this many time scales a flow is recorded in the grid, and resumed from there.
 const HORIZON: usize = 12;

@@ -1,6 +1,6 @@
 //! Boxes, and closed polyhedra that narrow them.
 
-use crate::math::interval::Interval;
+use sal_math::interval::Interval;
 
 pub type Bounds = Vec<Interval>;
 

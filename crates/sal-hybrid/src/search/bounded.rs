@@ -3,20 +3,23 @@
 //! They differ from the general engines in keeping their solvers across refinements, of which a proof may take
 //! hundreds, and in refining on failed induction steps too.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use sal_ir::{Control, Engine, Outcome, Proof, Reason, Term, Verdict};
-use sal_solver::Solver;
+use sal_flow::abstraction::Abstraction;
+use sal_flow::model::Path;
+use sal_flow::recipes::Recipes;
+use sal_ir::{Abstracted, Claim, Control, Evidence, Induction, Landing, Reason, Term};
+use sal_math::number::{approximate, exact};
+use sal_search::Board;
+use sal_solver::Answer;
 
-use super::Run;
-use super::abstraction::Abstraction;
-use super::candidates::{candidates, keep_inductive};
-use super::ledger::Property;
-use super::unrolling::Unrolling;
-use crate::confirm::{confirm, unconfirmed};
-use crate::math::number::{approximate, exact};
-use crate::model::Path;
-use crate::smt::Answer;
+use super::abstractions::abstractions;
+use super::candidates::Candidates;
+use super::general;
+use super::ledger::{Ledger, Property, Stage, with_ledger};
+use super::unrolling::Paths;
+use crate::confirm::confirm;
+use crate::refine::Refiner;
 
 const SHORTEST_TURN: Duration = Duration::from_millis(500);
 /// Refinements at one depth before a deeper one gets a turn.
@@ -55,32 +58,44 @@ struct Task {
 /// The solvers of one abstraction: from the initial states, and from anywhere.
 struct Lane<'a> {
     abstraction: &'a Abstraction,
-    unrollings: [Unrolling<'a>; 2],
+    refiner: Refiner<'a>,
+    paths: [Paths<'a>; 2],
 }
 
-pub struct Bounded<'a> {
-    run: &'a Run<'a>,
+struct Bounded<'a, 'b> {
+    ledger: &'a Ledger<'a, 'b>,
     lanes: Vec<Lane<'a>>,
     tasks: Vec<Task>,
-    candidates: Vec<Term>,
+    candidates: Candidates,
 }
 
-impl<'a> Bounded<'a> {
-    pub fn new(run: &'a Run<'a>) -> Bounded<'a> {
-        let (model, engine) = (run.model, run.ledger.options.engine);
+pub fn run(board: &Board) {
+    with_ledger(board, |ledger| {
+        if ledger.properties.iter().any(|property| ledger.is_target(property.part)) {
+            let model = ledger.view.model;
+            let (abstractions, recipes) =
+                (abstractions(model, board.control), Recipes::new(model, &ledger.reading.tested));
+            Bounded::new(ledger, &abstractions, &recipes).work();
+        }
+    });
+}
+
+impl<'a, 'b> Bounded<'a, 'b> {
+    fn new(ledger: &'a Ledger<'a, 'b>, abstractions: &'a [Abstraction], recipes: &'a Recipes<'a>) -> Bounded<'a, 'b> {
+        let (model, engine) = (ledger.view.model, ledger.board.options.engine.as_str());
         let lane = |abstraction| Lane {
             abstraction,
-            unrollings: [true, false]
-                .map(|init| Unrolling::new(model, abstraction, init, Solver::quick(model.terms, &run.ledger.control))),
+            refiner: Refiner::new(model, recipes),
+            paths: [true, false].map(|from_init| Paths::new(model, abstraction, from_init, ledger.board.control)),
         };
         let horizon = 4.0 * model.modes.iter().map(|mode| mode.dynamics.time_scale()).fold(0.0, f64::max);
         let mut tasks: Vec<Task> = Vec::new();
-        for lane in 0..if engine == Engine::Bmc { 1 } else { run.abstractions.len() } {
-            for &property in run.ledger.properties.iter().filter(|property| run.ledger.is_open(property.goal)) {
+        for lane in 0..if engine == "bmc" { 1 } else { abstractions.len() } {
+            for &property in ledger.properties.iter().filter(|property| ledger.is_open(property.part)) {
                 let mut kinds = vec![Kind::Base];
-                kinds.extend((lane == 0 && run.ledger.is_target(property.goal)).then_some(Kind::Ahead));
-                kinds.extend([Kind::Induction, Kind::Extent].into_iter().filter(|_| engine != Engine::Bmc));
-                kinds.extend((engine == Engine::Auto && tasks.is_empty()).then_some(Kind::Candidates));
+                kinds.extend((lane == 0 && ledger.is_target(property.part)).then_some(Kind::Ahead));
+                kinds.extend([Kind::Induction, Kind::Extent].into_iter().filter(|_| engine != "bmc"));
+                kinds.extend((engine == "auto" && tasks.is_empty()).then_some(Kind::Candidates));
                 tasks.extend(kinds.into_iter().map(|kind| Task {
                     depth: usize::from(matches!(kind, Kind::Induction | Kind::Extent)),
                     spent: if kind == Kind::Candidates { Duration::from_millis(20) } else { Duration::ZERO },
@@ -96,16 +111,16 @@ impl<'a> Bounded<'a> {
                 }));
             }
         }
-        Bounded { run, lanes: run.abstractions.iter().map(lane).collect(), tasks, candidates: Vec::new() }
+        Bounded { ledger, lanes: abstractions.iter().map(lane).collect(), tasks, candidates: Candidates::default() }
     }
 
     /// Gives turns to the task that has had the least time, until none is left or the run stops.
-    pub fn work(mut self) {
-        let ledger = self.run.ledger;
-        while !ledger.control.should_stop() {
+    fn work(mut self) {
+        let ledger = self.ledger;
+        while !ledger.board.should_stop() && !ledger.board.open_targets().is_empty() {
             let weighted = |&index: &usize| {
                 let task = &self.tasks[index];
-                let is_main = task.kind == Kind::Candidates || ledger.is_target(task.property.goal);
+                let is_main = task.kind == Kind::Candidates || ledger.is_target(task.property.part);
                 task.spent * if is_main { 1 } else { 4 } * if task.kind == Kind::Base { 1 } else { 2 }
             };
             let Some(index) =
@@ -114,7 +129,7 @@ impl<'a> Bounded<'a> {
                 return;
             };
             let (started, control) =
-                (Instant::now(), ledger.control.child(self.tasks[index].spent.max(SHORTEST_TURN), drop));
+                (ledger.board.control.now(), ledger.board.control.child(self.tasks[index].spent.max(SHORTEST_TURN)));
             self.tasks[index].rounds += 1;
             match self.tasks[index].kind {
                 Kind::Base | Kind::Ahead => self.search(index, &control),
@@ -122,37 +137,37 @@ impl<'a> Bounded<'a> {
                 Kind::Extent => self.exhaust(index, &control),
                 Kind::Candidates => self.find_lemmas(index, &control),
             }
-            self.tasks[index].spent += started.elapsed();
+            self.tasks[index].spent += control.since(started);
         }
     }
 
     fn sibling(&self, task: &Task, kind: Kind) -> Option<usize> {
         self.tasks
             .iter()
-            .position(|other| (other.kind, other.lane, other.property.goal) == (kind, task.lane, task.property.goal))
+            .position(|other| (other.kind, other.lane, other.property.part) == (kind, task.lane, task.property.part))
     }
 
     fn is_ready(&self, task: &Task) -> bool {
-        let ledger = self.run.ledger;
+        let ledger = self.ledger;
         let Some(base) = self.sibling(task, Kind::Base).map(|base| &self.tasks[base]) else { return false };
-        let bound = ledger.options.depth.filter(|_| ledger.options.engine != Engine::Auto);
+        let bound = ledger.board.options.depth.filter(|_| ledger.board.options.engine != "auto");
         let within_bound =
-            bound.is_none_or(|bound| task.depth <= (bound + ledger.goals.extra_steps(task.property.goal)) as usize);
+            bound.is_none_or(|bound| task.depth <= (bound + ledger.parts[task.property.part].extra_steps) as usize);
         let wanted = match task.kind {
             Kind::Candidates => return !task.retired,
             Kind::Base => true,
             Kind::Ahead => base.retired || base.rounds > PATIENCE,
             Kind::Induction | Kind::Extent => task.depth <= base.depth,
         };
-        wanted && within_bound && !task.retired && ledger.is_open(task.property.goal)
+        wanted && within_bound && !task.retired && ledger.is_open(task.property.part)
     }
 
     /// Brings a solver up to date.
-    fn unrolling(&mut self, lane: usize, from_init: bool) -> &mut Unrolling<'a> {
-        let unrolling = &mut self.lanes[lane].unrollings[usize::from(!from_init)];
-        let facts = self.run.ledger.facts(unrolling.facts.len()).iter().map(|fact| fact.holds).collect();
-        unrolling.learn(self.run.refiners[lane].lemmas(unrolling.lemmas.len()), facts);
-        unrolling
+    fn paths(&mut self, lane: usize, from_init: bool) -> &mut Paths<'a> {
+        let Lane { refiner, paths, .. } = &mut self.lanes[lane];
+        let paths = &mut paths[usize::from(!from_init)];
+        paths.learn(refiner.lemmas(paths.lemmas), self.ledger.facts(paths.facts));
+        paths
     }
 
     fn deepen(&mut self, index: usize) {
@@ -161,24 +176,21 @@ impl<'a> Bounded<'a> {
     }
 
     fn violation(&self, task: &Task) -> (usize, Term) {
-        let terms = self.run.model.terms;
+        let terms = self.ledger.view.model.terms;
         (task.depth + task.property.reach, terms.not(task.property.at(terms, task.depth)))
     }
 
     /// Whether the paths that it unrolls include every violation: no run breaks the property and then stops short.
     fn sees_all(&self, property: Property) -> bool {
-        !property.may_fail_early || self.run.is_total()
+        !property.may_fail_early || self.ledger.is_total()
     }
 
     /// A path that satisfies the conditions, with short flows if there is one.
     fn find(&mut self, index: usize, steps: usize, conditions: &[Term], control: &Control) -> Result<Path, Answer> {
-        let (model, terms) = (self.run.model, self.run.model.terms);
+        let (model, terms) = (self.ledger.view.model, self.ledger.view.model.terms);
         let Task { lane, kind, property, horizon, .. } = self.tasks[index];
-        let unrolling = self.unrolling(lane, kind != Kind::Induction);
-        let mut solve = |conditions: &[Term]| match unrolling.check(steps, property.reach == 0, conditions, control) {
-            Answer::Sat => unrolling.path(steps).ok_or(Answer::Unknown),
-            other => Err(other),
-        };
+        let paths = self.paths(lane, kind != Kind::Induction);
+        let mut solve = |conditions: &[Term]| paths.find(steps, property.reach == 0, conditions, control);
         let path = solve(conditions)?;
         let curved = |step: usize| {
             model.mode_of(&path.states[step]).is_some_and(|mode| !model.modes[mode].dynamics.is_uniform())
@@ -198,7 +210,7 @@ impl<'a> Bounded<'a> {
     }
 
     fn search(&mut self, index: usize, control: &Control) {
-        let (run, terms) = (self.run, self.run.model.terms);
+        let terms = self.ledger.view.model.terms;
         if self.tasks[index].kind == Kind::Ahead {
             let base = self.sibling(&self.tasks[index], Kind::Base).map(|base| &self.tasks[base]);
             let least = base.map_or(0, |base| base.depth + usize::from(!base.retired));
@@ -216,14 +228,13 @@ impl<'a> Bounded<'a> {
             Err(Answer::Unsat) => {
                 self.deepen(index);
                 if kind == Kind::Base && self.sees_all(property) {
-                    run.ledger.safe_to(property.goal, "bmc", depth as u32);
-                    run.ledger.give_up(property.goal, Reason::Depth, "");
+                    self.ledger.safe_to(property.part, "bmc", depth as u32);
                 }
             }
             Err(_) if control.should_stop() => self.tasks[index].rounds += PATIENCE,
             Err(_) => {
-                run.ledger.give_up(
-                    property.goal,
+                self.ledger.doubt(
+                    property.part,
                     Reason::Incomplete,
                     format!("the solver gave up on {}", terms.show(violation)),
                 );
@@ -234,124 +245,107 @@ impl<'a> Bounded<'a> {
 
     /// Confirms an abstract counterexample or refines it away.
     fn examine(&mut self, index: usize, path: &Path, violation: Term) {
-        let (run, model, terms) = (self.run, self.run.model, self.run.model.terms);
-        let (control, ahead) = (&run.ledger.control, self.sibling(&self.tasks[index], Kind::Ahead));
+        let (ledger, model, terms) = (self.ledger, self.ledger.view.model, self.ledger.view.model.terms);
+        let (control, ahead) = (ledger.board.control, self.sibling(&self.tasks[index], Kind::Ahead));
         let task = &mut self.tasks[index];
-        let (abstraction, goal) = (self.lanes[task.lane].abstraction, task.property.goal);
-        let refined = run.refiners[task.lane].refine(path, control);
-        let formula = terms.and([model.run(abstraction.discrete, path.steps()), violation]);
+        let (Lane { abstraction, refiner, .. }, part) = (&self.lanes[task.lane], task.property.part);
+        let refined = refiner.refine(path, control);
+        let relaxed_run = terms.and([model.run(abstraction.discrete, path.steps()), violation]);
         let tries = if refined { usize::from(task.attempts < 2 || task.confirming * 3 < task.spent) } else { 4 };
-        let started = Instant::now();
-        let confirmed = (0..tries).find_map(|_| {
+        let started = control.now();
+        let is_real = (0..tries).any(|_| {
             task.attempts += 1;
-            confirm(model, formula, path, task.attempts - 1, control)
+            match abstraction.is_relaxed {
+                true => confirm(model, relaxed_run, path, task.attempts - 1, control).is_some(),
+                false => ledger.refute(part, "bmc", (path, Landing::Anywhere), task.attempts - 1, control),
+            }
         });
-        task.confirming += started.elapsed();
-        let refined = refined || (confirmed.is_none() && run.refiners[task.lane].sharpen(path));
-        if abstraction.is_relaxed {
-            task.retired = confirmed.is_some() || !refined;
+        task.confirming += control.since(started);
+        let refined = refined || (!is_real && refiner.sharpen(path));
+        if abstraction.is_relaxed || is_real {
+            task.retired = is_real || !refined;
             return;
         }
-        let Some(trace) = confirmed else {
-            if task.kind == Kind::Base {
-                run.ledger.witness(goal, unconfirmed(model, path));
-                task.retired = !refined;
-            }
-            if let Some(ahead) = ahead.filter(|_| !refined) {
-                self.tasks[ahead].excluded =
-                    terms.and([self.tasks[ahead].excluded, terms.not(model.same_commands(path))]);
-            }
-            return;
-        };
-        run.ledger.conclude(goal, Outcome::new("bmc", Verdict::Refuted(trace)));
+        if task.kind == Kind::Base {
+            ledger.witness(part, path, None);
+            task.retired = !refined;
+        }
+        if let Some(ahead) = ahead.filter(|_| !refined) {
+            self.tasks[ahead].excluded = terms.and([self.tasks[ahead].excluded, terms.not(model.same_commands(path))]);
+        }
     }
 
     fn induction_step(&self, property: Property, depth: usize) -> Vec<Term> {
-        let terms = self.run.model.terms;
+        let terms = self.ledger.view.model.terms;
         (0..depth).map(|step| property.at(terms, step)).chain([terms.not(property.at(terms, depth))]).collect()
     }
 
     fn induct(&mut self, index: usize, control: &Control) {
         let Task { property, lane, depth, rounds, .. } = self.tasks[index];
         match self.find(index, depth + property.reach, &self.induction_step(property, depth), control) {
-            Ok(path) if rounds < depth.min(PATIENCE) && self.run.refiners[lane].refine(&path, control) => {}
+            Ok(path) if rounds < depth.min(PATIENCE) && self.lanes[lane].refiner.refine(&path, control) => {}
             Ok(_) => self.deepen(index),
-            Err(Answer::Unsat) => self.certify(index, depth, true),
+            Err(Answer::Unsat) => self.conclude(index, depth, true),
             Err(_) => self.tasks[index].retired = !control.should_stop(),
         }
     }
 
     /// Only short paths are refined away: lemmas against long ones rarely end in a proof, and slow every search.
     fn exhaust(&mut self, index: usize, control: &Control) {
-        let (run, model) = (self.run, self.run.model);
+        let model = self.ledger.view.model;
         let Task { property, lane, depth, rounds, .. } = self.tasks[index];
         let steps = depth + property.reach;
         let formula = model.run(self.lanes[lane].abstraction.discrete, steps);
         let is_worth_refining =
             |path: &Path| depth <= 2 && rounds <= 4 * PATIENCE && confirm(model, formula, path, 0, control).is_none();
         match self.find(index, steps, &[], control) {
-            Ok(path) if is_worth_refining(&path) && run.refiners[lane].refine(&path, control) => {}
+            Ok(path) if is_worth_refining(&path) && self.lanes[lane].refiner.refine(&path, control) => {}
             Ok(_) => (self.tasks[index].depth, self.tasks[index].rounds) = (2 * depth, 0),
-            Err(Answer::Unsat) => self.certify(index, depth, false),
+            Err(Answer::Unsat) => self.conclude(index, depth, false),
             Err(_) => self.tasks[index].retired = !control.should_stop(),
         }
     }
 
-    /// Repeats a proof in fresh instances of Z3. Without an induction step, it is that no path has `depth` steps.
-    fn certify(&mut self, index: usize, depth: usize, by_induction: bool) {
-        let (run, terms, control) = (self.run, self.run.model.terms, &self.run.ledger.control);
-        let Task { lane, property, .. } = self.tasks[index];
-        if !self.sees_all(property) {
-            self.tasks[index].retired = true;
+    /// Without an induction step, the proof is that no run has `depth` steps.
+    fn conclude(&mut self, index: usize, depth: usize, by_induction: bool) {
+        let (ledger, &Task { lane, property, spent, .. }) = (self.ledger, &self.tasks[index]);
+        self.tasks[index].retired = true;
+        let (Claim::Formula(formula), true) = (&ledger.parts[property.part].claim, self.sees_all(property)) else {
             return;
+        };
+        let Lane { abstraction, refiner, .. } = &self.lanes[lane];
+        let (merged, recipes) = (abstraction.merged.clone(), refiner.recipes());
+        let abstracted = Abstracted {
+            formula: Some(*formula),
+            is_relaxed: abstraction.is_relaxed,
+            merged,
+            recipes,
+            is_total: false,
+        };
+        if property.reach == 0 {
+            let induction =
+                Induction { ends_all_runs: !by_induction, ..Induction::new(vec![property.holds], depth as u32) };
+            let stage = Stage {
+                abstracted,
+                side_conditions: abstraction.merged.len(),
+                proof: Evidence::Invariant(vec![induction]),
+            };
+            return ledger.prove(property.part, "kind", stage);
         }
-        let facts: Vec<Term> = run.ledger.facts(0).iter().map(|fact| fact.holds).collect();
-        let fresh = |from_init: bool| {
-            let mut unrolling =
-                Unrolling::new(run.model, self.lanes[lane].abstraction, from_init, Solver::new(terms, control));
-            unrolling.learn(run.refiners[lane].lemmas(0), facts.clone());
-            unrolling
-        };
-        let (mut base, reduced, steps) = (fresh(true), property.reach == 0, depth + property.reach);
-        let last = match by_induction {
-            true => fresh(false).check(steps, reduced, &self.induction_step(property, depth), control),
-            false => base.check(steps, reduced, &[], control),
-        };
-        let cases = (0..depth)
-            .map(|at| base.check(at + property.reach, reduced, &[terms.not(property.at(terms, at))], control));
-        match [last].into_iter().chain(cases).find(|&answer| answer != Answer::Unsat) {
-            None => run.ledger.prove(
-                property.goal,
-                "kind",
-                facts.len(),
-                Proof { depth: Some(depth as u32), ..Proof::default() },
-            ),
-            Some(Answer::Sat) => {
-                let message = "a proof about the abstraction failed its second check".into();
-                run.ledger.internal_error(property.goal, message);
-                self.tasks[index].retired = true;
-            }
-            Some(_) => self.tasks[index].retired = true,
+        // The relations now suffice, and the general engines know how a proof that looks ahead is written down.
+        let control = ledger.board.control.child(8 * spent.max(SHORTEST_TURN));
+        if let Ok((engine, Ok(stage))) =
+            general::ask(ledger, property.part, (abstracted, refiner.builder), false, &control)
+        {
+            ledger.prove(property.part, &engine, stage);
         }
     }
 
     fn find_lemmas(&mut self, index: usize, control: &Control) {
-        let (run, ledger) = (self.run, self.run.ledger);
-        if self.tasks[index].rounds == 1 {
-            let invariants =
-                ledger.properties.iter().filter(|property| property.reach == 0 && ledger.is_open(property.goal));
-            let invariants: Vec<Term> = invariants.map(|property| ledger.goals.plain(property.holds)).collect();
-            let candidates = candidates(run.plain, &invariants, control).into_iter();
-            self.candidates = candidates.map(|holds| run.model.terms.implies(run.model.between, holds)).collect();
-        }
-        let facts: Vec<Term> = ledger.facts(0).iter().map(|fact| fact.holds).collect();
-        let done = keep_inductive(run.model, self.lanes[0].abstraction, &facts, &mut self.candidates, control);
-        self.tasks[index].retired = done || !control.should_stop();
-        if done && !self.candidates.is_empty() {
-            ledger.add_facts(std::mem::take(&mut self.candidates));
-            for task in self.tasks.iter_mut().filter(|task| task.kind == Kind::Induction) {
-                (task.depth, task.rounds) = (task.depth.min(2), 0);
-            }
+        let found = self.candidates.prove(self.ledger, self.lanes[0].abstraction, control);
+        self.tasks[index].retired = found.is_some() || !control.should_stop();
+        for task in self.tasks.iter_mut().filter(|task| task.kind == Kind::Induction && found == Some(true)) {
+            (task.depth, task.rounds) = (task.depth.min(2), 0);
         }
     }
 }

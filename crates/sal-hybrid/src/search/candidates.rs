@@ -1,25 +1,25 @@
 //! Lemmas that nobody wrote: guesses from the flows and the model, of which the inductive ones are kept.
 
 use rustc_hash::FxHashSet;
-use sal_ir::{Control, Linear, Rational, Term};
-use sal_solver::Solver;
+use sal_ir::{Abstracted, Control, Evidence, Induction, Linear, Rational, Temporal, Term};
+use sal_search::inductive_subset;
 
-use super::abstraction::Abstraction;
 use super::closed_loop::contracting_shapes;
-use super::unrolling::Unrolling;
-use crate::dynamics::row_over;
-use crate::logic::{atoms, faces, normal_form};
-use crate::math::matrix::{self, Row, Span};
-use crate::math::number::{ratio, round_up};
-use crate::math::polyhedron::upper_bound;
-use crate::model::Model;
-use crate::relations::contracting_boxes;
-use crate::smt::Answer;
+use super::ledger::{Ledger, Stage};
+use super::unrolling::Paths;
+use sal_flow::abstraction::Abstraction;
+use sal_flow::dynamics::row_over;
+use sal_flow::logic::{atoms, faces, normal_form};
+use sal_flow::model::Model;
+use sal_flow::relations::contracting_boxes;
+use sal_math::matrix::{self, Row, Span};
+use sal_math::number::{ratio, round_up};
+use sal_math::polyhedron::upper_bound;
 
 const MOST_CANDIDATES: usize = 400;
 
 /// State predicates that may be invariants.
-pub fn candidates(model: &Model, properties: &[Term], control: &Control) -> Vec<Term> {
+fn candidates(model: &Model, properties: &[Term], control: &Control) -> Vec<Term> {
     let terms = model.terms;
     let reals = model.reals();
     let row = |term: Term| row_over(terms, &reals, &Linear::of(terms, term));
@@ -81,44 +81,45 @@ pub fn candidates(model: &Model, properties: &[Term], control: &Control) -> Vec<
     normal.filter(|&candidate| !terms.is_literal(candidate) && seen.insert(candidate)).take(MOST_CANDIDATES).collect()
 }
 
-/// Drops candidates until the rest hold initially and are preserved together. Returns whether it got that far.
-/// The last two checks are in instances of Z3 that have seen no other set.
-pub fn keep_inductive(
-    model: &Model,
-    abstraction: &Abstraction,
-    facts: &[Term],
-    candidates: &mut Vec<Term>,
-    control: &Control,
-) -> bool {
-    let terms = model.terms;
-    let unrolling = |steps: usize, solver: Solver| {
-        let mut unrolling = Unrolling::new(model, abstraction, steps == 0, solver);
-        unrolling.learn(Vec::new(), facts.to_vec());
-        unrolling
-    };
-    let broken = |candidates: &[Term], steps: usize| {
-        let all = terms.and(candidates.iter().copied());
-        terms.and([if steps == 0 { Term::TRUE } else { all }, terms.not(terms.shift(all, steps as u32))])
-    };
-    for steps in [0, 1] {
-        let mut unrolling = unrolling(steps, Solver::quick(terms, control));
-        loop {
-            match unrolling.check(steps, true, &[broken(candidates, steps)], control) {
-                Answer::Unsat => break,
-                Answer::Unknown => return false,
-                Answer::Sat => {
-                    let Some(path) = unrolling.path(steps) else { return false };
-                    let (mut last, count) = (path.evaluator(terms, steps), candidates.len());
-                    candidates.retain(|&candidate| last.holds(candidate) == Ok(true));
-                    if candidates.len() == count {
-                        candidates.clear();
-                    }
-                }
-            }
+/// The guesses that are left, once they have been made.
+#[derive(Default)]
+pub struct Candidates(Option<Vec<Term>>);
+
+impl Candidates {
+    /// Makes a fact of those that hold initially and are preserved together. Says whether there are any, if it got
+    /// that far.
+    pub fn prove(&mut self, ledger: &Ledger, abstraction: &Abstraction, control: &Control) -> Option<bool> {
+        let (view, model, terms) = (ledger.view, ledger.view.model, ledger.view.model.terms);
+        let left = self.0.get_or_insert_with(|| {
+            let invariants =
+                ledger.properties.iter().filter(|property| property.reach == 0 && ledger.is_open(property.part));
+            let invariants: Vec<Term> = invariants.map(|property| view.between_steps(property.holds)).collect();
+            candidates(view.plain, &invariants, control)
+                .into_iter()
+                .map(|it| terms.implies(model.between, it))
+                .collect()
+        });
+        for steps in [0, 1] {
+            let mut paths = Paths::new(model, abstraction, steps == 0, control);
+            paths.learn(Vec::new(), ledger.facts(0));
+            let shape = paths.shape(steps, true);
+            let assumed = |holds: Term| if steps == 0 { Term::TRUE } else { holds };
+            let step = |holds| (assumed(holds), terms.shift(holds, steps as u32));
+            inductive_subset(terms, &mut paths.unrolling.solver, &shape, left, step, control.remaining())?;
         }
+        let holds = terms.and(left.iter().copied());
+        if holds != Term::TRUE {
+            let (formula, merged) = (Some(terms.temporal(Temporal::G, &[holds])), abstraction.merged.clone());
+            let abstracted = Abstracted {
+                formula,
+                is_relaxed: abstraction.is_relaxed,
+                merged,
+                recipes: Vec::new(),
+                is_total: false,
+            };
+            let proof = Evidence::Invariant(vec![Induction::new(vec![holds], 1)]);
+            ledger.add_fact(holds, Stage { abstracted, side_conditions: abstraction.merged.len(), proof });
+        }
+        Some(holds != Term::TRUE)
     }
-    [0, 1].into_iter().all(|steps| {
-        unrolling(steps, Solver::new(terms, control)).check(steps, true, &[broken(candidates, steps)], control)
-            == Answer::Unsat
-    })
 }

@@ -4,15 +4,15 @@ use std::f64::consts::{PI, TAU};
 
 use sal_ir::{Control, Linear, Rational, Term, VarId};
 
-use crate::implicant::Implicant;
-use crate::logic::Comparison;
-use crate::math::interval::Interval;
-use crate::math::matrix::{self, Row, Span};
-use crate::math::number::{approximate, exact, significant};
-use crate::math::spectrum::Spectrum;
-use crate::mode::Mode;
-use crate::model::Model;
-use crate::smt::{Answer, Smt};
+use sal_flow::implicant::Implicant;
+use sal_flow::logic::Comparison;
+use sal_flow::mode::Mode;
+use sal_flow::model::Model;
+use sal_flow::smt::{Answer, Smt};
+use sal_math::interval::Interval;
+use sal_math::matrix::{self, Row, Span};
+use sal_math::number::{approximate, exact, significant};
+use sal_math::spectrum::Spectrum;
 
 const MOST_MAPS: usize = 4;
 const MOST_REALS: usize = 8;

@@ -1,128 +1,141 @@
 //! Hands the abstraction to the general engines, and judges what they find.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use sal_ir::{Claim, Event, Goal, Options, Outcome, Problem, Proof, Reason, Role, Term, Trace, Unknown, Verdict};
+use sal_flow::abstraction::Abstraction;
+use sal_flow::model::Path;
+use sal_flow::recipes::Recipes;
+use sal_ir::{Abstracted, Claim, Control, Evidence, Goal, Landing, Options, Problem, Reason, Role, Trace};
+use sal_search::{Board, Find, Question};
 
-use super::Run;
-use crate::claims::is_safety;
-use crate::confirm::{confirm, unconfirmed};
-use crate::model::Path;
-use crate::runs::allow_halting;
+use super::abstractions::abstractions;
+use super::candidates::Candidates;
+use super::ledger::{Ledger, Stage, with_ledger};
+use crate::refine::Refiner;
 
-/// Whether the claim asks that some steps exist.
-fn is_branching(run: &Run, claim: &Claim) -> bool {
-    let terms = run.model.terms;
-    matches!(*claim, Claim::Formula(formula) if terms.has_ctl(formula)) && claim.invariant(terms).is_none()
+const SHORTEST_TURN: Duration = Duration::from_secs(1);
+
+pub fn run(board: &Board) {
+    with_ledger(board, |ledger| {
+        // Under these engines the bounded search does the same, and keeps its solvers as it refines.
+        let is_left_to_bounded = |part: usize| {
+            matches!(board.options.engine.as_str(), "bmc" | "kind")
+                && ledger.properties.iter().any(|it| it.part == part && !it.may_fail_early)
+        };
+        let parts = (0..ledger.parts.len()).filter(|&part| ledger.is_target(part) && !is_left_to_bounded(part));
+        let mut turns: Vec<(Duration, usize)> = parts.map(|part| (Duration::ZERO, part)).collect();
+        if turns.is_empty() {
+            return;
+        }
+        let (model, control) = (ledger.view.model, board.control);
+        let (recipes, abstraction) =
+            (Recipes::new(model, &ledger.reading.tested), abstractions(model, control).swap_remove(0));
+        let general = General { ledger, abstraction: &abstraction, refiner: Refiner::new(model, &recipes) };
+        let mut has_guessed = board.options.engine != "auto";
+        while let Some(next) = (0..turns.len()).min_by_key(|&at| turns[at]).filter(|_| !board.should_stop()) {
+            let ((spent, part), started) = (turns[next], control.now());
+            if spent >= SHORTEST_TURN && !std::mem::replace(&mut has_guessed, true) {
+                Candidates::default().prove(ledger, &abstraction, &control.child(4 * SHORTEST_TURN));
+            }
+            let turn = board.control_for(ledger.parts[part].goal).child(spent.max(SHORTEST_TURN));
+            let is_worth_another = ledger.is_open(part) && general.attempt(part, &turn);
+            turns[next].0 += control.since(started);
+            turns.retain(|&(_, other)| other != part || is_worth_another);
+        }
+    });
 }
 
-/// Whether a deadlock of the model that the abstraction lacks could break the claim.
-fn fears_deadlock(run: &Run, claim: &Claim) -> bool {
-    let is_indifferent = match *claim {
-        Claim::Formula(formula) => run.ledger.options.infinite_runs || is_safety(run.model.terms, formula),
-        _ => false,
-    };
-    !is_indifferent && !run.model.is_exact() && !run.is_total()
+struct General<'a, 'b> {
+    ledger: &'a Ledger<'a, 'b>,
+    abstraction: &'a Abstraction,
+    refiner: Refiner<'a>,
 }
 
-/// One turn for one goal. Returns whether another may help.
-pub fn attempt(run: &Run, goal: usize, refined: &mut bool, limit: Duration) -> bool {
-    let (ledger, model, terms) = (run.ledger, run.model, run.model.terms);
-    let claim = &ledger.problem.goals[goal].claim;
-    if matches!(claim, Claim::Implements(_)) || (is_branching(run, claim) && !model.is_exact()) {
-        let detail = "only linear-time properties carry over from an abstraction of the flows";
-        ledger.give_up(goal, Reason::Unsupported, detail);
-        return false;
-    }
-    let facts = ledger.facts(0);
-    let known = Goal::invariant(terms, "known", terms.and(facts.iter().map(|fact| fact.holds)), Role::Known);
-    let target = Goal::new(ledger.problem.goals[goal].name.clone(), claim.clone(), Role::Target);
-    let is_invariant = claim.invariant(terms).is_some();
-    let mut lemmas = if *refined { run.refiners[0].lemmas(0) } else { Vec::new() };
-    lemmas.extend((!is_invariant).then(|| model.is_whole()));
-    let system = run.abstractions[0].system(model, lemmas, is_invariant);
-    let mut problem =
-        Problem { system, goals: [target].into_iter().chain((!facts.is_empty()).then_some(known)).collect() };
-    let depth = ledger.options.depth.map(|depth| depth.saturating_add(ledger.goals.extra_steps(goal)));
+/// What the general engines find of a part on one abstraction: their name, and a proof as a stage or else a run.
+pub type Found = Result<(String, Result<Stage, Trace>), (Reason, String)>;
+
+/// With `counts_steps`, a depth that is safe on the abstraction is passed on.
+pub fn ask(
+    ledger: &Ledger,
+    part: usize,
+    (abstracted, recipes): (Abstracted, &Recipes),
+    counts_steps: bool,
+    control: &Control,
+) -> Found {
+    let unsupported =
+        (Reason::Unsupported, "only linear-time properties carry over from an abstraction of the flows".to_owned());
+    let discrete = ledger.view.discrete(&abstracted, recipes, &ledger.facts(0));
+    let discrete = discrete.filter(|_| !matches!(ledger.parts[part].claim, Claim::Implements(_))).ok_or(unsupported)?;
+    let problem = Problem { system: discrete.system, goals: vec![Goal::new("", discrete.claim, Role::Target)] };
+    let depth = ledger.board.options.depth.map(|depth| depth.saturating_add(ledger.parts[part].extra_steps));
     let options =
-        Options { timeout: limit, depth, jobs: 1, hollow_checks: false, use_lemmas: true, ..ledger.options.clone() };
-    let solve = |problem: &Problem, counts_steps: bool| {
-        let (mut found, started) = (Outcome::new("", Verdict::unknown(Reason::Incomplete, "")), Instant::now());
-        for event in ledger.control.collect(limit, |control| sal_engines::run(problem, &options, control)) {
-            match event {
-                Event::Progress { goal: 0, engine, safe_to } if counts_steps => ledger.safe_to(goal, &engine, safe_to),
-                Event::Verdict { goal: 0, outcome } => found = outcome,
-                Event::InternalError { message, .. } => ledger.internal_error(goal, message),
-                _ => {}
+        Options { depth, use_lemmas: true, por: Some(false), statistics: false, ..ledger.board.options.clone() };
+    let mut found = Err((Reason::Timeout, String::new()));
+    let question = Question { problem: &problem, options: &options, control, needs_certificate: true };
+    ledger.board.listen(question, &mut |engine, find| match find {
+        Find::SafeTo { steps, .. } if counts_steps => ledger.safe_to(part, engine, steps),
+        Find::Evidence { evidence: Evidence::Run(run), .. } => found = Ok((engine.to_owned(), Err(run))),
+        Find::Evidence { evidence: proof, .. } => {
+            let (abstracted, side_conditions) = (abstracted.clone(), discrete.side_conditions.len());
+            found = Ok((engine.to_owned(), Ok(Stage { abstracted, side_conditions, proof })));
+        }
+        Find::Doubt { reason, detail, .. } => found = Err((reason, detail)),
+        _ => {}
+    });
+    found
+}
+
+impl General<'_, '_> {
+    /// One turn for one part. Returns whether another may help.
+    fn attempt(&self, part: usize, control: &Control) -> bool {
+        let (ledger, claim) = (self.ledger, &self.ledger.parts[part].claim);
+        let formula = if let &Claim::Formula(formula) = claim { Some(formula) } else { None };
+        let (merged, recipes) = (self.abstraction.merged.clone(), self.refiner.recipes());
+        let mut stage = Abstracted { formula, is_relaxed: false, merged, recipes, is_total: true };
+        let is_wary = ledger.view.fears_deadlock(claim) && !ledger.is_total();
+        let mut found = ask(ledger, part, (stage.clone(), self.refiner.builder), !is_wary, control);
+        // Letting the abstraction halt gives it runs that are of no use for refuting.
+        if is_wary && matches!(found, Ok((_, Ok(_)))) {
+            stage.is_total = false;
+            found = ask(ledger, part, (stage, self.refiner.builder), true, control);
+            if let Ok((_, Err(_))) = found {
+                let detail = "it holds of the abstraction, but a flow may have no end where its relations have one";
+                found = Err((Reason::Unsupported, detail.to_owned()));
             }
         }
-        // The end of a turn can also cut short the check of a result.
-        if !found.verdict.is_decided() && started.elapsed() >= limit {
-            found.verdict = Verdict::unknown(Reason::Timeout, "");
+        match found {
+            Ok((engine, Ok(stage))) => ledger.prove(part, &engine, stage),
+            Ok((engine, Err(run))) => return self.judge(part, &engine, run),
+            Err((Reason::Timeout | Reason::Cancelled, _)) => return true,
+            Err((reason, detail)) => ledger.doubt(part, reason, detail),
         }
-        found
-    };
-    let is_wary = fears_deadlock(run, claim);
-    let mut outcome = solve(&problem, !is_wary);
-    if is_wary && matches!(outcome.verdict, Verdict::Proved(_)) {
-        allow_halting(run.plain, &mut problem.system);
-        outcome = solve(&problem, true);
-        if let Verdict::Refuted(_) = outcome.verdict {
-            let detail = "it holds of the abstraction, but a flow may have no end where its relations have one";
-            outcome.verdict = Verdict::unknown(Reason::Unsupported, detail);
-        }
+        false
     }
-    match outcome.verdict {
-        Verdict::Proved(Proof { depth, invariant, .. }) => {
-            ledger.prove(goal, &outcome.engine, facts.len(), Proof { depth, invariant, ..Proof::default() })
-        }
-        Verdict::Refuted(trace) => {
-            *refined = true;
-            return judge(run, goal, &outcome.engine, trace);
-        }
-        Verdict::Unknown(Unknown { reason: Reason::Timeout | Reason::Cancelled, .. }) => return true,
-        Verdict::Unknown(Unknown { reason, detail, .. }) => ledger.give_up(goal, reason, detail),
-    }
-    false
-}
 
-/// Returns whether the abstraction was refined.
-fn judge(run: &Run, goal: usize, engine: &str, trace: Trace) -> bool {
-    let (ledger, model, terms) = (run.ledger, run.model, run.model.terms);
-    let mut path = Path { rigid: trace.rigid, states: trace.states.into_iter().map(|state| state.values).collect() };
-    path.states.extend(trace.loop_to.map(|index| path.states[index].clone()));
-    let claim = &ledger.problem.goals[goal].claim;
-    let lacks_steps = trace.ends_in_deadlock || matches!(claim, Claim::DeadlockFree) || is_branching(run, claim);
-    if lacks_steps && (model.options.opt || model.options.min_dwell.is_some()) {
-        ledger.give_up(goal, Reason::Unsupported, "it fails, but perhaps only for want of flows that are assumed away");
-        return false;
-    }
-    // Any run that breaks an invariant will do. For other claims the states must be the very same.
-    let violation = match claim.invariant(terms) {
-        Some(holds) => terms.not(terms.shift(holds, path.steps() as u32)),
-        None => same_states(run, &path),
-    };
-    let close_loop = |mut found: Trace| {
-        if trace.loop_to.is_some() {
-            found.loop_fired = found.states.pop().map(|state| state.fired).unwrap_or_default();
+    /// Returns whether the abstraction was refined.
+    fn judge(&self, part: usize, engine: &str, run: Trace) -> bool {
+        let (ledger, Trace { rigid, states, loop_to, ends_in_deadlock, .. }) = (self.ledger, run);
+        let (view, claim, control) = (ledger.view, &ledger.parts[part].claim, ledger.board.control);
+        let mut path = Path { rigid, states: states.into_iter().map(|state| state.values).collect() };
+        path.states.extend(loop_to.map(|index| path.states[index].clone()));
+        let lacks_steps = ends_in_deadlock || matches!(claim, Claim::DeadlockFree);
+        if lacks_steps && (view.options.hybrid.opt || view.options.hybrid.min_dwell.is_some()) {
+            ledger.doubt(
+                part,
+                Reason::Unsupported,
+                "it fails, but perhaps only for want of flows that are assumed away",
+            );
+            return false;
         }
-        Trace { loop_to: trace.loop_to, ends_in_deadlock: trace.ends_in_deadlock, ..found }
-    };
-    match confirm(model, terms.and([model.run(model.step, path.steps()), violation]), &path, 0, &ledger.control) {
-        Some(found) => !ledger.conclude(goal, Outcome::new(engine, Verdict::Refuted(close_loop(found)))),
-        None => {
-            ledger.witness(goal, close_loop(unconfirmed(model, &path)));
-            run.refiners[0].refine(&path, &ledger.control) || run.refiners[0].sharpen(&path)
+        // Any run that breaks an invariant will do. For other claims the states must be the very same.
+        let landing = match claim.invariant(view.model.terms) {
+            Some(_) => Landing::Anywhere,
+            None => Landing::Exactly { recipes: self.refiner.recipes(), loop_to, ends_in_deadlock },
+        };
+        if ledger.refute(part, engine, (&path, landing), 0, control) {
+            return false;
         }
+        ledger.witness(part, &path, loop_to);
+        self.refiner.refine(&path, control) || self.refiner.sharpen(&path)
     }
-}
-
-fn same_states(run: &Run, path: &Path) -> Term {
-    let (terms, system) = (run.model.terms, run.model.system);
-    let states =
-        (0..).zip(&path.states).flat_map(|(step, state)| system.vars.iter().map(move |var| (var, step, state)));
-    let all = states.chain(system.rigid.iter().map(|var| (var, 0, &path.rigid)));
-    terms.and(
-        all.filter_map(|(var, step, values)| Some(terms.eq(terms.var_at(*var, step), terms.value(values.get(var)?)?))),
-    )
 }

@@ -1,241 +1,251 @@
-//! What the searches of one run know of its goals. Each target leaves here with exactly one verdict.
+//! The goals as a search of the flows sees them, and the stages from which it puts their evidence together.
+//!
+//! An assertion may fall into two parts, since only an invariant speaks of the instants of a flow.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::cell::{OnceCell, RefCell};
 
-use sal_ir::{
-    Claim, Control, Event, Op, Options, Outcome, Problem, Proof, Reason, Role, Temporal, Term, Terms, Trace, Unknown,
-    Verdict, Witness, WitnessKind,
-};
+use sal_flow::claims::Parts;
+use sal_flow::confirm::unconfirmed;
+use sal_flow::instants::unseen_modes;
+use sal_flow::model::{Model, Path};
+use sal_flow::rule::{Lookahead, View, with_view};
+use sal_flow::runs::is_total;
+use sal_ir::{Abstracted, Claim, Control, Evidence, Flight, GoalId, Landing, Reading, Reason, Role, Rule, Term, Terms};
+use sal_ir::{Trace, Watch, Witness, WitnessKind};
+use sal_search::{Board, Find};
 
-use super::goals::Goals;
-use crate::claims::lookahead;
-use crate::math::number::literal;
+use crate::confirm::confirm;
 
-/// `G(holds)`, where `holds` looks `reach` steps ahead.
+const UNCONFIRMED: &str =
+    "the abstraction has a counterexample, which was neither confirmed on the differential equations nor refined away";
+
+/// A part that is `G(holds)`, where `holds` looks `reach` steps ahead.
 #[derive(Clone, Copy, Debug)]
 pub struct Property {
-    pub goal: usize,
+    pub part: usize,
     pub holds: Term,
     pub reach: usize,
-    /// A run may break it in fewer than `reach` steps, and then stop.
     pub may_fail_early: bool,
 }
 
 impl Property {
-    fn of(terms: &Terms, goal: usize, claim: &Claim, between: Term) -> Option<Property> {
-        if let Some(holds) = claim.invariant(terms) {
-            return Some(Property { goal, holds, reach: 0, may_fail_early: false });
-        }
-        let &Claim::Formula(formula) = claim else { return None };
-        let body = *terms.args(formula).first().filter(|_| *terms.op(formula) == Op::Temporal(Temporal::G))?;
-        let next = |term| {
-            if *terms.op(term) == Op::Temporal(Temporal::X) { terms.shift(terms.args(term)[0], 1) } else { term }
-        };
-        let holds = terms.rewrite(body, &mut Default::default(), next);
-        let (least, reach) = lookahead(terms, body);
-        let holds = terms.implies(terms.shift(between, reach as u32), holds);
-        (!terms.is_temporal(holds)).then_some(Property { goal, holds, reach, may_fail_early: least < reach })
-    }
-
     pub fn at(&self, terms: &Terms, step: usize) -> Term {
         terms.shift(self.holds, step as u32)
     }
 }
 
-/// An invariant that searches may use, and the goal that it is, if any.
-#[derive(Clone, Copy)]
-pub struct Fact {
-    pub holds: Term,
-    pub goal: Option<usize>,
+pub struct Part {
+    pub goal: GoalId,
+    /// Among the parts of its goal.
+    place: usize,
+    pub claim: Claim,
+    /// How many more steps a counterexample may have here than in the model.
+    pub extra_steps: u32,
 }
 
-#[derive(Clone, Default)]
+/// A proof about an abstraction, which may assume the facts that were known before it.
+pub struct Stage {
+    pub abstracted: Abstracted,
+    pub side_conditions: usize,
+    pub proof: Evidence,
+}
+
+#[derive(Default)]
 struct Entry {
-    done: bool,
-    /// Kept until the other part of the assertion has one too.
-    outcome: Option<Outcome>,
+    is_proved: bool,
     safe_to: Option<u32>,
-    witness: Option<Trace>,
-    gave_up: Option<(Reason, String)>,
+    /// The length of the witness that the board has.
+    witness_states: Option<usize>,
 }
 
-pub struct Ledger<'a> {
-    pub goals: &'a Goals,
-    pub problem: &'a Problem,
-    pub options: &'a Options,
+#[derive(Default)]
+struct Known {
+    entries: Vec<Entry>,
+    facts: Vec<Term>,
+    /// The goals among the facts that are cited.
+    given: Vec<GoalId>,
+    /// Each with its part, unless it is an invariant, on which all later ones may rest.
+    stages: Vec<(Stage, Option<usize>)>,
+}
+
+pub struct Ledger<'a, 'b> {
+    pub board: &'a Board<'b>,
+    pub view: &'a View<'a>,
+    pub parts: Vec<Part>,
     pub properties: Vec<Property>,
-    /// For all work. It stops when the last target is settled.
-    pub control: Control,
-    reports: &'a Control,
-    entries: Mutex<Vec<Entry>>,
-    facts: Mutex<Vec<Fact>>,
+    /// The view's, with the properties as what is tested.
+    pub reading: Reading,
+    known: RefCell<Known>,
+    is_total: OnceCell<bool>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// Runs `search`, unless the flows cannot be read.
+pub fn with_ledger(board: &Board, search: impl FnOnce(&Ledger)) {
+    let outcome = Model::new(&board.problem.system, &board.options.hybrid).and_then(|plain| {
+        let reading = Reading { watches: watches(board, &plain), tested: Vec::new() };
+        with_view(&plain, &reading, board.options, |view| search(&Ledger::new(board, view)))
+    });
+    if let Err(why) = outcome {
+        board.open_targets().into_iter().for_each(|goal| board.give_up(goal, Reason::Unsupported, &why));
+    }
 }
 
-/// The outcome of a conjunction, of which neither part is refuted.
-fn both(mut one: Outcome, other: Outcome) -> Outcome {
-    match (&mut one.verdict, &other.verdict) {
-        (Verdict::Proved(proof), Verdict::Proved(more)) => {
-            proof.depth = proof.depth.max(more.depth);
-            unite(&mut proof.lemmas, &more.lemmas);
-            unite(&mut proof.assumed, &more.assumed);
-            unite(&mut proof.invariant, &more.invariant);
-        }
-        (Verdict::Unknown(unknown), Verdict::Unknown(more)) => unknown.safe_to = unknown.safe_to.min(more.safe_to),
-        (Verdict::Proved(_), _) => return other,
-        _ => {}
-    }
-    one
+fn watches(board: &Board, plain: &Model) -> Vec<Watch> {
+    let control = board.control.child(board.control.remaining() / 3);
+    let watch = |(index, goal): (GoalId, &sal_ir::Goal)| {
+        let (Claim::Formula(formula), false) = (&goal.claim, goal.role == Role::Idle) else { return None };
+        let (invariant, is_given) = (Parts::of(plain.terms, *formula).invariant, board.may_cite(index));
+        let modes = if is_given { Vec::new() } else { unseen_modes(plain, invariant, &control) };
+        (is_given || !modes.is_empty()).then_some(Watch { invariant, modes })
+    };
+    board.problem.goals.iter().enumerate().filter_map(watch).collect()
 }
 
-fn unite<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
-    list.extend(more.iter().filter(|item| !list.contains(item)).cloned().collect::<Vec<_>>());
-}
-
-impl<'a> Ledger<'a> {
-    pub fn new(all: &'a Goals, options: &'a Options, reports: &'a Control) -> Ledger<'a> {
-        let problem = &all.problem;
-        let (terms, goals) = (&problem.system.terms, problem.goals.iter().enumerate());
-        let between = all.instants.as_ref().map_or(Term::TRUE, |instants| instants.between());
-        let given = goals.clone().filter(|(_, goal)| matches!(goal.role, Role::Assumed | Role::Known));
-        let facts =
-            given.filter_map(|(index, goal)| Some(Fact { holds: goal.claim.invariant(terms)?, goal: Some(index) }));
-        Ledger {
-            properties: goals.filter_map(|(index, goal)| Property::of(terms, index, &goal.claim, between)).collect(),
-            control: reports.child(reports.remaining(), drop),
-            entries: Mutex::new(vec![Entry::default(); problem.goals.len()]),
-            facts: Mutex::new(facts.collect()),
-            goals: all,
-            problem,
-            options,
-            reports,
+impl<'a, 'b> Ledger<'a, 'b> {
+    fn new(board: &'a Board<'b>, view: &'a View<'a>) -> Ledger<'a, 'b> {
+        let (terms, mut parts) = (view.model.terms, Vec::new());
+        for (goal, whole) in board.problem.goals.iter().enumerate().filter(|(_, it)| it.role != Role::Idle) {
+            let is_watched =
+                matches!(whole.claim, Claim::Formula(it) if view.is_watched(Parts::of(terms, it).invariant));
+            let claims = view.parts(&whole.claim);
+            let last = claims.len() - 1;
+            let part =
+                |(place, claim)| Part { goal, place, claim, extra_steps: u32::from(is_watched && place == last) };
+            parts.extend(claims.into_iter().enumerate().map(part));
         }
-    }
-
-    fn may_serve(&self, goal: usize) -> bool {
-        let is_hinted = || self.problem.goals.iter().any(|other| other.lemma_hints.contains(&goal));
-        self.goals.partners[goal].is_none() && (self.options.use_lemmas || is_hinted())
-    }
-
-    pub fn is_target(&self, goal: usize) -> bool {
-        self.problem.goals[goal].role == Role::Target
-    }
-
-    /// Whether the goal is worth more work.
-    pub fn is_open(&self, goal: usize) -> bool {
-        let is_invariant = || self.properties.iter().any(|property| property.goal == goal && property.reach == 0);
-        let is_helper = self.problem.goals[goal].role == Role::Helper && self.may_serve(goal) && is_invariant();
-        let is_done = lock(&self.entries)[goal].done || self.reports.is_settled(self.goals.given(goal));
-        (self.is_target(goal) || is_helper) && !is_done
-    }
-
-    pub fn open_targets(&self) -> Vec<usize> {
-        (0..self.problem.goals.len()).filter(|&goal| self.is_target(goal) && self.is_open(goal)).collect()
-    }
-
-    /// The facts after the first `from`.
-    pub fn facts(&self, from: usize) -> Vec<Fact> {
-        lock(&self.facts)[from..].to_vec()
-    }
-
-    /// Invariants that were proved with the help of the facts so far.
-    pub fn add_facts(&self, invariants: Vec<Term>) {
-        lock(&self.facts).extend(invariants.into_iter().map(|holds| Fact { holds, goal: None }));
-    }
-
-    /// A proof that may have used the first `facts` facts. Each of those rests only on earlier ones.
-    pub fn prove(&self, goal: usize, engine: &str, facts: usize, mut proof: Proof) {
-        let (terms, hybrid) = (&self.problem.system.terms, &self.options.hybrid);
-        for fact in &self.facts(0)[..facts] {
-            match fact.goal.map(|index| (index, &self.problem.goals[index])) {
-                Some((_, used)) if used.role == Role::Assumed => proof.assumed.push(used.name.clone()),
-                Some((index, _)) => proof.lemmas.push(index),
-                None => proof.invariant.push(terms.show(self.goals.plain(fact.holds))),
-            }
-        }
-        // Names with `#` are the abstraction's own.
-        proof.invariant.retain(|conjunct| !conjunct.contains('#'));
-        proof.assumed.extend(hybrid.min_dwell.iter().map(|least| format!("--min-dwell {}", literal(least))));
-        proof.assumed.extend(hybrid.opt.then(|| "--opt".to_string()));
-        if self.conclude(goal, Outcome::new(engine, Verdict::Proved(proof))) && self.may_serve(goal) {
-            let holds = self.problem.goals[goal].claim.invariant(terms);
-            lock(&self.facts).extend(holds.map(|holds| Fact { holds, goal: Some(goal) }));
-        }
-    }
-
-    /// Returns whether this is the goal's first verdict.
-    pub fn conclude(&self, goal: usize, mut outcome: Outcome) -> bool {
-        if let (Some(instants), Verdict::Refuted(trace)) = (&self.goals.instants, &mut outcome.verdict) {
-            instants.restore(trace);
-        }
-        let mut entries = lock(&self.entries);
-        let first = !std::mem::replace(&mut entries[goal].done, true);
-        let whole = match self.goals.partners[goal] {
-            _ if !first => None,
-            None => Some(outcome),
-            Some(partner) if matches!(outcome.verdict, Verdict::Refuted(_)) => {
-                entries[partner].done = true;
-                Some(outcome)
-            }
-            Some(partner) => {
-                entries[goal].outcome = Some(outcome.clone());
-                entries[partner].outcome.take().map(|other| both(outcome, other))
-            }
+        let property = |(part, it): (usize, &Part)| {
+            let Lookahead { holds, reach, may_fail_early } = view.lookahead(&it.claim)?;
+            Some(Property { part, holds, reach, may_fail_early })
         };
-        drop(entries);
-        whole.into_iter().for_each(|outcome| self.reports.conclude(self.goals.given(goal), outcome));
-        if self.open_targets().is_empty() {
-            self.control.cancel();
-        }
-        first
+        let properties: Vec<Property> = parts.iter().enumerate().filter_map(property).collect();
+        let reading = Reading { tested: properties.iter().map(|it| it.holds).collect(), ..view.reading.clone() };
+        let known =
+            RefCell::new(Known { entries: parts.iter().map(|_| Entry::default()).collect(), ..Known::default() });
+        Ledger { board, view, parts, properties, reading, known, is_total: OnceCell::new() }
     }
 
-    pub fn safe_to(&self, goal: usize, engine: &str, steps: u32) {
-        let (mut entries, steps) = (lock(&self.entries), steps.saturating_sub(self.goals.extra_steps(goal)));
-        let entry = &mut entries[goal];
-        if !entry.done && entry.safe_to < Some(steps) {
-            entry.safe_to = Some(steps);
-            entry.witness.take_if(|trace| trace.states.len() <= steps as usize + 1);
-            if let Some(other) = self.goals.partners[goal].map_or(Some(steps), |partner| entries[partner].safe_to) {
-                let (goal, safe_to) = (self.goals.given(goal), steps.min(other));
-                self.reports.emit(Event::Progress { goal, engine: engine.into(), safe_to });
+    pub fn is_total(&self) -> bool {
+        *self.is_total.get_or_init(|| is_total(self.view.plain, self.board.control))
+    }
+
+    pub fn is_target(&self, part: usize) -> bool {
+        self.board.problem.goals[self.parts[part].goal].role == Role::Target
+    }
+
+    /// Whether the part is worth more work.
+    pub fn is_open(&self, part: usize) -> bool {
+        self.board.is_open(self.parts[part].goal) && !self.known.borrow().entries[part].is_proved
+    }
+
+    fn siblings(&self, part: usize) -> impl Iterator<Item = usize> {
+        (0..self.parts.len()).filter(move |&other| self.parts[other].goal == self.parts[part].goal)
+    }
+
+    /// The invariants that a search may use, after the first `from`.
+    pub fn facts(&self, from: usize) -> Vec<Term> {
+        let known = &mut *self.known.borrow_mut();
+        for (index, part) in self.parts.iter().enumerate() {
+            if !known.entries[index].is_proved
+                && self.board.may_cite(part.goal)
+                && let Some(holds) = self.board.invariant(part.goal)
+            {
+                known.entries[index].is_proved = true;
+                known.facts.push(self.view.invariant(holds));
+                known.given.push(part.goal);
             }
         }
+        known.facts[from..].to_vec()
     }
 
-    /// The latest abstract counterexample.
-    pub fn witness(&self, goal: usize, mut trace: Trace) {
-        self.goals.instants.iter().for_each(|instants| instants.restore(&mut trace));
-        lock(&self.entries)[goal].witness = Some(trace);
+    /// Takes the proof of an invariant that is no goal.
+    pub fn add_fact(&self, holds: Term, stage: Stage) {
+        let known = &mut *self.known.borrow_mut();
+        known.facts.push(holds);
+        known.stages.push((stage, None));
     }
 
-    /// Why the goal will stay open, unless another search settles it.
-    pub fn give_up(&self, goal: usize, reason: Reason, detail: impl Into<String>) {
-        lock(&self.entries)[goal].gave_up = Some((reason, detail.into()));
-    }
-
-    pub fn internal_error(&self, goal: usize, message: String) {
-        self.reports.emit(Event::InternalError { goal: Some(self.goals.given(goal)), message });
-    }
-
-    /// Concludes the targets that are still open.
-    pub fn close(&self) {
-        for goal in self.open_targets() {
-            let Entry { safe_to, witness, gave_up, .. } = lock(&self.entries)[goal].clone();
-            let (reason, detail) = match (&witness, self.reports.stop_reason()) {
-                (_, Some(Reason::Cancelled)) => (Reason::Cancelled, String::new()),
-                (Some(_), _) => {
-                    let detail = "the abstraction has a counterexample, which was neither confirmed on the differential equations nor refined away";
-                    (Reason::AbstractCounterexample, gave_up.map_or_else(|| detail.into(), |(_, detail)| detail))
-                }
-                (None, Some(reason)) => (reason, String::new()),
-                (None, None) => gave_up.unwrap_or((Reason::Incomplete, String::new())),
-            };
-            let witness = witness.map(|trace| Witness { kind: WitnessKind::Abstract, trace });
-            self.conclude(goal, Outcome::new("hybrid", Verdict::Unknown(Unknown { reason, detail, safe_to, witness })));
+    pub fn prove(&self, part: usize, engine: &str, stage: Stage) {
+        match self.parts[part].claim.invariant(self.view.model.terms) {
+            Some(holds) => self.add_fact(holds, stage),
+            None => self.known.borrow_mut().stages.push((stage, Some(part))),
         }
+        self.known.borrow_mut().entries[part].is_proved = true;
+        let (known, goal) = (self.known.borrow(), self.parts[part].goal);
+        if self.siblings(part).any(|other| !known.entries[other].is_proved) {
+            return;
+        }
+        let (mut stages, mut proofs) = (Vec::new(), Vec::new());
+        for (stage, _) in known.stages.iter().filter(|(_, own)| own.is_none_or(|it| self.parts[it].goal == goal)) {
+            stages.push(stage.abstracted.clone());
+            proofs.extend(
+                vec![Evidence::Invariant(Vec::new()); stage.side_conditions].into_iter().chain([stage.proof.clone()]),
+            );
+        }
+        let given = known.given.iter().filter_map(|&lemma| self.board.invariant(lemma)).collect();
+        let evidence = Evidence::By(Rule::Flows { given, reading: self.reading.clone(), stages }, proofs);
+        self.board.offer_as(engine, Find::Evidence { goal, evidence });
+    }
+
+    /// Tries to make a run of the differential equations of an abstract counterexample. Returns whether it could.
+    pub fn refute(
+        &self,
+        part: usize,
+        engine: &str,
+        (path, landing): (&Path, Landing),
+        attempt: u64,
+        control: &Control,
+    ) -> bool {
+        let (model, terms, Part { goal, place, claim, .. }) =
+            (self.view.model, self.view.model.terms, &self.parts[part]);
+        let formula = self.view.violation(claim, path, &landing);
+        let Some(confirmed) = formula.and_then(|formula| confirm(model, formula, path, attempt, control)) else {
+            return false;
+        };
+        let timed = (0..).zip(&path.states).chain([(0, &path.rigid)]);
+        let values =
+            timed.flat_map(|(step, values)| values.iter().map(move |(&var, it)| (terms.var_at(var, step), it.clone())));
+        let (keeps_instants, free) = (confirmed.keeps_instants, confirmed.free);
+        let steps =
+            path.steps().saturating_sub(self.parts[part].extra_steps as usize + usize::from(landing.is_lasso()));
+        let flight = Flight {
+            reading: self.reading.clone(),
+            part: *place,
+            steps,
+            values: values.collect(),
+            keeps_instants,
+            free,
+            landing,
+        };
+        self.board.offer_as(engine, Find::Evidence { goal: *goal, evidence: Evidence::Flight(Box::new(flight)) });
+        true
+    }
+
+    pub fn safe_to(&self, part: usize, engine: &str, steps: u32) {
+        let (goal, steps) = (self.parts[part].goal, steps.saturating_sub(self.parts[part].extra_steps));
+        let entries = &mut self.known.borrow_mut().entries;
+        entries[part].safe_to = entries[part].safe_to.max(Some(steps));
+        if entries[part].witness_states.take_if(|states| *states <= steps as usize + 1).is_some() {
+            self.board.offer(Find::Witness { goal, witness: None });
+            self.board.offer(Find::Doubt { goal, reason: Reason::Timeout, detail: String::new() });
+        }
+        let unproved = self.siblings(part).filter(|&other| !entries[other].is_proved);
+        if let Some(Some(steps)) = unproved.map(|other| entries[other].safe_to).min() {
+            self.board.offer_as(engine, Find::SafeTo { goal, steps });
+        }
+    }
+
+    /// The latest abstract counterexample. In a lasso, its last state is the one at `loop_to` again.
+    pub fn witness(&self, part: usize, path: &Path, loop_to: Option<usize>) {
+        let (goal, mut trace) = (self.parts[part].goal, Trace { loop_to, ..unconfirmed(self.view.model, path) });
+        trace.loop_fired = trace.states.pop_if(|_| loop_to.is_some()).map(|state| state.fired).unwrap_or_default();
+        self.view.instants.iter().for_each(|instants| instants.restore(&mut trace));
+        self.known.borrow_mut().entries[part].witness_states = Some(trace.states.len());
+        self.board.offer(Find::Witness { goal, witness: Some(Witness { kind: WitnessKind::Abstract, trace }) });
+        self.doubt(part, Reason::AbstractCounterexample, UNCONFIRMED);
+    }
+
+    /// Why the goal will stay open, unless it is settled after all.
+    pub fn doubt(&self, part: usize, reason: Reason, detail: impl Into<String>) {
+        self.board.offer_as("hybrid", Find::Doubt { goal: self.parts[part].goal, reason, detail: detail.into() });
     }
 }

@@ -7,26 +7,26 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sal_ir::{Assignment, Control, Evaluator, Outcome, Rational, Sort, Term, Value, VarId, VarKind, Verdict};
+use sal_ir::{Assignment, Control, Evaluator, Landing, Rational, Sort, Term, Value, VarId, VarKind};
+use sal_search::Board;
 
-use super::Run;
-use super::ledger::Property;
+use super::ledger::{Ledger, Property, with_ledger};
 use super::sketch::{Sketch, Stop};
-use crate::confirm::confirm;
-use crate::logic::{Atom, atoms};
-use crate::math::number::ratio;
-use crate::model::{Model, Path};
-use crate::smt::{Answer, Smt};
+use sal_flow::logic::{Atom, atoms};
+use sal_flow::model::{Model, Path};
+use sal_flow::smt::{Answer, Smt};
+use sal_math::number::ratio;
 
-const TURN: Duration = Duration::from_millis(250);
+const MOST_FOR_A_STEP: Duration = Duration::from_secs(1);
+const MOST_CONFIRMING: Duration = Duration::from_secs(2);
 /// The terms of a walk are never freed.
 const MOST_WALKS: u64 = 2000;
 const LENGTHS: [usize; 8] = [8, 16, 8, 32, 8, 16, 8, 96];
 const MOST_BRANCHES: usize = 6;
 const MOST_STOPS: usize = 6;
 
-pub struct Simulation<'a> {
-    run: &'a Run<'a>,
+struct Simulation<'a, 'b> {
+    ledger: &'a Ledger<'a, 'b>,
     model: &'a Model<'a>,
     control: &'a Control,
     smt: Smt<'a>,
@@ -38,35 +38,34 @@ pub struct Simulation<'a> {
     landmarks: [BTreeMap<VarId, Vec<Rational>>; 2],
 }
 
-impl<'a> Simulation<'a> {
-    /// Takes some walks, each seeded by its number. Returns whether more may help.
-    pub fn turn(run: &'a Run<'a>, walks: &mut u64) -> bool {
-        let (model, ledger) = (run.model, run.ledger);
-        let is_wanted = |property: &&Property| ledger.is_target(property.goal) && ledger.is_open(property.goal);
-        let properties: Vec<Property> = ledger.properties.iter().filter(is_wanted).copied().collect();
-        if properties.is_empty() || !model.system.rigid.is_empty() {
-            return false;
-        }
+/// Takes walks, each seeded by its number.
+pub fn run(board: &Board) {
+    with_ledger(board, |ledger| {
+        let model = ledger.view.model;
+        let properties: Vec<Property> =
+            ledger.properties.iter().filter(|it| ledger.is_target(it.part)).copied().collect();
         let tests = properties.iter().map(|property| property.holds).chain([model.step]);
         let mut simulation = Simulation {
-            control: &ledger.control,
-            smt: Smt::quick(model, &ledger.control),
+            control: board.control,
+            smt: Smt::quick(model, board.control),
             random: fastrand::Rng::with_seed(0),
             surfaces: atoms(model.terms, tests.map(|test| model.flows.expand(test))),
             landmarks: [landmarks(model, model.init, 0), landmarks(model, model.step, 1)],
-            run,
+            ledger,
             model,
             properties,
         };
-        let turn = ledger.control.child(TURN, drop);
-        while !turn.should_stop() && *walks < MOST_WALKS {
-            simulation.random.seed(*walks);
-            simulation.walk(LENGTHS[*walks as usize % LENGTHS.len()]);
-            *walks += 1;
+        for walk in 0..MOST_WALKS {
+            if board.should_stop() || !simulation.properties.iter().any(|property| ledger.is_open(property.part)) {
+                return;
+            }
+            simulation.random.seed(walk);
+            simulation.walk(LENGTHS[walk as usize % LENGTHS.len()]);
         }
-        *walks < MOST_WALKS
-    }
+    });
+}
 
+impl Simulation<'_, '_> {
     fn walk(&mut self, length: usize) -> Option<()> {
         let (model, terms) = (self.model, self.model.terms);
         self.smt.reset();
@@ -85,15 +84,18 @@ impl<'a> Simulation<'a> {
 
     /// Tries to confirm each violation that the last step completes.
     fn judge(&self, path: &Path) {
-        let (model, terms, ledger) = (self.model, self.model.terms, self.run.ledger);
-        for property in self.properties.iter().filter(|property| ledger.is_open(property.goal)) {
+        let (terms, ledger) = (self.model.terms, self.ledger);
+        for property in self.properties.iter().filter(|property| ledger.is_open(property.part)) {
             let Some(from) = path.steps().checked_sub(property.reach) else { continue };
             let fails = |from: usize| path.evaluator(terms, from).holds(property.holds) == Ok(false);
             if fails(from) && !(0..from).any(fails) {
-                let formula = terms.and([model.run(model.step, path.steps()), terms.not(property.at(terms, from))]);
-                if let Some(trace) = confirm(model, formula, path, 0, &self.control.child(8 * TURN, drop)) {
-                    ledger.conclude(property.goal, Outcome::new("simulation", Verdict::Refuted(trace)));
-                }
+                ledger.refute(
+                    property.part,
+                    "simulation",
+                    (path, Landing::Anywhere),
+                    0,
+                    &self.control.child(MOST_CONFIRMING),
+                );
             }
         }
     }
@@ -107,7 +109,7 @@ impl<'a> Simulation<'a> {
         let moves = terms.not(terms.unchanged(model.system.vars.iter().copied()));
         self.smt.reset();
         self.smt.assert(from_here(terms.and([model.step, terms.shift(model.state, 1), moves])));
-        let invariants = self.properties.iter().filter(|it| it.reach == 0 && self.run.ledger.is_open(it.goal));
+        let invariants = self.properties.iter().filter(|it| it.reach == 0 && self.ledger.is_open(it.part));
         let violation = terms.not(terms.and(invariants.map(|property| property.at(terms, 1))));
         for branch in self.branches() {
             let same = self.same_kind(&branch);
@@ -190,7 +192,7 @@ impl<'a> Simulation<'a> {
 
     /// A path that meets the demands, and each wish that agrees with them and with the wishes before it.
     fn grant(&mut self, mut demands: Vec<Term>, wishes: Vec<Term>, steps: usize) -> Option<Path> {
-        let limit = self.control.child(4 * TURN, drop);
+        let limit = self.control.child(MOST_FOR_A_STEP);
         let mut solve = |conditions: &[Term]| {
             (self.smt.check(conditions, &limit) == Answer::Sat).then(|| self.smt.path(steps)).flatten()
         };

@@ -2,11 +2,11 @@
 
 use sal_ir::{Evaluator, Rational, Term, Value};
 
-use crate::logic::Atom;
-use crate::math::interval::Interval;
-use crate::math::number::{approximate, exact, significant};
-use crate::mode::Mode;
-use crate::model::Model;
+use sal_flow::logic::Atom;
+use sal_flow::mode::Mode;
+use sal_flow::model::Model;
+use sal_math::interval::Interval;
+use sal_math::number::{approximate, exact, significant};
 
 const SEGMENTS: usize = 256;
 /// The length of a trajectory, in time scales.

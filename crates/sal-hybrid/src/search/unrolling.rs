@@ -1,71 +1,58 @@
-//! Paths of an abstraction in one incremental solver, which takes up lemmas and invariants as they are found.
+//! Paths of an abstraction, which take up lemmas and invariants as they are found.
 
-use rustc_hash::FxHashMap;
-use sal_ir::{Control, Term};
-use sal_solver::Solver;
+use sal_flow::abstraction::Abstraction;
+use sal_flow::model::{Model, Path};
+use sal_ir::{Control, Sort, Term, Var, VarId, VarKind};
+use sal_search::Unrolling;
+use sal_solver::{Answer, Solver};
 
-use super::abstraction::Abstraction;
-use crate::model::{Model, Path};
-use crate::smt::{Answer, Smt};
-
-pub struct Unrolling<'a> {
+pub struct Paths<'a> {
     model: &'a Model<'a>,
-    abstraction: &'a Abstraction,
-    smt: Smt<'a>,
-    /// For each step, a switch that turns it and those before it on.
-    levels: Vec<Term>,
+    flags: &'a [VarId],
+    pub unrolling: Unrolling<'a>,
     reduced: Term,
-    switches: FxHashMap<Term, Term>,
-    /// Each holds of every step.
-    pub lemmas: Vec<Term>,
-    /// Each holds of every state.
-    pub facts: Vec<Term>,
+    /// How many it has been given.
+    pub lemmas: usize,
+    pub facts: usize,
 }
 
-impl<'a> Unrolling<'a> {
-    pub fn new(model: &'a Model<'a>, abstraction: &'a Abstraction, from_init: bool, solver: Solver) -> Unrolling<'a> {
-        let mut smt = Smt::with(model, &abstraction.flags, solver);
-        smt.assert(model.terms.and([model.state, if from_init { abstraction.init(model) } else { Term::TRUE }]));
-        let reduced = smt.switch(Term::TRUE);
-        let (levels, switches, lemmas, facts) = Default::default();
-        Unrolling { model, abstraction, smt, levels, reduced, switches, lemmas, facts }
+impl<'a> Paths<'a> {
+    pub fn new(model: &'a Model<'a>, abstraction: &'a Abstraction, from_init: bool, control: &Control) -> Paths<'a> {
+        let terms = model.terms;
+        let reduced = terms.var(terms.declare(Var::new("reduced#", Sort::BOOL, VarKind::Rigid)));
+        let step = terms.and([abstraction.step, terms.implies(reduced, abstraction.reduction)]);
+        let mut unrolling = Unrolling::new(terms, model.state, step, Solver::quick(terms, control));
+        unrolling.solver.assert(if from_init { abstraction.init(model) } else { Term::TRUE });
+        Paths { model, flags: &abstraction.flags, unrolling, reduced, lemmas: 0, facts: 0 }
     }
 
+    /// Each lemma holds of every step, and each fact of every state.
     pub fn learn(&mut self, lemmas: Vec<Term>, facts: Vec<Term>) {
         let terms = self.model.terms;
-        if lemmas.is_empty() && facts.is_empty() {
-            return;
-        }
-        let (lemma, fact) = (terms.and(lemmas.iter().copied()), terms.and(facts.iter().copied()));
-        self.smt.assert(fact);
-        for (step, &level) in (0..).zip(&self.levels) {
-            self.smt.assert(terms.implies(level, terms.and([terms.shift(lemma, step), terms.shift(fact, step + 1)])));
-        }
-        self.lemmas.extend(lemmas);
-        self.facts.extend(facts);
+        (self.lemmas, self.facts) = (self.lemmas + lemmas.len(), self.facts + facts.len());
+        self.unrolling.assert_of_steps(terms.and(lemmas));
+        self.unrolling.assert_of_states(terms.and(facts));
     }
 
-    /// Whether a path of exactly `steps` steps satisfies the conditions.
-    pub fn check(&mut self, steps: usize, reduced: bool, conditions: &[Term], control: &Control) -> Answer {
-        let terms = self.model.terms;
-        while self.levels.len() < steps {
-            let after = terms.shift(terms.and(self.facts.iter().copied().chain([self.model.state])), 1);
-            let own = [self.abstraction.step, terms.implies(self.reduced, self.abstraction.reduction), after];
-            let step = terms.shift(terms.and(self.lemmas.iter().copied().chain(own)), self.levels.len() as u32);
-            let level = self.smt.switch(terms.and(self.levels.last().copied().into_iter().chain([step])));
-            self.levels.push(level);
-        }
-        let mut assumptions = vec![if reduced { self.reduced } else { terms.not(self.reduced) }];
-        assumptions.extend(steps.checked_sub(1).map(|last| self.levels[last]));
-        assumptions.extend(self.levels[steps..].iter().map(|&level| terms.not(level)));
-        for &condition in conditions {
-            assumptions.push(*self.switches.entry(condition).or_insert_with(|| self.smt.switch(condition)));
-        }
-        self.smt.check(&assumptions, control)
+    /// That the path has exactly `steps` steps, none of which is idle if it is `reduced`.
+    pub fn shape(&mut self, steps: usize, reduced: bool) -> Vec<Term> {
+        let mut shape = self.unrolling.path(steps as u32);
+        shape.push(if reduced { self.reduced } else { self.model.terms.not(self.reduced) });
+        shape
     }
 
-    /// After a satisfiable check.
-    pub fn path(&mut self, steps: usize) -> Option<Path> {
-        self.smt.path(steps)
+    /// A path of that shape that satisfies the conditions.
+    pub fn find(
+        &mut self,
+        steps: usize,
+        reduced: bool,
+        conditions: &[Term],
+        control: &Control,
+    ) -> Result<Path, Answer> {
+        let query = [&self.shape(steps, reduced), conditions].concat();
+        match self.unrolling.solver.check_within(&query, control.remaining()) {
+            Answer::Sat => Path::read(self.model, self.flags, &mut self.unrolling.solver, steps).ok_or(Answer::Unknown),
+            other => Err(other),
+        }
     }
 }

@@ -30,7 +30,8 @@ fn item_kind(kind: CompletionKind) -> ItemKind {
 }
 
 pub fn completions(view: &View, document: &Document, offset: TextSize, snippets: bool) -> Vec<CompletionItem> {
-    let proposals = sal_ide::completions(&view.db, document.file, offset, &sal_ir::Engine::names()).into_iter();
+    let proposals =
+        sal_ide::completions(&view.db, document.file, offset, &sal_verify::settings::Engine::names()).into_iter();
     let proposals = proposals.filter(|it| snippets || it.kind != CompletionKind::Snippet);
     let items = proposals.enumerate().map(|(rank, it)| CompletionItem {
         label: it.label,

@@ -30,14 +30,14 @@ fn compare(seed: u64, model: &Model) -> bool {
     let cases = |readings: &[Reading]| Case::all(&db, file, model.instance.as_deref(), readings);
     let samples: &[Reading] = if model.is_partial { &Reading::SAMPLES } else { &[] };
     let (Ok(open), Ok(sampled)) = (cases(&[Reading::Open]), cases(samples)) else { return false };
-    let lowering = lower_assertions(&db, file, model.instance.as_deref(), &assertions(&db, file));
+    let lowering = lower_assertions(&db, file, model.instance.as_deref(), &assertions(&db, file), sal_lower::Budget::default());
     if let Some((_, Refusal { kind, message, span })) = lowering.refused.first() {
         assert_eq!(*kind, RefusalKind::Unsupported, "{message}");
         println!("seed {seed}: {message}: {}", &db.text(span.file)[span.range]);
     }
     let ([lowered], Some(case)) = (&lowering.problems[..], open.first()) else { return false };
     let (system, mut rng) = (&lowered.problem.system, Rng::with_seed(seed));
-    let mut solver = Solver::quick(&system.terms, &Control::new(Duration::from_secs(60), |_| {}));
+    let mut solver = Solver::quick(&system.terms, &Control::new(Duration::from_secs(60)));
     (0..RUNS).all(|_| {
         solver.reset();
         let (possible, certain) = (open.iter().collect(), open.iter().chain(&sampled).collect());

@@ -10,7 +10,7 @@ use sal_ir::*;
 use sal_solver::{Answer, Solver};
 
 fn control() -> Control {
-    Control::new(Duration::from_secs(60), drop)
+    Control::new(Duration::from_secs(60))
 }
 
 fn solver(t: &Terms) -> Solver {

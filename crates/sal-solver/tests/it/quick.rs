@@ -66,7 +66,7 @@ impl Random {
 
 #[test]
 fn agrees_with_z3_and_gives_true_models_and_cores() {
-    let control = Control::new(Duration::from_secs(600), drop);
+    let control = Control::new(Duration::from_secs(600));
     let mut answers = [0, 0];
     for seed in 0..60 {
         let mut random = Random::new(seed);
@@ -98,7 +98,7 @@ fn agrees_with_z3_and_gives_true_models_and_cores() {
 #[test]
 fn survives_restarts_and_the_dropping_of_clauses() {
     let t = Terms::new();
-    let mut solver = Solver::quick(&t, &Control::new(Duration::from_secs(600), drop));
+    let mut solver = Solver::quick(&t, &Control::new(Duration::from_secs(600)));
     let pigeons: Vec<Term> = (0..9).map(|_| t.var(t.declare(Var::range("hole", 1, 8, VarKind::State)))).collect();
     let alone = |at: usize| t.and(pigeons[..at].iter().map(|&other| t.ne(pigeons[at], other)));
     (0..8).for_each(|at| solver.assert(alone(at)));
@@ -110,7 +110,7 @@ fn survives_restarts_and_the_dropping_of_clauses() {
 fn leaves_large_numbers_and_endless_branching_to_z3() {
     let t = Terms::new();
     let [x, y, z] = [Sort::INT; 3].map(|sort| t.var(t.declare(Var::new("v", sort, VarKind::State))));
-    let mut solver = Solver::quick(&t, &Control::new(Duration::from_secs(600), drop));
+    let mut solver = Solver::quick(&t, &Control::new(Duration::from_secs(600)));
     let twice = |term| t.add(term, term);
     assert_eq!(solver.check(&[t.eq(x, twice(y)), t.eq(x, t.add(twice(z), t.num(1)))]), Answer::Unsat);
     let large = t.num(1i64 << 40);

@@ -1,6 +1,6 @@
 //! What is known of the flow under the cursor.
 
-use sal_hybrid::FlowFacts;
+use sal_flow::FlowFacts;
 use sal_sema::{Database, File};
 use sal_syntax::{TextRange, TextSize};
 
@@ -40,7 +40,7 @@ pub fn flow_at(db: &Database, file: File, offset: TextSize, request: &Request) -
     for it in uses.of_command(range, &names) {
         let system = &it.lowered.problem.system;
         let name = |var| it.name(var, &names).unwrap_or_else(|| system.terms.info(var).name.to_string());
-        let facts = sal_hybrid::explain(system, it.fired, it.options, &name).ok();
+        let facts = sal_flow::explain(system, it.fired, it.options, &name).ok();
         let variant = facts.map(|facts| FlowVariant { condition: it.condition.clone(), facts });
         variants.extend(variant.filter(|variant| !variants.contains(variant)));
     }

@@ -1,6 +1,6 @@
 //! The set in which the last variable of a flow ends, as commented SAL.
 
-use sal_hybrid::{Replacement, Scope};
+use sal_flow::{Replacement, Scope};
 
 use super::names::Names;
 use super::uses::Use;
@@ -19,7 +19,7 @@ pub(super) fn end_values(last: &str, uses: &[Use], names: &Names) -> Result<Stri
             is_literal: &|text| names.is_literal(text),
             last_value: &value,
         };
-        let text = conjunction(&sal_hybrid::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?);
+        let text = conjunction(&sal_flow::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?);
         match cases.iter_mut().find(|(condition, _)| *condition == it.condition) {
             Some((_, texts)) if texts.contains(&text) => {}
             Some((_, texts)) => texts.push(text),
@@ -52,7 +52,7 @@ fn conjunction(Replacement { facts, shared }: &Replacement) -> String {
         lines
             .push(comment(&format!("What depends on {} is left free: it flows in another module.", shared.join(", "))));
     }
-    let relation = |relation: &sal_hybrid::Relation| {
+    let relation = |relation: &sal_flow::Relation| {
         let why = comment(&format!("{}. {}", relation.heading(), relation.why));
         format!("{why}\n({})", relation.formula.replace('\n', "\n "))
     };

@@ -51,7 +51,7 @@ impl Uses {
         }
         let mut uses = Uses { file, systems: Vec::new(), refused: Vec::new() };
         for (instance, options, members) in groups {
-            let lowering = sal_lower::lower_assertions(db, file, instance, &members);
+            let lowering = sal_lower::lower_assertions(db, file, instance, &members, sal_lower::Budget::default());
             uses.systems.extend(lowering.problems.into_iter().map(|lowered| (lowered, options.clone())));
             uses.refused.extend(lowering.refused.into_iter().map(|(decl, refusal)| (decl, refusal.message)));
         }
@@ -60,7 +60,8 @@ impl Uses {
             let unused: Vec<TextRange> =
                 flows.iter().map(SyntaxNode::text_range).filter(|&flow| uses.commands(flow).is_empty()).collect();
             for instance in outline.instances(&outline.file.settings).into_iter().filter(|_| !unused.is_empty()) {
-                let lowered = sal_lower::lower_module(db, file, instance, db.name_of(module)).ok();
+                let lowered =
+                    sal_lower::lower_module(db, file, instance, db.name_of(module), sal_lower::Budget::default()).ok();
                 let lowered = lowered.filter(|it| unused.iter().any(|&flow| !commands(it, file, flow).is_empty()));
                 uses.systems.extend(lowered.map(|lowered| (lowered, outline.file.settings.hybrid_options())));
             }
@@ -85,7 +86,7 @@ impl Uses {
             if problem.system.has_flows() && assertions.iter().all(is_assertion) {
                 let claims: Vec<_> =
                     problem.goals.iter().map(|goal| &goal.claim).zip(assertions.iter().map(infinite_runs)).collect();
-                let found = sal_hybrid::doubts(&problem.system, options, &claims, &Control::new(PATIENCE, drop));
+                let found = sal_flow::doubts(&problem.system, options, &claims, &Control::new(PATIENCE));
                 doubts.extend(assertions.iter().zip(found).filter_map(|(&decl, why)| Some((decl, why?))));
             }
         }

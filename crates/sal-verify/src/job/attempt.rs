@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use sal_ir::{Event, Options, Reason, Verdict};
+use sal_ir::{FindingKind, Options, Reason, Role};
 
+use super::keys::Entry;
 use super::{Execution, POLL};
 use crate::answer::{Answer, Remark};
-use crate::worker::{Failure, Order, Reply};
+use crate::worker::{Failure, News, Order, Reply};
 
 /// How long a worker has, once its time is up, to say how far it got.
 const LAST_WORDS: Duration = Duration::from_millis(300);
@@ -37,17 +38,22 @@ impl Execution {
             Ok(worker) => worker,
             Err(failure) => return Ending::Lost(failure),
         };
-        let (problem, renumbering) = self.subproblem(targets, with_helpers);
+        let mut problem = self.cast(targets, with_helpers);
+        // The worker takes nobody's word: a lemma goes to it as evidence.
+        problem.goals.iter_mut().filter(|goal| goal.role == Role::Known).for_each(|goal| goal.role = Role::Helper);
+        let helpers = (0..problem.goals.len()).filter(|&goal| problem.goals[goal].role == Role::Helper);
+        let stored = |goal: usize| self.entries[goal].as_ref().map(|it| (goal, it.engine.clone(), it.evidence.clone()));
+        let stored = targets.iter().copied().chain(helpers).filter_map(stored).collect();
         let terms = &problem.system.terms;
         let mut has_afterword = self.job.options.statistics
             || self.job.options.por == Some(true)
-            || problem.goals.iter().any(|goal| goal.claim.invariant(terms).is_none());
+            || targets.iter().any(|&goal| problem.goals[goal].claim.invariant(terms).is_none());
         let time_for = |open: usize| timeout.saturating_mul(open as u32);
         let started = Instant::now();
         let mut deadline = started + time_for(targets.len());
         let options = Options { timeout, hollow_checks: false, ..self.job.options.clone() };
         let asks_start = self.job.is_vetted && !self.job.is_known_to_start;
-        worker.send(&Order::Solve { problem, options, limit: time_for(targets.len()), asks_start });
+        worker.send(&Order::Solve { problem, options, stored, limit: time_for(targets.len()), asks_start });
         self.vetting = Default::default();
 
         let mut open = targets.to_vec();
@@ -65,7 +71,7 @@ impl Execution {
                 worker.send(&Order::Stop);
             }
             match worker.receive(POLL) {
-                Ok(Some(Reply::Solving(event))) => self.hear(renumbering.restore(event)),
+                Ok(Some(Reply::Solving(news))) => self.hear(news),
                 Ok(Some(Reply::Solved)) => {
                     let dropped: Vec<usize> =
                         open.iter().copied().filter(|&it| self.vetting.held(it).is_none()).collect();
@@ -97,29 +103,44 @@ impl Execution {
         Ending::Complete
     }
 
-    fn hear(&mut self, event: Event) {
-        let system = &self.job.problem.system;
-        match event {
-            Event::Progress { goal, engine, safe_to } => self.show_progress(goal, engine, safe_to),
-            Event::Verdict { goal, mut outcome } => {
-                // A worker is stopped only when its time is up; a cancelled one is killed.
-                if let Verdict::Unknown(unknown @ sal_ir::Unknown { reason: Reason::Cancelled, .. }) =
-                    &mut outcome.verdict
-                {
-                    unknown.reason = Reason::Timeout;
+    fn hear(&mut self, news: News) {
+        match news {
+            News::Progress { goal, engine, safe_to } => self.show_progress(goal, engine, safe_to),
+            News::Checked { goal, engine, mut checked, mut obligations, was_stored } => {
+                match (self.entries[goal].clone().filter(|_| was_stored), checked.evidence.take()) {
+                    (Some(entry), _) => {
+                        obligations = entry.obligations;
+                        let findings = entry.findings.into_iter().map(|it| sal_ir::Finding {
+                            goal: Some(goal),
+                            origin: None,
+                            trace: None,
+                            ..it
+                        });
+                        findings.for_each(|finding| self.show_remark(&Remark::new(&self.job.problem.system, finding)));
+                    }
+                    (None, Some(evidence)) => {
+                        let findings = self.findings.extract_if(.., |finding| finding.goal == Some(goal)).collect();
+                        let (engine, obligations) = (engine.clone(), obligations.clone());
+                        self.remember_evidence(goal, Entry { engine, evidence, obligations, findings });
+                    }
+                    (None, None) => {}
                 }
-                self.consider(goal, Answer::new(system, &self.job.problem.goals[goal].claim, outcome));
+                let problem = &self.job.problem;
+                let answer =
+                    Answer::decided(&problem.system, &problem.goals[goal].claim, *checked).by(engine, obligations);
+                self.consider(goal, Answer { is_cached: was_stored, ..answer });
             }
-            Event::Finding(finding) => {
-                let remark = Remark::new(system, finding);
-                self.show_remark(&remark);
-                let concerned = remark.goal.map_or(0..self.answers.len(), |goal| goal..goal + 1);
-                self.remarks.push(remark);
-                concerned.for_each(|goal| self.remember_answer(goal));
+            News::Unknown { goal, engine, unknown, obligations } => {
+                self.consider(goal, Answer::undecided(&self.job.problem.system, unknown).by(engine, obligations));
             }
-            Event::Statistics(statistics) => self.job.statistics.engines.push(statistics),
-            Event::InternalError { goal: Some(goal), message } => self.discredit(goal, &message),
-            Event::InternalError { goal: None, message } => self.internal_error(&message),
+            News::Finding(finding) => {
+                // The checker finds the blocked guards again.
+                self.findings.extend((finding.kind != FindingKind::BlockedGuard).then(|| finding.clone()));
+                self.show_remark(&Remark::new(&self.job.problem.system, finding));
+            }
+            News::Statistics(statistics) => self.job.statistics.engines.push(statistics),
+            News::InternalError { goal: Some(goal), message } => self.discredit(goal, &message),
+            News::InternalError { goal: None, message } => self.internal_error(&message),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use sal_ir::{Event, Role};
+use sal_ir::Role;
 
 use super::{Execution, POLL};
 use crate::answer::{Answer, Remark};
-use crate::worker::{Failure, Order, Reply};
+use crate::worker::{Failure, News, Order, Reply};
 
 /// The checks get as long as the verdicts took, within these bounds.
 const FOR_MODULE: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(5));
@@ -23,7 +23,7 @@ impl Execution {
         let is_proved = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.is_fact());
         let proved: Vec<usize> =
             (0..self.answers.len()).filter(|&goal| self.job.results[goal].is_some()).filter(is_proved).collect();
-        let (mut problem, renumbering) = self.subproblem(&proved, false);
+        let mut problem = self.cast(&proved, false);
         for goal in &mut problem.goals {
             match goal.role {
                 Role::Target if goal.claim.invariant(&problem.system.terms).is_some() => goal.role = Role::Known,
@@ -41,12 +41,12 @@ impl Execution {
         let mut remarks = Vec::new();
         while !self.is_cancelled() && Instant::now() < deadline + LAST_WORDS {
             match worker.receive(POLL) {
-                Ok(Some(Reply::Inspecting(event))) => match renumbering.restore(event) {
-                    Event::Finding(finding) => {
+                Ok(Some(Reply::Inspecting(news))) => match news {
+                    News::Finding(finding) => {
                         remarks.push(Remark::new(&self.job.problem.system, finding));
                         self.show_remark(&remarks[remarks.len() - 1]);
                     }
-                    Event::InternalError { message, .. } => return self.internal_error(&message),
+                    News::InternalError { message, .. } => return self.internal_error(&message),
                     _ => {}
                 },
                 Ok(Some(Reply::Inspected)) => {

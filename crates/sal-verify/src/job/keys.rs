@@ -1,10 +1,10 @@
 //! What a job keeps in the cache, and under which keys. A key covers meaning, never positions.
 
-use sal_ir::{Claim, Problem, Role};
+use sal_ir::{Claim, Finding, Obligation, Problem, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{Execution, Job};
-use crate::answer::{Answer, Conclusion, Remark};
+use crate::answer::Remark;
 use crate::cache::Key;
 
 pub(super) struct Keys {
@@ -12,12 +12,13 @@ pub(super) struct Keys {
     inspection: Key,
 }
 
-/// A decided goal. Goals come and go, so it names its lemmas by their keys.
-#[derive(Serialize, Deserialize)]
-struct Entry {
-    answer: Answer,
-    lemmas: Vec<Key>,
-    remarks: Vec<Remark>,
+/// What is kept of a decided goal. A worker checks the evidence again; the rest only decorates its verdict.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub engine: String,
+    pub evidence: Vec<u8>,
+    pub obligations: Vec<Obligation>,
+    pub findings: Vec<Finding>,
 }
 
 fn hash(value: &impl Serialize) -> Key {
@@ -32,7 +33,13 @@ impl Keys {
         let assumed = goals.iter().zip(&claims).filter(|(goal, _)| goal.role == Role::Assumed);
         let mut assumed: Vec<(&str, &Key)> = assumed.map(|(goal, claim)| (goal.name.as_str(), claim)).collect();
         assumed.sort();
-        let shared = hash(&(env!("SALCHECK_BUILD"), system.fingerprint(), assumed, job.options.question()));
+        let shared = hash(&(
+            env!("SALCHECK_BUILD"),
+            sal_solver::z3_version(),
+            system.fingerprint(),
+            assumed,
+            job.options.question(),
+        ));
         let use_lemmas = job.options.use_lemmas;
 
         let targets = goals.iter().zip(&claims).enumerate().filter(|(_, (goal, _))| goal.role == Role::Target);
@@ -53,61 +60,39 @@ impl Keys {
 }
 
 impl Execution {
-    pub(super) fn recall_answers(&mut self) {
-        for goal in 0..self.answers.len() {
-            let Some((answer, remarks)) = self.recall(goal) else { continue };
-            self.answers[goal] = Some(answer);
-            self.publish(goal, true);
-            for remark in remarks {
-                self.show_remark(&Remark { goal: remark.goal.and(Some(goal)), ..remark });
-            }
-        }
+    pub(super) fn recall_evidence(&mut self) {
+        let Some((cache, keys)) = &self.cache else { return };
+        let recall = |(goal, key): (&sal_ir::Goal, &Key)| {
+            postcard::from_bytes(&cache.load(key).filter(|_| goal.role != Role::Assumed)?).ok()
+        };
+        self.entries = self.job.problem.goals.iter().zip(&keys.goals).map(recall).collect();
     }
 
-    /// A proof whose lemma is no longer in the file counts as a miss, since it could not be explained.
-    fn recall(&self, goal: usize) -> Option<(Answer, Vec<Remark>)> {
-        let (cache, keys) = self.cache.as_ref().filter(|_| self.job.problem.goals[goal].role != Role::Assumed)?;
-        let Entry { mut answer, lemmas, remarks } = cache.load(&keys.goals[goal])?;
-        if let Conclusion::Proved(proof) = &mut answer.conclusion {
-            let position = |lemma| (0..keys.goals.len()).find(|&other| other != goal && keys.goals[other] == lemma);
-            proof.lemmas = lemmas.into_iter().map(position).collect::<Option<_>>()?;
-        }
-        Some((answer, remarks))
-    }
-
-    pub(super) fn remember_answer(&self, goal: usize) {
-        let (Some((cache, keys)), Some(answer)) = (&self.cache, &self.answers[goal]) else { return };
-        let lemmas: Vec<Key> =
-            answer.proof().iter().flat_map(|proof| &proof.lemmas).map(|&at| keys.goals[at]).collect();
-        let is_unvetted = self.job.results[goal].is_none() && self.needs_vetting(goal);
-        // A goal that only repeats its lemma has the same key, and leaves the entry to it.
-        if answer.is_decided()
-            && !is_unvetted
-            && self.job.problem.goals[goal].role != Role::Assumed
-            && !lemmas.contains(&keys.goals[goal])
-        {
-            let remarks = self.remarks.iter().filter(|remark| remark.goal.is_none_or(|about| about == goal));
-            let entry = Entry { answer: answer.clone(), lemmas, remarks: remarks.cloned().collect() };
-            // A full disk or a read-only home only costs the next run some time.
-            let _ = cache.store(&keys.goals[goal], &entry);
-        }
-    }
-
-    pub(super) fn forget_answer(&self, goal: usize) {
+    pub(super) fn remember_evidence(&mut self, goal: usize, entry: Entry) {
         if let Some((cache, keys)) = &self.cache {
+            // A full disk or a read-only home only costs the next run some time.
+            let _ = cache.store(&keys.goals[goal], &postcard::to_stdvec(&entry).expect("entries are plain data"));
+        }
+        self.entries[goal] = Some(entry);
+    }
+
+    pub(super) fn forget_evidence(&mut self, goal: usize) {
+        if let (Some(_), Some((cache, keys))) = (self.entries[goal].take(), &self.cache) {
             cache.remove(&keys.goals[goal]);
         }
     }
 
     pub(super) fn recall_inspection(&mut self) -> bool {
-        let remarks: Option<Vec<Remark>> = self.cache.as_ref().and_then(|(cache, keys)| cache.load(&keys.inspection));
+        let stored = self.cache.as_ref().and_then(|(cache, keys)| cache.load(&keys.inspection));
+        let remarks: Option<Vec<Remark>> = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let remarks = remarks.filter(|all| all.iter().all(|it| it.goal.is_none_or(|goal| goal < self.answers.len())));
         remarks.iter().flatten().for_each(|remark| self.show_remark(remark));
         remarks.is_some()
     }
 
     pub(super) fn remember_inspection(&self, remarks: &[Remark]) {
         if let Some((cache, keys)) = &self.cache {
-            let _ = cache.store(&keys.inspection, &remarks);
+            let _ = cache.store(&keys.inspection, &serde_json::to_vec(remarks).expect("remarks are plain data"));
         }
     }
 }

@@ -4,7 +4,7 @@ mod attempt;
 mod inspect;
 mod keys;
 mod present;
-mod subproblem;
+mod roles;
 mod trials;
 mod vetting;
 
@@ -12,15 +12,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use sal_ir::{Options, Problem, Reason, Role};
+use sal_ir::{Finding, Options, Problem, Reason};
 
-use crate::answer::{Answer, Conclusion, Remark};
+use crate::answer::{Answer, Conclusion};
 use crate::cache::Cache;
 use crate::places::Places;
 use crate::worker::{Failure, Pool, Worker};
 use crate::{AssertionResult, ModuleStatistics, Update};
 use attempt::Ending;
-use keys::Keys;
+use keys::{Entry, Keys};
 use vetting::Vetting;
 
 /// How often a job looks at the clock and at its `cancelled` flag.
@@ -66,8 +66,10 @@ pub(crate) struct Execution {
     /// For each goal.
     answers: Vec<Option<Answer>>,
     vetting: Vetting,
-    /// What the engines remarked while solving.
-    remarks: Vec<Remark>,
+    /// For each goal, evidence from the cache or from an earlier order.
+    entries: Vec<Option<Entry>>,
+    /// What the engines remarked on the way to a verdict.
+    findings: Vec<Finding>,
     /// The worker of the last attempt, if it is still of use.
     worker: Option<Worker>,
     /// When the job first had a worker.
@@ -81,12 +83,13 @@ impl Execution {
         };
         Execution {
             answers: job.results.iter().map(|result| result.as_ref().and_then(refusal)).collect(),
+            entries: vec![None; job.results.len()],
             vetting: Vetting::default(),
             job,
             around,
             cache: None,
             inspected: false,
-            remarks: Vec::new(),
+            findings: Vec::new(),
             worker: None,
             started: None,
         }
@@ -94,7 +97,7 @@ impl Execution {
 
     pub fn consult_cache(&mut self) {
         self.cache = self.around.cache.clone().filter(|_| self.job.use_cache).map(|it| (it, Keys::new(&self.job)));
-        self.recall_answers();
+        self.recall_evidence();
         self.inspected = !self.job.options.hollow_checks || self.recall_inspection();
     }
 
@@ -144,6 +147,13 @@ impl Execution {
         }
         self.mark_open_targets(crate::Status::Running);
         let Ending::Lost(failure) = self.attempt(&targets, true, timeout, turn_is_over) else { return };
+        // A damaged entry of the cache may be to blame.
+        if let stored @ [_, ..] =
+            &self.open_targets().into_iter().filter(|&it| self.entries[it].is_some()).collect::<Vec<_>>()[..]
+        {
+            stored.iter().for_each(|&goal| self.forget_evidence(goal));
+            return self.solve(turn_is_over);
+        }
         let suspects = self.open_targets();
         if suspects.len() <= 1 {
             self.blame(&suspects, &failure);
@@ -184,7 +194,7 @@ impl Execution {
     }
 
     /// Takes a goal's first answer. A later one counts only if it decides what was unknown.
-    fn accept(&mut self, goal: usize, mut answer: Answer) {
+    fn accept(&mut self, goal: usize, answer: Answer) {
         if let Some(earlier) = &self.answers[goal] {
             if earlier.is_decided() && answer.is_decided() && earlier.proof().is_some() != answer.proof().is_some() {
                 return self.discredit(goal, "it was both proved and refuted");
@@ -194,33 +204,16 @@ impl Execution {
                 return;
             }
         }
-        if let Conclusion::Proved(proof) = &mut answer.conclusion {
-            self.inherit_assumptions(proof);
-        }
         self.answers[goal] = Some(answer);
-        self.publish(goal, false);
-        self.remember_answer(goal);
-    }
-
-    /// Makes sure that a proof lists whatever its lemmas take on trust.
-    fn inherit_assumptions(&self, proof: &mut sal_ir::Proof) {
-        let goals = &self.job.problem.goals;
-        let (trusted, proved) = proof.lemmas.iter().partition::<Vec<usize>, _>(|&&at| goals[at].role == Role::Assumed);
-        let inherited =
-            proved.iter().filter_map(|&lemma| self.vetting.held(lemma).or(self.answers[lemma].as_ref())?.proof());
-        proof.assumed.extend(inherited.flat_map(|lemma| lemma.assumed.iter().cloned()));
-        proof.assumed.extend(trusted.iter().map(|&lemma| goals[lemma].name.clone()));
-        proof.assumed.sort();
-        proof.assumed.dedup();
-        proof.lemmas = proved;
+        self.publish(goal);
     }
 
     /// Withdraws a goal's answer after an internal error, from the cache too.
     fn discredit(&mut self, goal: usize, message: &str) {
         self.internal_error(&format!("{}: {message}", self.job.problem.goals[goal].name));
         self.answers[goal] = Some(Answer::unknown(Reason::Crash, format!("internal error: {message}")));
-        self.publish(goal, false);
-        self.forget_answer(goal);
+        self.publish(goal);
+        self.forget_evidence(goal);
     }
 
     pub fn internal_error(&self, message: &str) {

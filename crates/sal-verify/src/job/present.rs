@@ -54,7 +54,7 @@ impl Execution {
         }
     }
 
-    pub(super) fn publish(&mut self, goal: usize, cached: bool) {
+    pub(super) fn publish(&mut self, goal: usize) {
         if self.awaits_trials(goal) {
             return;
         }
@@ -73,7 +73,9 @@ impl Execution {
                 blocked: std::mem::take(&mut result.blocked),
                 engine: answer.engine.clone().or(result.engine.take()),
                 seconds: execution.seconds(),
-                cached,
+                cached: answer.is_cached,
+                unchecked: answer.unchecked.clone(),
+                certificate_text: answer.certificate.clone(),
                 infinite_runs: execution.job.options.infinite_runs
                     && problem.goals[goal].claim.depends_on_halting_runs(&problem.system.terms),
                 obligations: answer.obligations.clone(),

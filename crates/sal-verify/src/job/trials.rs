@@ -58,7 +58,7 @@ impl Execution {
     pub(super) fn end_trials(&mut self) {
         let goals = self.awaiting_trials();
         self.job.trials.clear();
-        goals.into_iter().for_each(|goal| self.publish(goal, false));
+        goals.into_iter().for_each(|goal| self.publish(goal));
     }
 
     /// The results of one instance for the goals that wait, or `None` if it was interrupted.

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use sal_analyses::Standing;
 use sal_ir::{FindingKind, Reason, Role, Start, Term};
 
-use super::subproblem::Renumbering;
 use super::{Execution, POLL};
 use crate::TraceKind;
 use crate::answer::{Answer, Conclusion, NamedTrace, Remark};
-use crate::worker::{Order, Standing};
+use crate::worker::Order;
 
 /// The least time for a query about proofs that took next to none.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -18,8 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub(super) struct Vetting {
     /// Each proof with its goal and the time of its arrival.
     held: Vec<(usize, Answer, Instant)>,
-    /// Of the order that the worker has in hand.
-    renumbering: Option<Renumbering>,
+    has_order_out: bool,
     is_start_open: bool,
 }
 
@@ -29,28 +28,27 @@ impl Vetting {
     }
 
     pub fn order_is_done(&mut self) {
-        self.renumbering = None;
+        self.has_order_out = false;
     }
 }
 
 impl Execution {
-    pub(super) fn needs_vetting(&self, goal: usize) -> bool {
+    fn needs_vetting(&self, goal: usize) -> bool {
         let (system, claim) = (&self.job.problem.system, &self.job.problem.goals[goal].claim);
         let may_be_hidden = || !system.equations.is_empty() && claim.invariant_part(&system.terms) != Term::TRUE;
         self.vetting.is_start_open || (self.job.is_vetted && may_be_hidden())
     }
 
     /// Takes what an engine answered.
-    pub(super) fn consider(&mut self, goal: usize, mut answer: Answer) {
+    pub(super) fn consider(&mut self, goal: usize, answer: Answer) {
         let earlier = self.answers[goal].as_ref();
         let is_flawed = earlier.is_some_and(|it| matches!(it.conclusion, Conclusion::Flawed { .. }));
         let is_open = self.job.results[goal].is_some() && !earlier.is_some_and(Answer::is_decided);
         let is_held = self.vetting.held(goal).is_some();
-        match &mut answer.conclusion {
+        match &answer.conclusion {
             Conclusion::Refuted(_) if is_held => self.discredit(goal, "it was both proved and refuted"),
             _ if is_held || is_flawed => {}
-            Conclusion::Proved(proof) if is_open && self.needs_vetting(goal) => {
-                self.inherit_assumptions(proof);
+            Conclusion::Proved(_) if is_open && self.needs_vetting(goal) => {
                 self.vetting.held.push((goal, answer, Instant::now()));
             }
             _ => self.accept(goal, answer),
@@ -59,7 +57,7 @@ impl Execution {
 
     /// The next order about held proofs, if one is due. Proofs that come in quick succession share it.
     pub(super) fn vetting_order(&mut self, open: &[usize], spent: Duration, left: Duration) -> Option<Order> {
-        let (_, first, since) = self.vetting.held.first().filter(|_| self.vetting.renumbering.is_none())?;
+        let (_, first, since) = self.vetting.held.first().filter(|_| !self.vetting.has_order_out)?;
         if since.elapsed() < 2 * POLL && open.iter().any(|&goal| self.vetting.held(goal).is_none()) {
             return None;
         }
@@ -68,11 +66,11 @@ impl Execution {
         let trusted = assumed(first);
         let batch = self.vetting.held.iter().filter(|held| assumed(&held.1) == trusted);
         let batch: Vec<usize> = batch.map(|held| held.0).collect();
-        let (mut problem, renumbering) = self.subproblem(&batch, false);
+        let mut problem = self.cast(&batch, false);
         for goal in problem.goals.iter_mut().filter(|it| it.role == Role::Assumed && !trusted.contains(&it.name)) {
             goal.role = Role::Helper;
         }
-        self.vetting.renumbering = Some(renumbering);
+        self.vetting.has_order_out = true;
         Some(Order::Vet {
             problem,
             options: self.job.options.clone(),
@@ -83,7 +81,6 @@ impl Execution {
     }
 
     pub(super) fn hear_standing(&mut self, goal: usize, standing: Standing) {
-        let Some(goal) = self.vetting.renumbering.as_ref().map(|renumbering| renumbering.goal(goal)) else { return };
         let Some((_, proof, _)) = self.vetting.held.extract_if(.., |held| held.0 == goal).next() else { return };
         let answer = match standing {
             Standing::Firm => proof,
@@ -124,13 +121,11 @@ impl Execution {
         };
         let remark = Remark { kind, goal: None, origin, message: message.to_owned(), trace: None };
         self.show_remark(&remark);
-        self.remarks.push(remark);
         if start != Start::Undecided {
             self.vetting.held.clear();
             for goal in 0..self.answers.len() {
                 self.answers[goal] = Some(Answer::new_flawed(message.to_owned(), None, None));
-                self.publish(goal, false);
-                self.remember_answer(goal);
+                self.publish(goal);
             }
         }
     }

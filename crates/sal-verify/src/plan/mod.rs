@@ -116,7 +116,9 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
     let mut plan = Plan::of(&outline);
     let add = |plan: &mut Plan, result: usize, instance: Option<&str>| {
         let module = plan.results[result].module.clone();
-        match invalid_settings(&outline.file).map_or_else(|| lowering::module(&sources, instance, &module), Err) {
+        match invalid_settings(&outline.file)
+            .map_or_else(|| lowering::module(&sources, instance, &module, &outline.file.settings), Err)
+        {
             Ok(lowered) => {
                 let goal = Goal::new(module, Claim::DeadlockFree, Role::Target);
                 plan.add_job(&lowered, vec![(goal, Some(result))], settings);

@@ -1,10 +1,30 @@
 //! The settings of one place in a file, and what is wrong with them.
 
-use sal_settings::{Place, SettingError};
+use sal_settings::{EngineName, Place, SettingError};
 
 use crate::{Diagnostic, Location, Severity};
 
-pub type Settings = sal_settings::Settings<sal_ir::Engine>;
+pub type Settings = sal_settings::Settings<Engine>;
+
+/// A name from the table of engines.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Engine(pub(crate) &'static str);
+
+impl Default for Engine {
+    fn default() -> Engine {
+        Engine("auto")
+    }
+}
+
+impl EngineName for Engine {
+    fn all() -> impl Iterator<Item = Engine> {
+        sal_prove::engine_names().into_iter().map(Engine)
+    }
+
+    fn name(self) -> &'static str {
+        self.0
+    }
+}
 
 /// Advice for a misspelt `name`, if one of `candidates` is close to it.
 pub fn suggest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {

@@ -5,5 +5,5 @@ mod layer;
 pub(crate) mod project;
 
 pub(crate) use layer::Layer;
-pub use layer::{Settings, suggest};
+pub use layer::{Engine, Settings, suggest};
 pub use project::{PROJECT_FILE, project_file, stale_entries};

@@ -3,18 +3,18 @@
 //! Here the caller says everything: directives, `salcheck.toml` and the cache play no part.
 
 mod fragments;
-mod paths;
 
-use sal_ir::{Claim, Control, Engine, Goal, Options, Replayer, Role, Term};
+use std::ops::RangeInclusive;
+
+use sal_ir::{Claim, Control, Goal, Replayer, Role, Term};
 use sal_sema::{Database, File};
 
 use crate::answer::NamedTrace;
 use crate::frontend::Sources;
 use crate::lowering::{self, Lowered};
 use crate::outline::{Assertion, Outline};
-use crate::settings::{Settings, suggest};
+use crate::settings::{Engine, Settings, suggest};
 use crate::{AssertionResult, Diagnostic, Location, Plan, Report, Request, Severity, Trace, TraceKind, Verifier};
-use paths::Paths;
 
 /// A lowered module, a claim about it, and the invariants to take on trust.
 pub struct Subject {
@@ -53,7 +53,7 @@ impl Subject {
         lemmas: &[String],
         limits: &Settings,
     ) -> Result<Subject, Box<Diagnostic>> {
-        let request = Request::default();
+        let request = Request { settings: limits.clone(), ..Request::default() };
         let sources = Sources::new(db, file, &request);
         let outline = Outline::new(&sources, &request.settings);
         let find = |name: &str| {
@@ -100,7 +100,7 @@ impl Subject {
         let request = Request::default();
         let sources = Sources::new(db, file, &request);
         let location = Outline::new(&sources, &request.settings).module_location(module);
-        let lowered = lowering::module(&sources, None, module).map_err(|it| it.into_error(location.clone()))?;
+        let lowered = lowering::module(&sources, None, module, limits).map_err(|it| it.into_error(location.clone()))?;
         Subject::new(lowered, Goal::new(module, Claim::DeadlockFree, Role::Target), Vec::new(), &location, limits)
     }
 
@@ -145,40 +145,36 @@ impl Subject {
 
     /// A report with one result, from all engines. The lemmas are taken on trust.
     pub fn decide(&self, verifier: &Verifier) -> Report {
-        self.run(verifier, &self.lemmas, &self.limits)
+        self.run(verifier, &self.goal, &self.lemmas, &self.limits)
     }
 
-    /// A report with one result, from a search for a shortest counterexample of up to `depth` steps.
-    pub fn search(&self, verifier: &Verifier, depth: u32) -> Report {
-        self.run(verifier, &[], &Settings { engine: Some(Engine::Bmc), depth: Some(depth), ..self.limits.clone() })
+    /// A report with one result, from a search for a shortest counterexample with so many steps.
+    pub fn search(&self, verifier: &Verifier, steps: RangeInclusive<u32>, acyclic: bool) -> Report {
+        self.run(verifier, &self.goal, &[], &self.bounded("bmc", steps, acyclic))
     }
 
-    fn run(&self, verifier: &Verifier, lemmas: &[Goal], settings: &Settings) -> Report {
+    /// A report with one result, from k-induction up to `depth`. The lemmas are taken on trust.
+    pub fn induct(&self, verifier: &Verifier, depth: u32, acyclic: bool) -> Report {
+        self.run(verifier, &self.goal, &self.lemmas, &self.bounded("kind", 0..=depth, acyclic))
+    }
+
+    /// A report with one result, whose counterexample is any run of exactly `steps` steps.
+    pub fn run_of(&self, verifier: &Verifier, steps: u32, acyclic: bool) -> Report {
+        let no_state = Goal::invariant(&self.lowered.system.terms, &self.goal.name, Term::FALSE, Role::Target);
+        self.run(verifier, &no_state, &[], &self.bounded("bmc", steps..=steps, acyclic))
+    }
+
+    fn bounded(&self, engine: &'static str, steps: RangeInclusive<u32>, acyclic: bool) -> Settings {
+        let (engine, (least, most)) = (Some(Engine(engine)), steps.into_inner());
+        Settings { engine, least_depth: Some(least), depth: Some(most), acyclic: Some(acyclic), ..self.limits.clone() }
+    }
+
+    fn run(&self, verifier: &Verifier, goal: &Goal, lemmas: &[Goal], settings: &Settings) -> Report {
         let mut plan = Plan { results: vec![self.result.clone()], ..Plan::default() };
         let lemmas = lemmas.iter().map(|lemma| (lemma.clone(), None));
-        plan.add_job(&self.lowered, [(self.goal.clone(), Some(0))].into_iter().chain(lemmas).collect(), settings);
+        plan.add_job(&self.lowered, [(goal.clone(), Some(0))].into_iter().chain(lemmas).collect(), settings);
         plan.jobs[0].is_vetted = false;
         verifier.start(plan, drop).wait()
-    }
-
-    /// A run of `from` to `to` steps that ends in a violation of the invariant. The error says why there is no answer.
-    pub fn violation(&self, from: u32, to: u32, acyclic: bool) -> Result<Option<Trace>, String> {
-        let bad = self.lowered.system.terms.not(self.invariant().unwrap_or(Term::TRUE));
-        Ok(self.paths(acyclic).run(from, to, bad)?.map(|trace| self.present(trace, TraceKind::Counterexample)))
-    }
-
-    /// Any run of exactly `steps` steps.
-    pub fn run_of(&self, steps: u32, acyclic: bool) -> Result<Option<Trace>, String> {
-        Ok(self.paths(acyclic).run(steps, steps, Term::TRUE)?.map(|trace| self.present(trace, TraceKind::Example)))
-    }
-
-    /// A path of `depth` steps, within the lemmas, on which the invariant fails only at the end.
-    pub fn break_induction(&self, depth: u32, acyclic: bool) -> Result<Option<Trace>, String> {
-        let terms = &self.lowered.system.terms;
-        let holds = self.invariant().ok_or("only an invariant has an induction step")?;
-        let lemmas = terms.and(self.lemmas.iter().filter_map(|lemma| lemma.claim.written_invariant(terms)));
-        let path = self.paths(acyclic).break_induction(depth, holds, lemmas)?;
-        Ok(path.map(|trace| self.present(trace, TraceKind::Induction)))
     }
 
     /// Lists at most `most` of them.
@@ -188,7 +184,7 @@ impl Subject {
             return Err("the module is not finite".to_owned());
         }
         let options = self.limits.options();
-        let found = sal_finite::count_deadlocks(system, most, &options, &control(&options))?;
+        let found = sal_finite::count_deadlocks(system, most, &options, &Control::new(options.timeout))?;
         let present = |mut trace| {
             Replayer::new(system).path(&mut trace).map_err(|error| error.to_string())?;
             Ok(self.present(trace, TraceKind::Example))
@@ -201,16 +197,8 @@ impl Subject {
         self.goal.claim.written_invariant(&self.lowered.system.terms)
     }
 
-    fn paths(&self, acyclic: bool) -> Paths<'_> {
-        Paths::new(&self.lowered.system, acyclic, control(&self.limits.options()))
-    }
-
     fn present(&self, trace: sal_ir::Trace, kind: TraceKind) -> Trace {
         let Lowered { system, places, .. } = &self.lowered;
         places.trace(system, &NamedTrace::new(system, trace, kind))
     }
-}
-
-fn control(options: &Options) -> Control {
-    Control::new(options.timeout, drop)
 }

@@ -3,7 +3,9 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use sal_ir::{Event, Loss, Options, Problem, Reason, Start, System};
+use sal_analyses::Standing;
+use sal_ir::{Finding, GoalId, Obligation, Options, Problem, Role, Start, Statistics, System, Trace, Unknown};
+use sal_prove::{Proof, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,8 @@ pub(crate) enum Order {
         problem: Problem,
         options: Options,
         limit: Duration,
+        /// Evidence from earlier runs, each with its goal and its engine.
+        stored: Vec<(GoalId, String, Vec<u8>)>,
         /// First say whether the module has an initial state, and go on only if it may.
         asks_start: bool,
     },
@@ -47,15 +51,15 @@ pub(crate) enum Order {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
-    Solving(Event),
-    Inspecting(Event),
+    Solving(News),
+    Inspecting(News),
     Start(Start),
     Standing(usize, Standing),
     /// Each order but `Stop` ends with one of these four.
     Solved,
     Vetted,
     Inspected,
-    Simulated(Result<sal_ir::Trace, String>),
+    Simulated(Result<Trace, String>),
     Heartbeat {
         peak_megabytes: Option<u64>,
     },
@@ -64,12 +68,42 @@ pub(crate) enum Reply {
     Panicked(String),
 }
 
-/// Whether a proved invariant also holds of the states that types discard.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Standing {
-    Firm,
-    Broken(Loss),
-    Undecided(Reason),
+pub(crate) enum News {
+    Progress { goal: GoalId, engine: String, safe_to: u32 },
+    Checked { goal: GoalId, engine: String, checked: Box<Checked>, obligations: Vec<Obligation>, was_stored: bool },
+    Unknown { goal: GoalId, engine: String, unknown: Unknown, obligations: Vec<Obligation> },
+    Finding(Finding),
+    Statistics(Statistics),
+    InternalError { goal: Option<GoalId>, message: String },
+}
+
+/// The one message for a goal that is decided. It is made from the checker's verdict.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Checked {
+    pub conclusion: Result<Proof, Trace>,
+    pub unchecked: Vec<String>,
+    /// For the cache and for later orders, unless something is unchecked.
+    pub evidence: Option<Vec<u8>>,
+    pub certificate: Option<String>,
+}
+
+impl Checked {
+    pub(super) fn new(
+        verdict: &Verdict,
+        also_unchecked: Vec<String>,
+        (problem, goal): (&Problem, GoalId),
+        wants_certificate: bool,
+    ) -> Checked {
+        let (unchecked, goal) = ([verdict.unchecked(), &also_unchecked].concat(), &problem.goals[goal]);
+        let is_certified = wants_certificate && unchecked.is_empty() && goal.role == Role::Target;
+        Checked {
+            conclusion: verdict.conclusion().cloned().map_err(Trace::clone),
+            evidence: unchecked.is_empty().then(|| verdict.evidence().to_bytes(problem)),
+            certificate: is_certified.then(|| verdict.certificate(&problem.system.terms, &goal.name)).flatten(),
+            unchecked,
+        }
+    }
 }
 
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {

@@ -105,7 +105,7 @@ fn flag(row: &'static Row) -> Arg {
         }
         Argument::Value(_) => valued,
         Argument::OneOf(choices) => valued.value_parser(PossibleValuesParser::new(choices)),
-        Argument::Engine => valued.value_parser(PossibleValuesParser::new(sal_ir::Engine::names())),
+        Argument::Engine => valued.value_parser(PossibleValuesParser::new(sal_verify::settings::Engine::names())),
         Argument::Folder => valued.value_hint(ValueHint::DirPath),
         Argument::Actuals => valued.action(ArgAction::Append).allow_hyphen_values(true),
         Argument::Assertions => valued.action(ArgAction::Append),

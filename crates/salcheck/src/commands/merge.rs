@@ -29,7 +29,7 @@ pub fn merge(args: &Merge) -> io::Result<Exit> {
     }
     diagnostics.extend(gap_in_shards(&shards));
     parts.push(Report { diagnostics, ..Report::default() });
-    Ok(Exit::of(&printer.finish(parts, None)?))
+    Ok(Exit::of(&printer.finish(parts, None, None)?))
 }
 
 fn was_interrupted(report: &Report) -> bool {

@@ -1,10 +1,8 @@
 //! sal-bmc, sal-inf-bmc and sal-path-finder, which search to a given depth.
 
-use std::iter;
+use sal_verify::{Report, Subject, Trace};
 
-use sal_verify::{Subject, Trace};
-
-use super::invocation::{Invocation, Verdict, no_verdict, say, warn};
+use super::invocation::{Invocation, Verdict, say, warn};
 use super::options::Options;
 use super::target;
 
@@ -23,42 +21,41 @@ impl Invocation {
         if induction && !subject.is_safety() {
             warn("k-induction applies only to safety properties, so `--induction` is ignored");
         }
-        let found = match from > 0 && subject.is_invariant() {
-            true => subject.violation(from, to, acyclic).map_err(no_verdict)?.map(Box::new),
-            // A shortest counterexample is acyclic anyway.
-            false => self.search(&subject, to)?,
-        };
-        match found {
+        match self.counterexample_in(subject.search(
+            &self.verifier,
+            if subject.is_invariant() { from } else { 0 }..=to,
+            acyclic,
+        ))? {
             Some(trace) => self.say_counterexample(&trace),
             None if induction && subject.is_safety() => self.prove_safety(&subject),
             None => say(&format!("no counterexample between depths: [{from}, {to}].\n")),
         }
     }
 
-    fn search(&self, subject: &Subject, depth: u32) -> Result<Option<Box<Trace>>, String> {
-        match self.verdict(subject.search(&self.verifier, depth))? {
+    pub fn counterexample_in(&self, report: Report) -> Result<Option<Box<Trace>>, String> {
+        match self.verdict(report)? {
             Verdict::Fails(trace) => Ok(Some(trace)),
             Verdict::Holds | Verdict::NothingFound => Ok(None),
         }
     }
 
-    /// A step that holds at one depth holds at every greater one, so cheap depths go first.
     fn induct(&self, subject: &Subject) -> Result<(), String> {
         let Options { to, acyclic, ref lemmas, .. } = self.options;
-        let mut broken = None;
-        for depth in iter::successors(Some(to.min(1)), |&depth| (depth < to).then(|| to.min(depth.saturating_mul(2)))) {
-            if let Some(trace) = self.search(subject, depth)? {
-                return self.say_counterexample(&trace);
-            }
-            broken = subject.break_induction(depth, acyclic).map_err(no_verdict)?;
-            if broken.is_none() {
-                // With a false lemma, the rest of the base case can still fail.
-                let rest = if depth < to && !lemmas.is_empty() { self.search(subject, to)? } else { None };
-                return rest.map_or_else(|| self.say_proved(), |trace| self.say_counterexample(&trace));
+        let mut report = subject.induct(&self.verifier, to, acyclic);
+        let broken = report.results[0].witness.take().filter(|_| self.options.show_failed_induction);
+        match self.verdict(report)? {
+            Verdict::Fails(trace) => self.say_counterexample(&trace),
+            Verdict::Holds if lemmas.is_empty() => self.say_proved(),
+            // With a false lemma, the rest of the base case can still fail.
+            Verdict::Holds => match self.counterexample_in(subject.search(&self.verifier, 0..=to, false))? {
+                Some(trace) => self.say_counterexample(&trace),
+                None => self.say_proved(),
+            },
+            Verdict::NothingFound => {
+                say(INDUCTION_FAILED)?;
+                broken.map_or(Ok(()), |path| self.say_counterexample(&path))
             }
         }
-        say(INDUCTION_FAILED)?;
-        broken.filter(|_| self.options.show_failed_induction).map_or(Ok(()), |path| self.say_counterexample(&path))
     }
 
     /// SAL would induct on the product with an automaton of its own, so here any proof counts.
@@ -81,7 +78,7 @@ impl Invocation {
         if to == 0 {
             return Err("the depth must be at least 1".to_owned());
         }
-        match target::module(&self.db, &self.options)?.run_of(to, acyclic).map_err(no_verdict)? {
+        match self.counterexample_in(target::module(&self.db, &self.options)?.run_of(&self.verifier, to, acyclic))? {
             Some(path) => say(&style.trace(&path)),
             None => say("no path found.\n"),
         }

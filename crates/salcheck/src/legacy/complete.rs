@@ -7,9 +7,6 @@ use sal_verify::{Subject, Trace};
 use super::invocation::{Invocation, Verdict, no_verdict, say, warn};
 use super::{layout, target};
 
-/// The engines whose counterexample to an invariant is a shortest one.
-const FIND_SHORTEST: [&str; 4] = ["bmc", "kind", "bdd", "explicit"];
-
 impl Invocation {
     pub fn check_ltl(&self) -> Result<(), String> {
         if let (None, [context]) = (&self.options.qualified, &self.options.operands[..]) {
@@ -58,26 +55,17 @@ impl Invocation {
         undecided.into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// For an invariant, a shortest one.
     fn counterexample(&self, subject: &Subject) -> Result<Option<Box<Trace>>, String> {
-        let report = subject.decide(&self.verifier);
-        let is_shortest = report.results[0].engine.as_deref().is_some_and(|engine| FIND_SHORTEST.contains(&engine));
-        match self.verdict(report)? {
+        match self.verdict(subject.decide(&self.verifier))? {
             Verdict::Holds => Ok(None),
             Verdict::NothingFound => Err(no_verdict("the search ended early".to_owned())),
-            Verdict::Fails(trace) if subject.is_invariant() && !is_shortest && trace.states.len() > 1 => {
-                match self.verdict(subject.search(&self.verifier, trace.states.len() as u32 - 2)) {
-                    Ok(Verdict::Fails(shorter)) => Ok(Some(shorter)),
-                    _ => Ok(Some(trace)),
-                }
-            }
             Verdict::Fails(trace) => Ok(Some(trace)),
         }
     }
 
     pub fn check_deadlock(&self) -> Result<(), String> {
         let subject = target::module(&self.db, &self.options)?;
-        if subject.run_of(0, false).map_err(no_verdict)?.is_none() {
+        if self.counterexample_in(subject.run_of(&self.verifier, 0, false))?.is_none() {
             return Err("the module has no initial state".to_owned());
         }
         if self.counterexample(&subject)?.is_none() {

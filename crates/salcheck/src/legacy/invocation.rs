@@ -43,6 +43,7 @@ impl Invocation {
         report.diagnostics.iter().for_each(|finding| warn(&layout::message(finding)));
         let result = report.results.remove(0);
         let explanation = result.explanation();
+        result.why_unchecked().into_iter().for_each(|why| warn(&format!("the verdict was {why}")));
         if self.options.verbose {
             complain(&format!("{}: {} {explanation} ({} s)\n", result.assertion, result.status.name(), result.seconds));
         }

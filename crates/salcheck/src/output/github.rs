@@ -2,7 +2,7 @@
 
 use sal_verify::{Location, Report, Severity};
 
-use super::{describe_with_trace, passes, result_code, summary};
+use super::{describe_with_trace, is_notable, result_code, summary};
 
 fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
@@ -27,7 +27,7 @@ pub fn render(report: &Report) -> String {
     for diagnostic in &report.diagnostics {
         text += &annotation(diagnostic.severity, &diagnostic.location, &diagnostic.code, &super::with_help(diagnostic));
     }
-    for result in report.results.iter().filter(|result| !passes(result)) {
+    for result in report.results.iter().filter(|result| is_notable(result)) {
         let (code, severity) = result_code(result);
         text += &annotation(severity, &result.location, code, &describe_with_trace(result));
     }

@@ -68,7 +68,9 @@ pub fn render(report: &Report) -> String {
             body: describe_with_trace(result),
         });
         let file = portable_path(&result.location.file);
-        suites.entry(file.clone()).or_default().add(&file, &result.title(), result.seconds, fault);
+        let suite = suites.entry(file.clone()).or_default();
+        suite.warnings.extend(result.why_unchecked().map(|why| format!("{}: {why}\n", result.title())));
+        suite.add(&file, &result.title(), result.seconds, fault);
     }
     for message in &report.internal_errors {
         let fault = Fault { is_error: true, code: "internal-error", message: message.clone(), body: message.clone() };

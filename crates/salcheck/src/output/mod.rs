@@ -1,5 +1,6 @@
 //! One report, in every format.
 
+mod certificates;
 mod github;
 mod html;
 pub mod human;
@@ -82,9 +83,15 @@ fn passes(result: &AssertionResult) -> bool {
     matches!(result.status, Status::Proved | Status::Refuted) && !result.contradicts_expectation()
 }
 
-/// The rule under which CI formats file a result that does not pass.
+/// Whether CI formats must speak of it.
+fn is_notable(result: &AssertionResult) -> bool {
+    !passes(result) || !result.unchecked.is_empty()
+}
+
+/// The rule under which CI formats file a notable result.
 fn result_code(result: &AssertionResult) -> (&'static str, Severity) {
     match result.status {
+        _ if passes(result) => ("unchecked", Severity::Note),
         Status::Refuted => ("refuted", Severity::Error),
         Status::Proved => ("unexpectedly-proved", Severity::Error),
         Status::Error => ("not-checked", Severity::Error),

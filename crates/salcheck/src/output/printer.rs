@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -115,10 +115,20 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints the rest, and returns the parts as one report.
-    pub fn finish(mut self, parts: Vec<Report>, shard: Option<Shard>) -> io::Result<Report> {
+    pub fn finish(
+        mut self,
+        parts: Vec<Report>,
+        shard: Option<Shard>,
+        certificates: Option<&Path>,
+    ) -> io::Result<Report> {
         self.progress.take().inspect(|bar| bar.finish_and_clear());
         self.print_news(&parts)?;
-        let report = combine(parts);
+        let mut report = combine(parts);
+        // A merged report tells which files its results came from.
+        self.inputs.extend(report.results.iter().flat_map(|result| &result.files).cloned());
+        let door = Door::new(std::mem::take(&mut self.inputs), self.options.force);
+        let certified =
+            certificates.map_or(Ok(()), |folder| super::certificates::write(folder, &mut report.results, &door));
         match self.options.format {
             Format::Human => self.print(&self.human.ending(&report, &summary(&report)))?,
             Format::Json => print_plain(&json::render(&report, shard))?,
@@ -130,13 +140,9 @@ impl<'a> Printer<'a> {
             complain(&format!("internal error: {}\n", printable(message)));
         }
         if let Some(path) = &self.options.report {
-            // A merged report tells which files its results came from.
-            let sources = report.results.iter().flat_map(|result| &result.files).cloned();
-            self.inputs.extend(sources);
-            let door = Door::new(std::mem::take(&mut self.inputs), self.options.force);
             door.open(path)?.write(seal(Kind::Html, &html::render(&report)).as_bytes())?;
         }
-        Ok(report)
+        certified.map(|()| report)
     }
 }
 

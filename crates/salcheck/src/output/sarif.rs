@@ -6,7 +6,7 @@ use std::path::Path;
 use sal_verify::{Location, Report, Severity, Trace};
 use serde_json::{Value, json};
 
-use super::{describe, passes, result_code, table, with_help};
+use super::{describe, is_notable, result_code, table, with_help};
 
 fn uri(path: &Path) -> String {
     let encode = |byte: u8| match byte {
@@ -72,7 +72,7 @@ pub fn render(report: &Report) -> String {
         finding["relatedLocations"] = related.collect();
         findings.push(finding);
     }
-    for result in report.results.iter().filter(|result| !passes(result)) {
+    for result in report.results.iter().filter(|result| is_notable(result)) {
         let (code, severity) = result_code(result);
         findings.push(finding(code, severity, &result.location, &describe(result), result.trace.as_ref()));
     }

@@ -53,7 +53,7 @@ function show({ name, assertions, result }: ToProof): void {
     return;
   }
   const look = lookOf(assertion);
-  const { assumed = [], invariant, obligations = [], module, instance, cached } = result ?? {};
+  const { assumed = [], unchecked, invariant, obligations = [], module, instance, cached } = result ?? {};
   const about = [
     module && `About ${module}`,
     instance && `in the instance {${instance}}`,
@@ -84,6 +84,7 @@ function show({ name, assertions, result }: ToProof): void {
       look === "proved" &&
       html("p", { class: "dim" }, "It rests on no lemma, and no other result rests on it."),
     section("Assumed", "The result holds only if these do.", formulas(assumed)),
+    section("Not checked", "No evidence confirms this result.", formulas(unchecked)),
     section("Invariant", "The proof found these facts about every reachable state.", formulas(invariant)),
     obligations.length > 0 &&
       section("Obligations", "Each is about one component alone.", html("div", {}, ...obligations.map(obligation))),

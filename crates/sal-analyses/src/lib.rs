@@ -1,0 +1,11 @@
+//! Questions about a model that are answered by posing goals to the scheduler. Nothing here knows an engine.
+
+mod desk;
+mod hollow;
+mod undefined;
+mod vetting;
+
+pub use desk::Desk;
+pub use hollow::inspect;
+pub use undefined::simplified;
+pub use vetting::{Standing, look_at_lost_states, start, start_by_all_means};

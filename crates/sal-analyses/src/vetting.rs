@@ -1,0 +1,96 @@
+//! What a proof rests on: whether the module has a run, and whether a type hides a violation.
+
+use std::time::Duration;
+
+use sal_ir::{Claim, Control, Goal, Lenient, Loss, Problem, Reason, Role, Start, System, Term};
+use sal_solver::{Answer, Solver};
+use serde::{Deserialize, Serialize};
+
+use crate::desk::Desk;
+
+/// Whether a proved invariant also holds of the states that types discard.
+#[derive(Serialize, Deserialize)]
+pub enum Standing {
+    Firm,
+    Broken(Loss),
+    Undecided(Reason),
+}
+
+/// Asks a solver, unless an initial state is plain to see.
+pub fn start(system: &System, patience: Duration, control: &Control) -> Start {
+    if system.has_obvious_start() {
+        return Start::Exists;
+    }
+    system.start(|formula| match Solver::quick(&system.terms, control).check_within(&[formula], patience) {
+        Answer::Sat => Some(true),
+        Answer::Unsat => (Solver::new(&system.terms, control).check(&[formula]) == Answer::Unsat).then_some(false),
+        Answer::Unknown => None,
+    })
+}
+
+/// Asks the finite engines too, since a proof of theirs may rest on a contradiction that the solver cannot find.
+pub fn start_by_all_means(desk: Desk, system: &System, patience: Duration) -> Start {
+    let goals = vec![Goal::new("", Claim::Formula(Term::FALSE), Role::Target)];
+    let mut problem = Problem { system: system.clone(), goals };
+    problem.system.equations.clear();
+    problem.drop_idle_constants();
+    match start(system, patience, desk.control) {
+        Start::Undecided if sal_finite::is_finite(&problem.system) && system.generic.is_none() => {
+            let has_all_constants = problem.system.rigid == system.rigid;
+            match desk.ask(problem, patience).remove(0) {
+                Some(Ok(verdict)) if verdict.conclusion().is_ok() => Start::NoState,
+                Some(Ok(_)) if has_all_constants => Start::Exists,
+                _ => Start::Undecided,
+            }
+        }
+        settled => settled,
+    }
+}
+
+/// Tells for each target, which has been proved, whether a lost state breaks it. Helpers are not taken to hold.
+pub fn look_at_lost_states(
+    desk: Desk,
+    Problem { system, goals }: &Problem,
+    patience: Duration,
+    tell: impl Fn(usize, Standing),
+) {
+    let (terms, control) = (&system.terms, desk.control);
+    let mut open: Vec<usize> = (0..goals.len()).filter(|&goal| goals[goal].role == Role::Target).collect();
+    let Some(lenient) = Lenient::of(system) else { return open.iter().for_each(|&goal| tell(goal, Standing::Firm)) };
+    if !lenient.has_all_lost_states() {
+        return open.iter().for_each(|&goal| tell(goal, Standing::Undecided(Reason::NeedsInstance)));
+    }
+
+    let facts = goals.iter().filter(|goal| goal.role != Role::Helper).map(|goal| goal.claim.invariant_part(terms));
+    let glance = control.child(if sal_finite::is_finite(system) { patience / 8 } else { patience * 2 });
+    let mut solver = Solver::new(terms, &glance);
+    solver.assert(terms.or(lenient.one_step(terms.and(facts))));
+    let mut goals = goals.clone();
+    open.retain(|&goal| {
+        let holds = goals[goal].claim.invariant_part(terms);
+        let is_firm = holds == Term::TRUE || solver.check(&[lenient.breaks(holds)]) == Answer::Unsat;
+        if is_firm {
+            goals[goal].role = Role::Known;
+            tell(goal, Standing::Firm);
+        }
+        !is_firm
+    });
+    if open.is_empty() {
+        return;
+    }
+
+    let derived = lenient.problem(&goals);
+    let mut verdicts = desk.ask(derived.clone(), Duration::MAX);
+    for goal in open {
+        let standing = match verdicts[goal].take() {
+            Some(Ok(verdict)) => match verdict.conclusion() {
+                Ok(_) => Standing::Firm,
+                Err(run) => Standing::Broken(lenient.loss(&derived.goals[goal], run.clone())),
+            },
+            _ if control.should_stop() => Standing::Undecided(Reason::Timeout),
+            Some(Err(unknown)) => Standing::Undecided(unknown.reason),
+            None => Standing::Undecided(Reason::Incomplete),
+        };
+        tell(goal, standing);
+    }
+}

@@ -1,0 +1,105 @@
+//! The questions to Z3 that an invariant comes down to.
+
+use rustc_hash::FxHashMap;
+use sal_ir::{Control, Induction, Sort, System, Term, Terms, Var, VarId, VarKind};
+use sal_solver::{Answer, Solver};
+
+/// A system in its plainest encoding. Equal ones mean the same, since terms are shared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Formulas {
+    pub state: Term,
+    pub init: Term,
+    /// That step 1 is a predecessor of step 0, with the choices made at step 1.
+    step_back: Term,
+}
+
+impl Formulas {
+    pub fn of(system: &System) -> Formulas {
+        let terms = &system.terms;
+        let step_back = terms.substitute(system.step_formula(), |var, step| Some(terms.var_at(var, 1 - step)));
+        Formulas { state: system.state_formula(), init: system.init_formula(), step_back }
+    }
+}
+
+/// That no path of `steps` steps has each formula true so many steps before its end.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Query {
+    pub system: Formulas,
+    pub steps: u32,
+    pub formulas: Vec<(Term, u32)>,
+}
+
+impl Query {
+    /// With the path among the formulas.
+    pub fn spelt_out(&self) -> Vec<(Term, u32)> {
+        let states = (0..=self.steps).map(|step| (self.system.state, step));
+        let steps = (0..self.steps).map(|step| (self.system.step_back, step));
+        states.chain(steps).chain(self.formulas.iter().copied()).collect()
+    }
+}
+
+/// For each length below its depth, that no run of that length breaks the induction's formulas.
+pub(crate) fn base_cases(terms: &Terms, system: Formulas, induction: &Induction) -> impl Iterator<Item = Query> {
+    let broken = terms.not(terms.and(induction.formulas.iter().copied()));
+    (0..induction.depth).map(move |steps| Query { system, steps, formulas: vec![(system.init, steps), (broken, 0)] })
+}
+
+/// Take the shortest run on which any formula of `inductions` fails, and the first induction that fails there.
+/// All of them hold in the states before, those before it hold in that state too, and no state repeats. So this
+/// query excludes the run, unless a base case does.
+pub(crate) fn step(of: &System, system: Formulas, inductions: &[Induction], index: usize) -> Query {
+    let (terms, Induction { depth, uses, acyclic, ends_all_runs, .. }) = (&of.terms, &inductions[index]);
+    let all = |index: usize| terms.and(inductions[index].formulas.iter().copied());
+    let mut formulas = vec![if *ends_all_runs { (system.init, *depth) } else { (terms.not(all(index)), 0) }];
+    for &used in uses.iter().chain([&index]) {
+        let holds = all(used);
+        formulas.extend((u32::from(used >= index)..=*depth).map(|step| (holds, step)));
+    }
+    if *acyclic {
+        formulas.push((of.all_distinct(*depth), 0));
+    }
+    Query { system, steps: *depth, formulas }
+}
+
+/// Z3, with the paths of one system. A step binds only while it is assumed, since a path may end in a deadlock.
+pub(crate) struct Paths {
+    terms: Terms,
+    solver: Solver,
+    system: Option<Formulas>,
+    link: VarId,
+    length: u32,
+    shifted: FxHashMap<u32, FxHashMap<Term, Term>>,
+}
+
+impl Paths {
+    pub fn new(terms: &Terms, control: &Control) -> Paths {
+        let link = terms.declare(Var::new("link", Sort::BOOL, VarKind::Choice));
+        let solver = Solver::new(terms, control);
+        Paths { terms: terms.clone(), solver, system: None, link, length: 0, shifted: FxHashMap::default() }
+    }
+
+    pub fn ask(&mut self, query: &Query, control: &Control) -> Answer {
+        let terms = &self.terms;
+        if self.system.replace(query.system) != Some(query.system) {
+            self.solver.reset();
+            self.solver.assert(query.system.state);
+            self.length = 0;
+        }
+        if self.length < query.steps {
+            let step = terms.and([terms.var(self.link), query.system.step_back, terms.shift(query.system.state, 1)]);
+            let linked = terms.implies(terms.next(self.link), step);
+            (self.length..query.steps).for_each(|step| self.solver.assert_at(linked, step));
+            self.length = query.steps;
+        }
+        let mut assumptions =
+            vec![terms.var_at(self.link, query.steps), terms.not(terms.var_at(self.link, query.steps + 1))];
+        for &(formula, by) in &query.formulas {
+            let memo = self.shifted.entry(by).or_default();
+            assumptions.push(terms.substitute_with(formula, memo, |var, step| Some(terms.var_at(var, step + by))));
+        }
+        if assumptions.contains(&Term::FALSE) {
+            return Answer::Unsat;
+        }
+        self.solver.check_within(&assumptions, control.remaining())
+    }
+}

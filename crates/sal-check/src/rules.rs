@@ -1,0 +1,113 @@
+//! Derives the problems that a rule makes of a claim, and sees that the rule applies.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use sal_ir::rules::cut::{Canonical, Cutter, narrowed, split};
+use sal_ir::rules::{self, TemporalPart, any_length};
+use sal_ir::{Claim, Control, IndexInduction, Options, Piece, Rule, System, Term};
+
+use crate::derivation::{Derivation, Derived, are_about_a_state};
+use crate::flows;
+use crate::verdict::Failure;
+
+pub(crate) fn misapplied(rule: &Rule) -> Failure {
+    Failure::rejected(format!("{} does not apply", rule.name()))
+}
+
+pub(crate) fn derive(
+    rule: &Rule,
+    system: &System,
+    claim: &Claim,
+    options: &Options,
+    control: &Control,
+) -> Result<Derivation, Failure> {
+    let derivation = match (rule, claim, claim.invariant(&system.terms)) {
+        (Rule::Flows { given, reading, stages }, ..) => {
+            flows::derive((system, claim), (given, reading, stages), options, control)?
+        }
+        _ if system.has_flows() => None,
+        (Rule::AnyLength { given, confined, stages }, _, Some(holds)) => {
+            for_any_length(system, holds, given, confined, stages)
+        }
+        _ if system.generic.is_some() => None,
+        (&Rule::Temporal { fair_rounds }, &Claim::Formula(formula), _) => {
+            temporal(system, formula, fair_rounds, options)
+        }
+        (Rule::Conformance, Claim::Implements(specification), _) => {
+            let problems = vec![Derived::new(rules::conformance(system, specification), true)];
+            Some(Derivation { problems, ..Derivation::default() })
+        }
+        (Rule::Cut { given, pieces }, _, Some(holds)) => cut(system, holds, given, pieces, control),
+        _ => None,
+    };
+    derivation.ok_or_else(|| misapplied(rule))
+}
+
+fn temporal(system: &System, formula: Term, fair_rounds: u64, options: &Options) -> Option<Derivation> {
+    let derive = |part| {
+        let derived = match part {
+            TemporalPart::BadPrefix => rules::no_bad_prefix(system, formula),
+            TemporalPart::Halting => rules::no_halting_violation(system, formula, system.enabled_formula()),
+            TemporalPart::Endless => rules::fair_rounds_at_most(system, formula, fair_rounds),
+        };
+        Some(Derived::new(derived?, false))
+    };
+    let parts = rules::temporal_parts(&system.terms, formula, options.infinite_runs)
+        .filter(|_| !system.terms.has_ctl(formula))?;
+    Some(Derivation { problems: parts.into_iter().map(derive).collect::<Option<_>>()?, ..Derivation::default() })
+}
+
+fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: &Control) -> Option<Derivation> {
+    let (terms, system) = (&system.terms, narrowed(system));
+    let (cutter, mut derivation) = (Cutter::new(&system), Derivation::default());
+    let mut facts: FxHashSet<Term> = given.iter().flat_map(|&lemma| split(terms, lemma)).collect();
+    are_about_a_state(&system, pieces.iter().flat_map(|piece| piece.claims.iter().flatten()).copied()).then_some(())?;
+    for Piece { bases, also, assumes, claims } in pieces {
+        // Only to let others have the core: the queries will see that the time is up.
+        control.should_stop();
+        (bases.iter().all(|&base| base < cutter.bases.len()) && assumes.iter().all(|it| facts.contains(it)))
+            .then_some(())?;
+        let formulas: Vec<Term> = claims.iter().map(|conjuncts| terms.and(conjuncts.iter().copied())).collect();
+        let copy = Canonical::new(&cutter.cut(bases, also).assuming(assumes).system, &formulas);
+        let originals = Rc::new(copy.originals);
+        for &claim in &copy.claims {
+            let derived = Derived::new((copy.system.clone(), Claim::always(terms, claim)), true);
+            derivation.problems.push(Derived { originals: Some(originals.clone()), ..derived });
+        }
+        facts.extend(claims.iter().flatten());
+        derivation.established.extend(claims.iter().flatten());
+    }
+    split(terms, holds).iter().all(|conjunct| facts.contains(conjunct)).then_some(derivation)
+}
+
+fn for_any_length(
+    generic: &System,
+    holds: Term,
+    given: &[Term],
+    confined: &[bool],
+    stages: &[IndexInduction],
+) -> Option<Derivation> {
+    let (terms, mut derivation) = (&generic.terms, Derivation::default());
+    let established: Vec<Term> = stages.iter().flat_map(|stage| stage.invariants.iter().copied()).collect();
+    (generic.generic.is_some()
+        && established.contains(&holds)
+        && are_about_a_state(generic, established.iter().copied()))
+    .then_some(())?;
+    let mut impossible: Vec<Term> = any_length::overlaps(generic).into_iter().map(|(overlap, _)| overlap).collect();
+    let mut confined = confined.iter().copied();
+    let system = any_length::confined(generic, &mut |strays| {
+        let is_confined = confined.next() == Some(true);
+        impossible.extend(is_confined.then_some(strays));
+        is_confined
+    });
+    derivation.problems.extend(impossible.into_iter().map(|formula| Derived::impossible(terms, formula)));
+    let mut known = given.to_vec();
+    for stage in stages {
+        let step = any_length::step(&system, &known, stage);
+        let derived = |&claim: &Term| Derived::new((step.system.clone(), Claim::always(terms, claim)), false);
+        derivation.problems.extend(step.claims.iter().map(derived));
+        known.extend(&stage.invariants);
+    }
+    Some(Derivation { established, ..derivation })
+}

@@ -1,0 +1,144 @@
+//! Where a system has a successor, with as few quantifiers as its assignments allow.
+
+use std::rc::Rc;
+
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use crate::{Linear, Op, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
+
+/// How many conjuncts may be visited before the cases that are left stay under their quantifiers.
+const EFFORT: usize = 500_000;
+
+impl System {
+    /// Holds of the states that have a successor.
+    pub fn enabled_formula(&self) -> Term {
+        self.some_successor(self.step_formula())
+    }
+
+    /// That some choices and some next state satisfy `step`.
+    pub(crate) fn some_successor(&self, step: Term) -> Term {
+        let terms = &self.terms;
+        let body = terms.and([step, terms.shift(self.state_formula(), 1)]);
+        Elimination { terms, unknowns: FxHashMap::default(), known: FxHashMap::default(), effort: EFFORT }.of(body)
+    }
+}
+
+impl Terms {
+    /// The next values and choices that a term reads.
+    fn unknowns(&self, term: Term) -> impl Iterator<Item = Term> {
+        let is_unknown = |&(var, step): &(VarId, u32)| step == 1 || self.info(var).kind == VarKind::Choice;
+        self.timed_vars([term]).into_iter().filter(is_unknown).map(|(var, step)| self.var_at(var, step))
+    }
+
+    /// The conjuncts of a step, joined where they share a next value or a choice.
+    pub fn independent_parts(&self, conjuncts: Vec<Term>) -> Vec<Vec<Term>> {
+        let (mut groups, mut first_user) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
+        for (at, &conjunct) in conjuncts.iter().enumerate() {
+            for unknown in self.unknowns(conjunct) {
+                groups.union(*first_user.entry(unknown).or_insert(at), at);
+            }
+        }
+        let mut parts = vec![Vec::new(); conjuncts.len()];
+        conjuncts.into_iter().enumerate().for_each(|(at, conjunct)| parts[groups.find_mut(at)].push(conjunct));
+        parts.retain(|part| !part.is_empty());
+        parts
+    }
+}
+
+struct Elimination<'a> {
+    terms: &'a Terms,
+    unknowns: FxHashMap<Term, Rc<[Term]>>,
+    known: FxHashMap<Term, Term>,
+    effort: usize,
+}
+
+impl Elimination<'_> {
+    fn unknowns(&mut self, term: Term) -> Rc<[Term]> {
+        let terms = self.terms;
+        self.unknowns.entry(term).or_insert_with(|| terms.unknowns(term).collect()).clone()
+    }
+
+    fn of(&mut self, formula: Term) -> Term {
+        if let Some(&known) = self.known.get(&formula) {
+            return known;
+        }
+        let solved = self.solved(formula);
+        let conjuncts = self.terms.conjuncts(solved);
+        let groups: Vec<Term> =
+            self.terms.independent_parts(conjuncts).into_iter().map(|group| self.by_cases(group)).collect();
+        let result = self.terms.and(groups);
+        self.known.insert(formula, result);
+        result
+    }
+
+    /// Replaces each unknown that a conjunct equates with a known value. Its bounds are among the conjuncts.
+    fn solved(&mut self, mut formula: Term) -> Term {
+        let terms = self.terms;
+        loop {
+            let conjuncts = terms.conjuncts(formula);
+            self.effort = self.effort.saturating_sub(conjuncts.len());
+            let mut values: FxHashMap<Term, Term> = FxHashMap::default();
+            for conjunct in conjuncts {
+                if let [unknown] = self.unknowns(conjunct)[..]
+                    && let Some(value) = solution(terms, conjunct, unknown).filter(|&it| self.unknowns(it).is_empty())
+                {
+                    values.entry(unknown).or_insert(value);
+                }
+            }
+            if values.is_empty() {
+                return formula;
+            }
+            formula = terms.rewrite(formula, &mut values, |term| term);
+        }
+    }
+
+    fn by_cases(&mut self, mut group: Vec<Term>) -> Term {
+        let terms = self.terms;
+        let whole = terms.and(group.iter().copied());
+        if self.unknowns(whole).is_empty() {
+            return whole;
+        }
+        // The commands of a module that reads no next value have the fewest unknowns, and fix those of the others.
+        let choices = (0..group.len()).filter(|&at| *terms.op(group[at]) == Op::Or).collect::<Vec<_>>();
+        match choices.into_iter().min_by_key(|&at| self.unknowns(group[at]).len()) {
+            Some(at) if self.effort > 0 => {
+                let cases = terms.args(group.remove(at));
+                let case = |&case: &Term| self.of(terms.and(group.iter().copied().chain([case])));
+                terms.or(cases.iter().map(case).collect::<Vec<_>>())
+            }
+            _ => self.quantified(whole),
+        }
+    }
+
+    fn quantified(&mut self, body: Term) -> Term {
+        let terms = self.terms;
+        let bind = |&unknown: &Term| {
+            let (var, _) = terms.as_var(unknown).expect("an unknown is a variable");
+            (unknown, terms.helper(Var { kind: VarKind::Bound, ..terms.info(var).clone() }, var.index()))
+        };
+        let bound: Vec<(Term, VarId)> = self.unknowns(body).iter().map(bind).collect();
+        let mut renaming = bound.iter().map(|&(unknown, var)| (unknown, terms.var(var))).collect();
+        let body = terms.rewrite(body, &mut renaming, |term| term);
+        bound.iter().rev().fold(body, |body, &(_, var)| terms.exists(var, body))
+    }
+}
+
+/// A value of the sort of `unknown` that `formula` says it equals.
+fn solution(terms: &Terms, formula: Term, unknown: Term) -> Option<Term> {
+    let value = match (terms.op(formula), terms.args(formula)) {
+        _ if formula == unknown => Term::TRUE,
+        (Op::Not, &[negated]) if negated == unknown => Term::FALSE,
+        (Op::Not, &[negated]) if terms.sort(unknown) == Sort::BOOL && *terms.op(negated) == Op::Eq => {
+            terms.not(solution(terms, negated, unknown)?)
+        }
+        (Op::Eq, &[one, other] | &[other, one]) if one == unknown => other,
+        (Op::Eq, &[left, right]) if terms.sort(left).is_numeric() => {
+            let mut rest = Linear::difference(terms, left, right);
+            let factor = rest.parts.remove(&unknown)?;
+            terms.scale(&(Rational::NEG_ONE / factor), rest.to_term(terms))
+        }
+        _ => return None,
+    };
+    (terms.sort(value) == terms.sort(unknown) || terms.sort(unknown) == Sort::REAL).then_some(value)
+}

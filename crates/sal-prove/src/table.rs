@@ -1,0 +1,189 @@
+//! The engines. Of two that are due at once, the earlier starts first.
+
+use std::time::Duration;
+
+use sal_ir::ClaimKind::{self, Ctl, Deadlock, Implements, Initial, Invariant, Ltl};
+use sal_search::{Board, passes};
+
+use crate::row::{Row, Situation};
+
+/// How long the finite engines work alone on a finite model.
+const FINITE_HEAD_START: Duration = Duration::from_millis(500);
+
+/// From this many base modules on, the compositional engine does not let the others go first.
+const HUGE: usize = 100;
+
+/// An engine for finite models, which gives the BDDs a moment to settle what is easy.
+const fn finite(name: &'static str, run: fn(&Board)) -> Row {
+    let joins_after = |it: &Situation| Duration::from_millis(if it.is_chosen("auto") { 15 } else { 0 });
+    Row { claims: &[Invariant, Deadlock], takes: |it| it.is_finite, joins_after, ..Row::new(name, run) }
+}
+
+/// An engine for systems with flows. Most of them are settled by the first before the others would have got going.
+const fn flows(name: &'static str, run: fn(&Board)) -> Row {
+    let joins_after = |_: &Situation| Duration::from_millis(150);
+    Row { claims: &ClaimKind::ALL, takes: has_flows, joins_after, ..Row::new(name, run) }
+}
+
+fn has_flows(situation: &Situation) -> bool {
+    situation.problem.system.has_flows() && situation.problem.system.generic.is_none()
+}
+
+fn may_split(situation: &Situation) -> bool {
+    let is_worthwhile = situation.bases >= sal_compose::WORTH_SPLITTING && situation.options.depth.is_none();
+    situation.is_discrete && (is_worthwhile || situation.is_chosen("compositional"))
+}
+
+fn before_splitting(situation: &Situation) -> Duration {
+    Duration::from_millis(if situation.bases >= HUGE || situation.is_chosen("compositional") { 0 } else { 300 })
+}
+
+/// An engine for any discrete system, which works through an SMT solver.
+const fn smt(name: &'static str, run: fn(&Board)) -> Row {
+    Row { takes: |it| it.is_discrete, joins_after: |it| behind_finite(it, 0), ..Row::new(name, run) }
+}
+
+/// One that `auto` leaves out when it is given a depth, which asks for the engines that have one.
+const fn unbounded(name: &'static str, run: fn(&Board)) -> Row {
+    Row { takes: |it| it.is_discrete && (it.options.depth.is_none() || !it.is_chosen("auto")), ..smt(name, run) }
+}
+
+/// An engine that is chosen by name starts at once. Only those of SMT can use an assumption.
+fn behind_finite(situation: &Situation, milliseconds: u64) -> Duration {
+    match (situation.is_chosen("auto"), situation.is_finite && !situation.has_assumptions) {
+        _ if situation.is_chosen("bmc") && is_for_sat(situation) => Duration::MAX,
+        (false, _) => Duration::ZERO,
+        (true, true) => FINITE_HEAD_START + Duration::from_millis(milliseconds),
+        (true, false) => Duration::from_millis(milliseconds),
+    }
+}
+
+/// For what the finite engines do better: it waits until they have given up.
+fn after_finite(situation: &Situation, milliseconds: u64) -> Duration {
+    let has_rival =
+        (situation.is_chosen("auto") && situation.is_finite) || (situation.is_chosen("bmc") && is_for_sat(situation));
+    if has_rival { Duration::MAX } else { Duration::from_millis(milliseconds) }
+}
+
+/// Whether bounded search is for the SAT solver, and for the SMT solver only if the encoding refuses the model.
+fn is_for_sat(situation: &Situation) -> bool {
+    let Situation { is_finite, options, .. } = *situation;
+    is_finite && options.least_depth == 0 && (options.solver.is_none() || situation.is_chosen("auto"))
+}
+
+const EVERY_SMT: &[&str] = &["auto", "bmc", "kind", "pdr", "invgen", "spacer"];
+const SMT_PROVERS: &[&str] = &["auto", "kind", "pdr", "invgen", "spacer"];
+
+pub const ENGINES: &[Row] = &[
+    Row {
+        chosen_by: &["auto", "bdd"],
+        claims: &[Invariant, Initial, Deadlock, Ltl, Ctl],
+        takes: |it| it.is_finite || (it.is_discrete && it.is_chosen("bdd")),
+        share: 12,
+        trusted: true,
+        ..Row::new("bdd", sal_finite::bdd)
+    },
+    Row { takes: |it| it.is_finite && it.options.por != Some(true), ..finite("kind", sal_finite::induction) },
+    Row {
+        chosen_by: &["auto", "explicit"],
+        claims: &[Invariant, Initial, Deadlock],
+        takes: |it| if it.is_chosen("auto") { it.is_finite && it.options.por != Some(true) } else { it.is_discrete },
+        trusted: true,
+        ..finite("explicit", sal_finite::explicit)
+    },
+    Row {
+        chosen_by: &["auto", "bmc"],
+        claims: &[Invariant, Initial, Deadlock, Ltl],
+        takes: is_for_sat,
+        ..finite("bmc", sal_finite::bmc)
+    },
+    Row {
+        claims: &[Invariant, Deadlock, Ltl],
+        takes: |it| it.is_finite && it.options.por.is_none(),
+        ..finite("bmc+por", sal_finite::reduced_bmc)
+    },
+    // Spacer only says that there is a counterexample, and the others need their base cases.
+    Row { chosen_by: &["auto", "bmc", "kind", "invgen", "spacer"], ..smt("bmc", sal_smt::bmc) },
+    Row { chosen_by: &["auto", "kind", "invgen"], ..smt("kind", sal_smt::induction) },
+    Row {
+        chosen_by: &["auto", "pdr"],
+        passes: &[passes::constants],
+        joins_after: |it| behind_finite(it, 60),
+        share: 4,
+        ..unbounded("pdr", sal_smt::pdr)
+    },
+    Row {
+        chosen_by: &["auto", "invgen"],
+        joins_after: |it| behind_finite(it, 200),
+        share: 4,
+        ..unbounded("invgen", sal_smt::invgen)
+    },
+    Row { joins_after: |it| behind_finite(it, 400), share: 1, ..unbounded("simulation", sal_smt::simulation) },
+    Row {
+        chosen_by: &["auto", "spacer"],
+        passes: &[passes::constants],
+        joins_after: |it| behind_finite(it, 1000),
+        ..unbounded("spacer", sal_smt::spacer)
+    },
+    Row { chosen_by: EVERY_SMT, claims: &[Initial], ..smt("bmc", sal_smt::initially) },
+    Row {
+        chosen_by: EVERY_SMT,
+        claims: &[Ltl],
+        joins_after: |it| after_finite(it, 0),
+        share: 6,
+        ..smt("bmc", sal_smt::lassos)
+    },
+    Row {
+        chosen_by: SMT_PROVERS,
+        claims: &[Ltl],
+        joins_after: |it| after_finite(it, 50),
+        share: 12,
+        ..smt("auto", sal_smt::liveness)
+    },
+    Row {
+        chosen_by: EVERY_SMT,
+        claims: &[Deadlock],
+        joins_after: |it| after_finite(it, 0),
+        share: 12,
+        ..smt("auto", sal_smt::deadlock)
+    },
+    Row {
+        chosen_by: &[],
+        claims: &[Implements],
+        takes: |it| it.is_discrete,
+        share: 12,
+        ..Row::new("auto", sal_compose::implements)
+    },
+    Row {
+        chosen_by: &["auto", "compositional"],
+        takes: may_split,
+        joins_after: before_splitting,
+        share: 48,
+        ..Row::new("compositional", sal_compose::run_if_spread)
+    },
+    Row {
+        takes: may_split,
+        joins_after: before_splitting,
+        share: 4,
+        ..Row::new("compositional", sal_compose::run_if_local)
+    },
+    Row {
+        chosen_by: &[],
+        claims: &ClaimKind::ALL,
+        takes: |it| it.problem.system.generic.is_some(),
+        ..Row::new("any-length", sal_compose::any_length)
+    },
+    Row {
+        chosen_by: &["auto", "bmc", "kind"],
+        joins_after: |_| Duration::ZERO,
+        share: 16,
+        ..flows("hybrid", sal_hybrid::bounded)
+    },
+    Row { share: 12, trusted: true, ..flows("boxes", sal_hybrid::boxes) },
+    Row { chosen_by: &[], share: 2, ..flows("hybrid", sal_hybrid::general) },
+    Row {
+        takes: |it| has_flows(it) && !it.options.hybrid.opt && it.problem.system.rigid.is_empty(),
+        share: 2,
+        ..flows("simulation", sal_hybrid::simulation)
+    },
+];

@@ -1,0 +1,22 @@
+//! The engines that work through an SMT solver, on systems of any size that have no flows.
+
+mod bmc;
+mod deadlock;
+mod features;
+mod induction;
+mod invgen;
+mod lasso;
+mod liveness;
+mod pdr;
+mod simulation;
+mod spacer;
+
+pub use bmc::{initially, run as bmc};
+pub use deadlock::run as deadlock;
+pub use induction::run as induction;
+pub use invgen::run as invgen;
+pub use lasso::run as lassos;
+pub use liveness::run as liveness;
+pub use pdr::run as pdr;
+pub use simulation::run as simulation;
+pub use spacer::{export_chc, run as spacer};

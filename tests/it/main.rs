@@ -1,0 +1,33 @@
+//! Tests of the real binary.
+
+mod any_length;
+#[cfg(target_os = "linux")]
+mod bad_days;
+mod cache;
+mod check;
+mod compositional;
+mod evidence;
+mod examples;
+mod files;
+mod finite;
+mod finite_runs;
+mod flows;
+mod formats;
+mod hollow;
+mod hybrid;
+#[cfg(target_os = "linux")]
+mod inputs;
+mod language;
+mod legacy;
+#[cfg(target_os = "linux")]
+mod limits;
+mod lsp;
+mod meaning;
+#[cfg(unix)]
+mod outputs;
+mod random_flows;
+mod reference;
+mod settings;
+mod shards;
+mod support;
+mod verdicts;
