@@ -1,7 +1,6 @@
 //! Names in comments: the assertions that proof scripts and directives mention.
 
-use crate::occurrence::Occurrence;
-use sal_sema::{Database, File, Instance, Namespace, Part, Res, Symbol};
+use sal_sema::{Database, DeclId, File, Namespace};
 use sal_settings::{Argument, Place, directive};
 use sal_syntax::{SyntaxKind, TextRange, TextSize, tokenize};
 
@@ -10,7 +9,7 @@ pub(crate) fn takes_assertions(directive_name: &str) -> bool {
     Place::File.rows().any(|row| row.argument == Argument::Assertions && row.name.eq_ignore_ascii_case(name))
 }
 
-pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
+pub(crate) fn mentions(db: &Database, file: File) -> Vec<(TextRange, DeclId)> {
     let text = db.text(file);
     let comments = tokenize(text).filter(|(kind, _)| *kind == SyntaxKind::Comment);
     let in_directives = comments.flat_map(|(_, range)| names_in_directive(text, range));
@@ -18,11 +17,7 @@ pub(crate) fn occurrences(db: &Database, file: File) -> Vec<Occurrence<'_>> {
         in_directives.filter_map(|range| Some((range, db.member(file, Namespace::Assertion, &text[range])?.decl)));
     let in_scripts =
         db.proof_scripts(file).iter().flat_map(|it| it.mentions()).filter_map(|it| Some((it.range, it.decl?)));
-    let occurrence = |(range, decl): (TextRange, _)| {
-        let res = Res::Symbol(Symbol { decl, part: Part::Whole }, Instance::Current);
-        Occurrence { file, range, text: &text[range], res, place: None }
-    };
-    in_directives.chain(in_scripts).map(occurrence).collect()
+    in_directives.chain(in_scripts).collect()
 }
 
 fn names_in_directive(text: &str, comment: TextRange) -> Vec<TextRange> {

@@ -2,7 +2,7 @@
 
 use crate::{Access, SymbolKind, comments, tree};
 use sal_sema::hir::{self, ContextParam, NameId};
-use sal_sema::{Builtin, Database, DeclId, DeclKind, File, Origin, Part, Res, Signature, StateVar, Symbol};
+use sal_sema::{Builtin, Database, DeclId, DeclKind, File, Instance, Origin, Part, Res, Signature, StateVar, Symbol};
 use sal_syntax::{SyntaxKind as K, TextRange, TextSize};
 
 #[derive(Clone, Copy)]
@@ -34,10 +34,19 @@ pub(crate) fn in_decl<'db>(
     })
 }
 
+fn in_comments(db: &Database, file: File) -> Vec<Occurrence<'_>> {
+    let text = db.text(file);
+    let occurrence = |(range, decl): (TextRange, _)| {
+        let res = Res::Symbol(Symbol { decl, part: Part::Whole }, Instance::Current);
+        Occurrence { file, range, text: &text[range], res, place: None }
+    };
+    comments::mentions(db, file).into_iter().map(occurrence).collect()
+}
+
 /// The occurrences in `file` whose text is `wanted`, in the order of the text.
 pub(crate) fn in_file(db: &Database, file: File, wanted: impl Fn(&str) -> bool) -> Vec<Occurrence<'_>> {
     let mut found: Vec<_> = all_decls(db, file).flat_map(|decl| in_decl(db, decl, &wanted)).collect();
-    found.extend(comments::occurrences(db, file).into_iter().filter(|it| wanted(it.text)));
+    found.extend(in_comments(db, file).into_iter().filter(|it| wanted(it.text)));
     // An actual of a context is read both as a value and as a type, and only one reading has a meaning.
     found.sort_by_key(|it| (it.range.start(), it.res == Res::None));
     found.dedup_by_key(|it| it.range);
@@ -47,7 +56,7 @@ pub(crate) fn in_file(db: &Database, file: File, wanted: impl Fn(&str) -> bool) 
 pub(crate) fn at(db: &Database, file: File, offset: TextSize) -> Option<Occurrence<'_>> {
     let token = tree::token_at(&db.parse(file).syntax(), offset)?;
     match token.kind() {
-        K::Comment => comments::occurrences(db, file).into_iter().find(|it| it.range.contains_inclusive(offset)),
+        K::Comment => in_comments(db, file).into_iter().find(|it| it.range.contains_inclusive(offset)),
         K::Ident => in_decl(db, db.decl_at(file, token.text_range().start()), |it| it == token.text())
             .filter(|it| it.range == token.text_range())
             .min_by_key(|it| it.res == Res::None),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{remainder, truncated_quotient};
-use crate::{Assignment, Decide, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
+use crate::{Assignment, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
 
 /// Quantifiers over larger domains go to the solver.
 const ENUMERATE_UP_TO: u64 = 1 << 12;
@@ -11,6 +11,9 @@ const ENUMERATE_UP_TO: u64 = 1 << 12;
 /// The value depends on a variable that has none, or on a binder over an infinite type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Undecided;
+
+/// Decides a formula with no free variable, for quantifiers over infinite types.
+pub type Decide<'a> = &'a dyn Fn(Term) -> Option<bool>;
 
 /// Evaluates terms over one state or one step, remembering subterms.
 pub struct Evaluator<'a> {

@@ -5,7 +5,6 @@
 
 mod acyclic;
 pub mod address_space;
-mod algebraic;
 mod arithmetic;
 mod blocked;
 mod build;
@@ -40,28 +39,27 @@ mod undefined;
 mod value;
 mod walk;
 
-pub use algebraic::Algebraic;
 pub use constants::Constants;
 pub use control::{Control, Interrupt, Turn};
 pub use dashu_base as number_traits;
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig as Rational;
-pub use eval::{Evaluator, Undecided};
+pub use eval::{Decide, Evaluator, Undecided};
 pub use evidence::{Evidence, Exhaustion, Flight, Induction, Landing};
 pub use job::{Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Problem, Role, Specification};
 pub use linear::Linear;
 pub use losses::{Lenient, Loss, risky_equations};
 pub use monitor::Monitor;
 pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
-pub use replay::{Decide, ReplayError, Replayer};
+pub use replay::{ReplayError, Replayer};
 pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
 pub use sort::{Constructor, Sort, SortKind};
 pub use start::Start;
 pub use system::{
-    Base, Branch, Command, Constraint, ConstraintKind, Equation, Flow, Generic, Hazard, HazardKind, Origin, Process,
-    Section, System,
+    Base, Branch, Command, Constraint, ConstraintKind, Equation, Flow, Generic, Hazard, HazardKind, Process, Section,
+    System, Undefined,
 };
-pub use term::{Node, Op, Temporal, Term, Terms, Var, VarId, VarKind};
+pub use term::{Node, Op, Origin, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};
-pub use undefined::{Exposure, Readers, Undefined};
-pub use value::Value;
+pub use undefined::{Exposure, Readers};
+pub use value::{Algebraic, Value};

@@ -4,13 +4,10 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use crate::eval::differ;
+use crate::eval::{Decide, differ};
 use crate::normal_form::{Formula, Formulas, Node};
 use crate::{Assignment, Claim, Command, Evaluator, Fired, Op, Process, Rational, System, Temporal};
 use crate::{Term, Trace, Undecided, Value, VarId, VarKind};
-
-/// Decides a formula with no free variable, for quantifiers over infinite types.
-pub type Decide<'a> = &'a dyn Fn(Term) -> Option<bool>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReplayError {

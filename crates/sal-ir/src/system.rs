@@ -2,11 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fired, Term, Terms, VarId};
-
-/// An index into the source map that lowering keeps beside the system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Origin(pub u32);
+use crate::{Fired, Origin, Term, Terms, VarId};
 
 /// A *state* gives each of `vars` a value within its bounds such that `definitions` and `constraints` hold.
 /// There is a step between two states when `process` has one. Nothing stutters by itself, and a variable that no
@@ -26,7 +22,7 @@ pub struct System {
     /// What the types of other constants say. It bears on nothing here, unless it cannot be met.
     pub unused_axioms: Vec<Constraint>,
     /// Those of `vars` and `rigid` that stand for the results of partial operations.
-    pub undefined: Vec<crate::Undefined>,
+    pub undefined: Vec<Undefined>,
     /// `var = term` in every state. Each term reads no variable that is defined here at its own place or later;
     /// cyclic and `IN` definitions are `constraints`. No command controls a defined variable.
     pub definitions: Vec<(VarId, Term)>,
@@ -39,6 +35,15 @@ pub struct System {
     /// them, and only of a system as it was lowered.
     pub equations: Vec<Equation>,
     pub generic: Option<Generic>,
+}
+
+/// What one partial operation yields on some operands outside its domain.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Undefined {
+    /// The variables, each with a value of its sort. They are rigid if the operands are.
+    pub leaves: Vec<(VarId, Term)>,
+    /// The constraint or axiom that keeps them within the operation's result type, or `TRUE`.
+    pub fits: Term,
 }
 
 /// Marks a system that stands for every instance of a parametric context, whose parameters are rigid variables.

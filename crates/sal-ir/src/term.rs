@@ -7,7 +7,7 @@ use dashmap::mapref::entry::Entry;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{IBig, Origin, Rational, Sort, SortKind, Value};
+use crate::{IBig, Rational, Sort, SortKind};
 
 /// A term of one [`Terms`] arena. Equal terms have equal ids, and a term's id is above its operands'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,6 +42,10 @@ pub enum VarKind {
     /// Bound by a quantifier or a lambda. Each binder has its own.
     Bound,
 }
+
+/// An index into the source map that lowering keeps beside the system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Origin(pub u32);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Var {
@@ -253,16 +257,6 @@ impl Terms {
                 u64::try_from(size.max(IBig::ZERO)).ok()
             }
             _ => None,
-        }
-    }
-
-    /// The value at `index`, counting from 0, of a variable that has a [`Terms::domain_size`].
-    pub fn domain_value(&self, var: VarId, index: u64) -> Value {
-        let var = self.info(var);
-        match &var.low {
-            Some(low) => Value::Num((low + IBig::from(index)).into()),
-            None if var.sort == Sort::BOOL => Value::Bool(index == 1),
-            None => Value::Enum(var.sort, index as u32),
         }
     }
 

@@ -4,18 +4,8 @@
 //! like any other, so whatever holds of all runs holds whatever those values are.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
-use crate::{Claim, Evaluator, Op, Problem, System, Term, Terms, Trace, VarId};
-
-/// What one partial operation yields on some operands outside its domain.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Undefined {
-    /// The variables, each with a value of its sort. They are rigid if the operands are.
-    pub leaves: Vec<(VarId, Term)>,
-    /// The constraint or axiom that keeps them within the operation's result type, or `TRUE`.
-    pub fits: Term,
-}
+use crate::{Claim, Evaluator, Op, Problem, System, Term, Terms, Trace, Undefined, VarId};
 
 /// Conditions that hold at least where an undefined value has an effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

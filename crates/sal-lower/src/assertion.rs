@@ -6,9 +6,8 @@ use sal_ir::{Claim, Generic, Goal, Problem, Role, System, Term};
 use sal_sema::hir::{self, BinaryOp, ContextParam, Decl, Expr, ExprId, ModuleId, Node};
 use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
 
-use crate::env::{Actual, Env, InstanceId, Scope};
 use crate::lowerer::{Lowerer, Result};
-use crate::shape::{Shape, ShapeKind};
+use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind};
 use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such

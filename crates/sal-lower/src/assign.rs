@@ -5,10 +5,9 @@ use sal_ir::{Command, Flow, Sort, SortKind, Term, Var, VarId, VarKind};
 use sal_sema::Res;
 use sal_sema::hir::{Def, DefId, ExprId, Lhs};
 
-use crate::env::Env;
 use crate::function::Selector;
 use crate::lowerer::{Lowerer, Result};
-use crate::value::Val;
+use crate::value::{Env, Val};
 
 /// A simple definition, with the variables of the enclosing FORALLs bound.
 pub(crate) struct Simple<'db> {

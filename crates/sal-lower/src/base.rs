@@ -5,10 +5,9 @@ use sal_ir::{Base, Command, Constraint, ConstraintKind, Fired, Term, Var, VarId,
 use sal_sema::hir::{self, BaseModule, CommandId, DefId, Section, VarClass};
 
 use crate::assign::Assignments;
-use crate::env::{Env, Scope, Slot};
 use crate::frames::Wired;
 use crate::lowerer::{Lowerer, Result};
-use crate::shape::Shape;
+use crate::value::{Env, Scope, Shape, Slot};
 use crate::wire::{Draft, Position};
 
 /// A guarded command, with the indices of the enclosing multi-commands bound.

@@ -1,20 +1,8 @@
 //! What the types of variables ensure, so that an operation that is plainly within its domain needs no check.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Linear, Op, Rational, Term};
 
-use crate::lowerer::Lowerer;
-
-/// The least and the greatest value of a number, where they are known.
-type Interval = [Option<Rational>; 2];
-
-#[derive(Default)]
-pub(crate) struct Granted {
-    /// For each sum of multiples, a constant that makes it non-negative wherever it is used.
-    sums: FxHashMap<Linear, Rational>,
-    formulas: FxHashSet<Term>,
-    intervals: std::cell::RefCell<FxHashMap<Term, Interval>>,
-}
+use crate::lowerer::{Interval, Lowerer};
 
 impl Lowerer<'_> {
     /// Records a formula that holds wherever its variables are used.

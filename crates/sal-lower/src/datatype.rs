@@ -4,9 +4,8 @@ use sal_ir::{Constructor, HazardKind, SortKind, Term};
 use sal_sema::hir;
 use smol_str::SmolStr;
 
-use crate::env::Env;
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{TyKind, Val};
+use crate::value::{Env, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     pub fn define_datatype(&mut self, env: &Env<'db>, data: usize, constructors: &[hir::Constructor]) -> Result<()> {

@@ -6,10 +6,9 @@ use sal_sema::hir::{BinaryOp, BinderId, Expr, ExprId, Step, UnaryOp};
 use sal_sema::{Builtin, Res};
 use smol_str::SmolStr;
 
-use crate::env::{Actual, Env};
 use crate::function::Selector;
 use crate::lowerer::{Lowerer, MAX_NUMBER_BITS, Result};
-use crate::value::{Fun, TyKind, Val};
+use crate::value::{Actual, Env, Fun, TyKind, Val};
 
 impl<'db> Lowerer<'db> {
     pub fn eval(&mut self, env: &Env<'db>, id: ExprId) -> Result<Val<'db>> {

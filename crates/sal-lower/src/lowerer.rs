@@ -2,15 +2,13 @@
 use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Constraint, HazardKind, Origin, Sort, Term, Terms, Undefined, VarId};
+use sal_ir::{Constraint, HazardKind, Linear, Origin, Rational, Sort, Term, Terms, Undefined, VarId};
 use sal_sema::hir::{ContextRefId, ExprId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
-use crate::bounds::Granted;
 use crate::budget::{Budget, Recursion};
-use crate::env::{Actual, Env, InstanceId};
-use crate::instances::{Reads, Word};
-use crate::value::{Datatype, Ty, Val};
+use crate::value::{Actual, Datatype, Env, InstanceId, Ty, Val};
+use crate::words::{Reads, Word};
 use crate::{Refusal, RefusalKind, SourceMap};
 
 /// Finite types with more values are treated as infinite ones.
@@ -39,6 +37,17 @@ pub(crate) struct Call<'db> {
     pub _function_and_argument: [Val<'db>; 2],
     pub result: Val<'db>,
     pub hazards: Vec<Hazard>,
+}
+
+/// The least and the greatest value of a number, where they are known.
+pub(crate) type Interval = [Option<Rational>; 2];
+
+#[derive(Default)]
+pub(crate) struct Granted {
+    /// For each sum of multiples, a constant that makes it non-negative wherever it is used.
+    pub sums: FxHashMap<Linear, Rational>,
+    pub formulas: FxHashSet<Term>,
+    pub intervals: std::cell::RefCell<FxHashMap<Term, Interval>>,
 }
 
 pub(crate) struct Lowerer<'db> {

@@ -5,9 +5,8 @@ use sal_ir::{Constraint, ConstraintKind, Op, Sort, SortKind, Term, VarId, VarKin
 use sal_sema::hir::{Decl, Node};
 use sal_sema::{Namespace, Part, Res};
 
-use crate::env::Env;
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{Ty, TyKind, Val};
+use crate::value::{Env, Ty, TyKind, Val};
 
 /// Contexts that instantiate each other may have instances without end.
 const MAX_UNUSED_INSTANCES: usize = 1_000;

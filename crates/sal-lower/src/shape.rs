@@ -1,57 +1,10 @@
 //! The first pass over a module expression: which variables each part has, and of which types.
 
-use std::rc::Rc;
+use sal_sema::Res;
+use sal_sema::hir::{BinderId, Composition, Decl, Module, ModuleId, Node, VarClass, VarDecl};
 
-use sal_sema::hir::{BaseModule, BinderId, Composition, Decl, Module, ModuleId, Node, Rename, VarClass, VarDecl};
-use sal_sema::{DeclId, Res};
-use smol_str::SmolStr;
-
-use crate::env::Env;
 use crate::lowerer::{Lowerer, Result};
-use crate::types::record_type;
-use crate::value::{Ty, TyKind, Val};
-
-#[derive(Clone)]
-pub(crate) struct Variable<'db> {
-    pub name: SmolStr,
-    pub class: VarClass,
-    pub ty: Ty<'db>,
-    pub declared_at: (DeclId, Node),
-}
-
-pub(crate) struct Shape<'db> {
-    pub vars: Vec<Variable<'db>>,
-    pub env: Env<'db>,
-    pub id: ModuleId,
-    pub kind: ShapeKind<'db>,
-}
-
-pub(crate) enum ShapeKind<'db> {
-    Base(&'db BaseModule),
-    /// An instance of a declared module, as the user would write it.
-    Named(String, Rc<Shape<'db>>),
-    Pair(Composition, Rc<[Shape<'db>; 2]>),
-    /// Each instance with its index. If `is_generic`, one instance stands for all.
-    Multi {
-        composition: Composition,
-        instances: Vec<(Val<'db>, Shape<'db>)>,
-        is_generic: bool,
-    },
-    Hide(Rc<Shape<'db>>),
-    Rename(&'db [Rename], Rc<Shape<'db>>),
-    /// The variables that it adds come first.
-    With(usize, Rc<Shape<'db>>),
-}
-
-impl<'db> Shape<'db> {
-    pub fn var(&self, name: &str) -> Option<&Variable<'db>> {
-        self.vars.iter().find(|var| var.name == name)
-    }
-
-    pub fn state_type(&self) -> Ty<'db> {
-        record_type(self.vars.iter().map(|var| (var.name.clone(), var.ty.clone())).collect())
-    }
-}
+use crate::value::{Env, Shape, ShapeKind, Ty, TyKind, Val, Variable};
 
 impl<'db> Lowerer<'db> {
     pub fn shape(&mut self, env: &Env<'db>, id: ModuleId) -> Result<Shape<'db>> {

@@ -4,9 +4,8 @@ use sal_ir::{Rational, Sort, Term};
 use sal_sema::hir::ContextParam;
 use sal_sema::{Database, File};
 
-use crate::env::Actual;
 use crate::lowerer::Lowerer;
-use crate::value::{TyKind, Val};
+use crate::value::{Actual, TyKind, Val};
 
 /// How many values each parameter takes.
 const SIZES: usize = 4;

@@ -3,11 +3,9 @@
 use sal_ir::{IBig, Linear, Op, Rational, Sort, SortKind, Term, Var, VarKind};
 use sal_sema::hir::{BinderId, Decl, Type, TypeDef, TypeId};
 use sal_sema::{BuiltinType, Res};
-use smol_str::SmolStr;
 
-use crate::env::{Actual, Env};
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{Brand, Datatype, Fun, Ty, TyKind, Val};
+use crate::value::{Actual, Brand, Datatype, Env, Fun, Ty, TyKind, Val, record_type};
 
 impl<'db> Lowerer<'db> {
     pub fn ty(&mut self, env: &Env<'db>, id: TypeId) -> Result<Ty<'db>> {
@@ -146,12 +144,6 @@ impl<'db> Lowerer<'db> {
         self.types.insert(key, ty.clone());
         Ok(ty)
     }
-}
-
-pub(crate) fn record_type<'db>(mut fields: Vec<(SmolStr, Ty<'db>)>) -> Ty<'db> {
-    fields.sort_by(|one, other| one.0.cmp(&other.0));
-    let (names, types): (Vec<SmolStr>, _) = fields.into_iter().unzip();
-    TyKind::Product(Some(names.into()), types).intern()
 }
 
 /// The subtype predicates of `ty` over another base.

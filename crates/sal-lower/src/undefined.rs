@@ -5,10 +5,9 @@ use std::rc::Rc;
 use sal_ir::{Constraint, ConstraintKind, Exposure, Problem, Term, Undefined, VarId, VarKind};
 use sal_sema::hir::{Expr, Node, TypeId};
 
-use crate::env::Env;
-use crate::instances::Word;
 use crate::lowerer::{Lowerer, MAX_DOMAIN, Result};
-use crate::value::{Fun, Outside, Ty, TyKind, Val};
+use crate::value::{Env, Fun, Outside, Ty, TyKind, Val};
+use crate::words::Word;
 
 /// How much of an operation's text names its value in a trace.
 const NAME_UP_TO: usize = 60;

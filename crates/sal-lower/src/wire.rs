@@ -7,11 +7,9 @@ use sal_ir::{Constraint, ConstraintKind, Origin, Process, Specification, System,
 use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
-use crate::env::{Env, Scope, Slot};
 use crate::frames::Wired;
 use crate::lowerer::{Lowerer, Result};
-use crate::shape::{Shape, ShapeKind};
-use crate::value::Val;
+use crate::value::{Env, Scope, Shape, ShapeKind, Slot, Val};
 
 /// A system being put together.
 pub(crate) struct Draft {

@@ -6,9 +6,9 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{ExecuteCommandParams, Location, MessageType, Url};
 
 use crate::diagnostics;
-use crate::proofs::diagnostics::steps;
 use crate::proofs::findings;
 use crate::proofs::sources::Sources;
+use crate::proofs::steps::steps;
 use crate::protocol::{AbstractionParams, FindingParams, ModuleParams, ResultParams, VersionedResult, VersionedText};
 use crate::server::Server;
 use crate::state::refusal;

@@ -4,6 +4,7 @@
 //! analyst checks documents after each change and alone decides which verdicts survive it; the planner starts runs.
 
 mod analysis;
+mod analyst;
 mod capabilities;
 mod commands;
 mod diagnostics;
@@ -52,7 +53,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
         .custom_method("sal/deadlock", Server::deadlock)
         .custom_method("sal/abstraction", Server::abstraction)
         .finish();
-    start("analyst", analysis::run, service.inner().shared.clone())?;
+    start("analyst", analyst::run, service.inner().shared.clone())?;
     start("planner", proofs::planner::run, service.inner().shared.clone())?;
 
     // tower-lsp would go on after `exit` until its input closes.

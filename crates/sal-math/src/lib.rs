@@ -7,6 +7,7 @@ pub mod number;
 pub mod polyhedron;
 pub mod polynomial;
 pub mod roots;
+mod row;
 pub mod spectrum;
 
 pub use dashu_int::{IBig, UBig};

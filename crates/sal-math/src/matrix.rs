@@ -3,35 +3,7 @@
 use crate::Rational;
 
 use super::polynomial::Polynomial;
-
-pub type Row = Vec<Rational>;
-
-pub fn unit(size: usize, index: usize) -> Row {
-    let mut row = vec![Rational::ZERO; size];
-    row[index] = Rational::ONE;
-    row
-}
-
-pub fn is_zero(row: &[Rational]) -> bool {
-    row.iter().all(Rational::is_zero)
-}
-
-pub fn scaled(row: &[Rational], factor: &Rational) -> Row {
-    row.iter().map(|entry| entry * factor).collect()
-}
-
-/// `target += factor * row`
-pub fn add_multiple(target: &mut [Rational], factor: &Rational, row: &[Rational]) {
-    if !factor.is_zero() {
-        for (target, entry) in target.iter_mut().zip(row).filter(|(_, entry)| !entry.is_zero()) {
-            *target += factor * entry;
-        }
-    }
-}
-
-pub fn leading(row: &[Rational]) -> Option<usize> {
-    row.iter().position(|entry| !entry.is_zero())
-}
+pub use super::row::{Row, add_multiple, is_zero, leading, scaled, unit};
 
 /// `row * matrix`. Missing rows of the matrix count as zero.
 pub fn times(row: &[Rational], matrix: &[Row]) -> Row {

@@ -2,7 +2,7 @@
 
 use crate::Rational;
 
-use super::matrix::{add_multiple, scaled};
+use super::row::{add_multiple, scaled};
 
 /// Coefficients from the constant upward, with no zero at the end.
 #[derive(Clone, Debug, PartialEq, Eq)]

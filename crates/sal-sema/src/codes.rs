@@ -1,6 +1,21 @@
 //! The code of every diagnostic, whichever crate reports it. `docs/diagnostics.md` is generated from this table.
 
-use crate::Severity;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
 
 macro_rules! codes {
     ($([$topic:literal] $($variant:ident $name:literal $severity:ident $explanation:literal)*)*) => {

@@ -1,25 +1,8 @@
 //! The one form that every error and warning takes, whichever crate finds it.
 
 use crate::hir::Node;
-use crate::{Code, Database, DeclId, File, Namespace, Origin};
+use crate::{Code, Database, DeclId, File, Namespace, Origin, Severity};
 use sal_syntax::{SyntaxError, SyntaxErrorKind, TextRange};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Severity {
-    Error,
-    Warning,
-    Note,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
-    }
-}
 
 /// Bytes of a file's decoded text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,9 +1,9 @@
 //! The database and its inputs: files from disk or from an editor, and where contexts are sought.
 
-use crate::outline::context_name;
 use rustc_hash::FxHashMap;
 use sal_syntax::{MAX_FILE_SIZE, Parse, Reparser};
 use salsa::{Durability, Setter};
+use smol_str::SmolStr;
 use std::io::{self, Read};
 use std::panic::AssertUnwindSafe;
 use std::path::{Component, Path, PathBuf};
@@ -296,6 +296,16 @@ impl Database {
         }
         is_new
     }
+}
+
+#[salsa::tracked]
+pub(crate) fn parse(db: &dyn Db, file: File) -> Parse {
+    db.files().reparse(file)
+}
+
+#[salsa::tracked]
+pub(crate) fn context_name(db: &dyn Db, file: File) -> Option<SmolStr> {
+    Some(parse(db, file).tree().context()?.name()?.text().into())
 }
 
 /// An absolute path without `.` and `..`. Links stay as the user named them, unless a `..` leads out of one.

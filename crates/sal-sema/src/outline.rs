@@ -1,12 +1,12 @@
 //! A file cut into declarations. This is where an edit stops spreading: only the piece that differs is built again.
 
 use crate::File;
-use crate::files::Db;
+use crate::files::{Db, parse};
 use crate::hir::{self, Body, Ranges, RelativeRanges};
 use ::line_index::LineIndex;
 use rustc_hash::FxHashMap;
 use sal_syntax::ast::{self, AstNode};
-use sal_syntax::{Expected, GreenNode, Parse, SyntaxError, SyntaxErrorKind, SyntaxKind, SyntaxNode, TextSize};
+use sal_syntax::{Expected, GreenNode, SyntaxError, SyntaxErrorKind, SyntaxKind, SyntaxNode, TextSize};
 use smol_str::SmolStr;
 
 /// A declaration. It keeps its id while its text changes or moves.
@@ -56,18 +56,8 @@ impl Outline {
 }
 
 #[salsa::tracked]
-pub(crate) fn parse(db: &dyn Db, file: File) -> Parse {
-    db.files().reparse(file)
-}
-
-#[salsa::tracked]
 pub(crate) fn line_index(db: &dyn Db, file: File) -> LineIndex {
     LineIndex::new(db.files().text(file))
-}
-
-#[salsa::tracked]
-pub(crate) fn context_name(db: &dyn Db, file: File) -> Option<SmolStr> {
-    Some(parse(db, file).tree().context()?.name()?.text().into())
 }
 
 pub(crate) fn header(db: &dyn Db, file: File) -> DeclId {

@@ -2,6 +2,7 @@
 
 use crate::check::{check, example_actual};
 use crate::diagnostic::Span;
+use crate::files;
 use crate::hir::{self, Body, ContextRefId, Node, Ranges};
 use crate::outline::{self, DeclKind};
 use crate::scope::{Namespace, scope};
@@ -12,7 +13,7 @@ use sal_syntax::{Parse, TextRange, TextSize};
 
 impl Database {
     pub fn parse(&self, file: File) -> &Parse {
-        outline::parse(self, file)
+        files::parse(self, file)
     }
 
     pub fn line_index(&self, file: File) -> &LineIndex {
@@ -21,7 +22,7 @@ impl Database {
 
     /// The name in the context's header.
     pub fn context_name(&self, file: File) -> Option<&str> {
-        outline::context_name(self, file).as_deref()
+        files::context_name(self, file).as_deref()
     }
 
     /// The pseudo-declaration that holds the context's name and parameters: its body is a [`hir::Decl::Header`].

@@ -3,7 +3,7 @@
 //! They are hints about what once worked, never facts.
 
 use crate::files::Db;
-use crate::outline::parse;
+use crate::files::parse;
 use crate::{Code, Database, DeclId, DeclKind, Diagnostic, Edit, File, Namespace, closest_name};
 use sal_syntax::{SyntaxKind, TextRange, TextSize};
 use smol_str::SmolStr;

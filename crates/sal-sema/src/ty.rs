@@ -1,7 +1,6 @@
-//! Types, and when two of them fit together.
+//! Types, when two of them fit together, and how they change from one instance to another.
 
 use crate::hir::BinaryOp;
-use crate::signature::{Arg, Substitution};
 use crate::{BuiltinType, DeclId, Origin, Value};
 use dashu_ratio::RBig;
 use smol_str::SmolStr;
@@ -72,6 +71,19 @@ pub struct Field {
     pub name: SmolStr,
     pub ty: Ty,
     pub origin: Origin,
+}
+
+/// An actual of a context or a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Arg {
+    Type(Ty),
+    Value(Value),
+}
+
+impl Arg {
+    pub(crate) fn as_type(&self) -> Option<&Ty> {
+        if let Arg::Type(ty) = self { Some(ty) } else { None }
+    }
 }
 
 /// How wide a numeric type is.
@@ -305,6 +317,45 @@ impl Ty {
             TyKind::Like(base) => TyKind::Like(ty(base)),
         };
         Self::new(kind, self.0.name.clone())
+    }
+}
+
+/// Actuals for the parameters of headers and modules, all put in at once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Substitution(Vec<(DeclId, Arc<[Arg]>)>);
+
+impl Substitution {
+    pub fn and(mut self, owner: DeclId, args: Arc<[Arg]>) -> Self {
+        if !args.is_empty() {
+            self.0.push((owner, args));
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn get(&self, owner: DeclId, index: u32) -> Option<&Arg> {
+        self.0.iter().find(|it| it.0 == owner)?.1.get(index as usize)
+    }
+
+    pub fn ty(&self, owner: DeclId, index: u32) -> Option<&Ty> {
+        self.get(owner, index)?.as_type()
+    }
+
+    pub fn value(&self, value: &Value) -> Value {
+        value.replace(|atom| match self.get(atom.owner, atom.index)? {
+            Arg::Value(value) => Some(value.clone()),
+            Arg::Type(_) => None,
+        })
+    }
+
+    pub fn arg(&self, arg: &Arg) -> Arg {
+        match arg {
+            Arg::Type(ty) => Arg::Type(ty.substitute(self)),
+            Arg::Value(value) => Arg::Value(self.value(value)),
+        }
     }
 }
 

@@ -8,16 +8,16 @@ mod error;
 mod format;
 mod kind;
 mod lexer;
+mod parsed;
 mod parser;
 
 pub use error::{Expected, SyntaxError, SyntaxErrorKind};
 pub use format::{FormatError, format};
 pub use kind::SyntaxKind;
 pub use lexer::{is_identifier, tokenize};
+pub use parsed::Parse;
 pub use parser::Reparser;
 pub use rowan::{GreenNode, TextRange, TextSize};
-
-use ast::AstNode;
 
 /// How deep brackets, conditionals, binders and prefix operators may nest.
 pub const MAX_NESTING: usize = 500;
@@ -58,30 +58,6 @@ impl From<SyntaxKind> for rowan::SyntaxKind {
 pub type SyntaxNode = rowan::SyntaxNode<Sal>;
 pub type SyntaxToken = rowan::SyntaxToken<Sal>;
 pub type SyntaxElement = rowan::SyntaxElement<Sal>;
-
-/// A tree and its syntax errors. It can be sent between threads.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parse {
-    green: GreenNode,
-    errors: Vec<SyntaxError>,
-}
-
-impl Parse {
-    /// The root, a [`SyntaxKind::SourceFile`].
-    pub fn syntax(&self) -> SyntaxNode {
-        SyntaxNode::new_root(self.green.clone())
-    }
-
-    /// The typed view of the root.
-    pub fn tree(&self) -> ast::SourceFile {
-        ast::SourceFile::cast(self.syntax()).expect("the root is a source file")
-    }
-
-    /// The errors, in the order of the text.
-    pub fn errors(&self) -> &[SyntaxError] {
-        &self.errors
-    }
-}
 
 /// Parses a file.
 pub fn parse(text: &str) -> Parse {

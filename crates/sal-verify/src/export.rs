@@ -3,9 +3,9 @@
 use sal_ir::{Goal, Problem, Role};
 use sal_sema::{Database, File};
 
-use crate::frontend::Sources;
 use crate::outline::Outline;
 use crate::settings::suggest;
+use crate::sources::Sources;
 use crate::{Diagnostic, Request, Severity, lowering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,16 +11,19 @@ mod cache;
 mod export;
 mod frontend;
 mod job;
+mod location;
 mod lowering;
 mod outline;
 mod places;
 mod plan;
 mod queue;
 mod report;
+mod request;
 pub mod settings;
 mod shard;
 mod simulation;
 mod source;
+mod sources;
 mod subject;
 mod survey;
 mod trace;
@@ -31,11 +34,10 @@ pub use abstraction::{Abstraction, FlowHover, FlowVariant, Keep, abstraction, fl
 pub use basis::Basis;
 pub use export::{ExportFormat, Exported, export};
 pub use frontend::{file_settings, files_read, front_end_diagnostics, settings_diagnostics};
-pub use plan::{Plan, Request, plan, plan_deadlock};
-pub use report::{
-    AssertionResult, Diagnostic, Expectation, FileText, Location, ModuleStatistics, Note, Report, Severity, Status,
-    Update,
-};
+pub use location::{FileText, Location};
+pub use plan::{Plan, plan, plan_deadlock};
+pub use report::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Note, Report, Severity, Status, Update};
+pub use request::Request;
 pub use shard::Shard;
 pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;

@@ -7,10 +7,10 @@ use sal_ir::{Goal, Reason, System};
 use sal_lower::{Budget, Lowering, RefusalKind};
 use sal_sema::DeclId;
 
-use crate::frontend::Sources;
 use crate::outline::Assertion;
 use crate::places::Places;
 use crate::settings::Settings;
+use crate::sources::Sources;
 use crate::{Diagnostic, Location, Severity};
 
 pub(crate) struct Lowered {

@@ -7,9 +7,9 @@ use sal_sema::{DeclId, DeclKind, ProofScript};
 use sal_syntax::ast::{self, AstNode};
 use sal_syntax::{SyntaxNode, TextSize};
 
-use crate::frontend::Sources;
 use crate::settings::project::Project;
 use crate::settings::{Layer, Settings, directives, suggest};
+use crate::sources::Sources;
 use crate::{Diagnostic, Location, Severity};
 
 pub(crate) struct Outline {

@@ -6,9 +6,9 @@ use sal_ir::Options;
 use sal_sema::{Database, File};
 
 use crate::answer::NamedTrace;
-use crate::frontend::Sources;
 use crate::lowering::{self, Lowered};
 use crate::outline::Outline;
+use crate::sources::Sources;
 use crate::worker::{Failure, Order, Reply};
 use crate::{Diagnostic, Location, Request, Severity, Trace, TraceKind, Verifier};
 

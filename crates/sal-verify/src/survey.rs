@@ -10,9 +10,9 @@ use sal_sema::{Database, File};
 use sal_syntax::TextRange;
 
 use crate::basis::{Bases, Basis};
-use crate::frontend::Sources;
 use crate::outline::{Assertion, Outline};
 use crate::settings::Settings;
+use crate::sources::Sources;
 use crate::{Diagnostic, Expectation, Request};
 
 pub struct Survey {

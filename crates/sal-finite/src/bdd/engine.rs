@@ -6,10 +6,10 @@ use sal_ir::{Evidence, Exhaustion, Options, Reason, Statistics, Term};
 use sal_search::{Board, Find};
 
 use super::Stop;
-use super::graph::Graph;
+use super::graph::{Direction, Graph};
 use super::machine::{Machine, Translator};
 use super::manager::{Attempt, Bdd, Manager};
-use super::search::{Direction, Search};
+use super::search::Search;
 use super::space::Space;
 use crate::encode::{Bit, Model, Path};
 use crate::formula::Formulas;

@@ -25,6 +25,12 @@ struct Region {
     bits: Vec<Bit>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
 /// A part of the step relation of a graph.
 #[derive(Clone)]
 pub struct Action {

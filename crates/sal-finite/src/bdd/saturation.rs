@@ -3,9 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Action, Graph};
+use super::graph::{Action, Direction, Graph};
 use super::manager::{Attempt, Bdd};
-use super::search::Direction;
 
 /// Its entries keep their diagrams alive, so it starts afresh beyond this many.
 const MAX_REMEMBERED: usize = 1 << 20;

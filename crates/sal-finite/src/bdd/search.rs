@@ -1,6 +1,6 @@
 //! Reachability, forward and backward, and the paths that show it.
 
-use super::graph::{Action, Graph};
+use super::graph::{Action, Direction, Graph};
 use super::manager::{Attempt, Bdd};
 use super::saturation::{Closures, Saturation};
 use crate::encode::State;
@@ -9,12 +9,6 @@ use crate::encode::State;
 const REPEATS: usize = 16;
 /// The work spent on making a path a shortest one, where any other would do.
 const SHORTEST_PATH_STEPS: u64 = 1 << 22;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    Forward,
-    Backward,
-}
 
 /// A search that can be interrupted and taken up again. It chains the actions: each starts from all that the earlier
 /// ones found, which takes far fewer rounds than breadth-first search and keeps the diagrams regular.

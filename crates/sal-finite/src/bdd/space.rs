@@ -4,9 +4,9 @@ use std::cell::{OnceCell, RefCell};
 
 use super::Stop;
 use super::ctl::Ctl;
-use super::graph::Graph;
+use super::graph::{Direction, Graph};
 use super::manager::{Attempt, Bdd};
-use super::search::{Direction, Rings, Search, Target};
+use super::search::{Rings, Search, Target};
 use crate::encode::{Path, State};
 use crate::formula::Formulas;
 use crate::task::Task;

@@ -5,7 +5,7 @@ use sal_verify::{AssertionResult, Basis, Diagnostic, Location, Status};
 use tower_lsp::lsp_types::{self as lsp, Range};
 
 use super::Unit;
-use super::diagnostics::steps;
+use super::steps::steps;
 use crate::analysis::Analysis;
 use crate::diagnostics::{new, with_help};
 

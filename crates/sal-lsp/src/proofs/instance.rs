@@ -3,16 +3,9 @@
 use std::collections::HashMap;
 
 use sal_ir::Reason;
-use sal_syntax::TextSize;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Range, TextEdit, WorkspaceEdit};
 
-use crate::analysis::Analysis;
-
-/// A parametric context's name, and some actuals for it.
-pub struct Example {
-    pub header: TextSize,
-    pub actuals: String,
-}
+use crate::analysis::{Analysis, Example};
 
 pub fn action(analysis: &Analysis, range: Range) -> Option<CodeAction> {
     let (Example { header, actuals }, lines) = (analysis.example_instance.as_ref()?, &analysis.document.lines);

@@ -8,6 +8,7 @@ pub mod findings;
 pub mod instance;
 pub mod planner;
 pub mod sources;
+pub mod steps;
 mod unit;
 
 use rustc_hash::FxHashMap;

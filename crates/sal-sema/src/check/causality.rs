@@ -3,9 +3,9 @@
 //! Only definitions of whole variables count: the elements of two arrays can depend on each other without a cycle.
 
 use super::Checker;
-use crate::checked::Cause;
 use crate::diagnostic::Fix;
 use crate::hir::{BaseModule, Command, CommandId, Def, DefId, Expr, ExprId, ModuleId, Node, Section};
+use crate::interface::Cause;
 use crate::{Code, Interface, Res};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;

@@ -5,7 +5,7 @@ use crate::diagnostic::Fix;
 use crate::hir::{Actual, ContextRefId, ExprId, NameId, Path};
 use crate::outline::header;
 use crate::resolve::Global;
-use crate::signature::Substitution;
+use crate::ty::Substitution;
 use crate::{
     Arg, Code, File, Instance, Logic, Namespace, Param, Part, Res, Signature, StateVarId, Symbol, Ty, TyKind, Value,
 };

@@ -8,8 +8,8 @@ use super::names::Names;
 use super::rewrite::flow_commands;
 use super::uses::Uses;
 use crate::Request;
-use crate::frontend::Sources;
 use crate::outline::Outline;
+use crate::sources::Sources;
 
 const MOST_VARIANTS_SHOWN: usize = 3;
 

@@ -11,8 +11,8 @@ pub use hover::{FlowHover, FlowVariant, flow_at};
 use sal_ir::HybridOptions;
 use sal_sema::{Database, File};
 
-use crate::frontend::Sources;
 use crate::outline::Outline;
+use crate::sources::Sources;
 use crate::{Diagnostic, Request, Severity};
 
 /// A hybrid model as plain SAL.

@@ -9,7 +9,7 @@ use sal_syntax::{SyntaxElement, SyntaxKind as Kind, SyntaxNode, SyntaxToken, Tex
 use super::names::Names;
 use super::uses::Uses;
 use super::{logarithms, relations};
-use crate::frontend::Sources;
+use crate::sources::Sources;
 use crate::{Diagnostic, Severity};
 
 /// The names that matter here, by where they start.

@@ -11,8 +11,8 @@ use sal_sema::{DeclId, DeclKind, File};
 use sal_syntax::{SyntaxNode, TextRange};
 
 use super::names::Names;
-use crate::frontend::Sources;
 use crate::outline::Outline;
+use crate::sources::Sources;
 
 /// For finding out which assertions about one module carry over. Those still in doubt by then do not.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -3,32 +3,16 @@
 mod small;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use sal_ir::{Claim, Constants, Goal, Problem, Role};
 use sal_sema::{Database, File};
 
-use crate::frontend::Sources;
 use crate::job::Job;
 use crate::lowering::{self, Lowered, Refusal};
 use crate::outline::{Assertion, Outline};
 use crate::settings::{Layer, Settings};
-use crate::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Shard, Status};
-
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    /// These beat the file's directives and its `salcheck.toml`.
-    pub settings: Settings,
-    /// The assertions that get a result; if empty, all.
-    pub assertions: Vec<String>,
-    /// Look for what is hollow in the whole module even if `assertions` names only some.
-    pub whole_module: bool,
-    /// Assertions to start with, such as the one last edited.
-    pub first: Vec<String>,
-    pub shard: Option<Shard>,
-    /// The file's path as the user wrote it, which locations then follow. Otherwise they have the database's paths.
-    pub shown_as: Option<PathBuf>,
-}
+use crate::sources::Sources;
+use crate::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Request, Status};
 
 /// Work that [`crate::Verifier::start`] can do.
 #[derive(Default)]

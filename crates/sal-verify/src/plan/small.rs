@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use sal_ir::{Claim, Goal, Options, Problem, Process, Reason, Role, System, Term, Terms};
 
 use super::Plan;
-use crate::frontend::Sources;
 use crate::job::Job;
+use crate::sources::Sources;
 use crate::{AssertionResult, Status};
 
 /// Once lowering has taken this long, further instances are not small.

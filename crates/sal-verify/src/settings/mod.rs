@@ -2,8 +2,10 @@
 
 pub(crate) mod directives;
 mod layer;
+mod lookup;
 pub(crate) mod project;
 
 pub(crate) use layer::Layer;
 pub use layer::{Engine, Settings, suggest};
-pub use project::{PROJECT_FILE, project_file, stale_entries};
+pub use lookup::{PROJECT_FILE, project_file};
+pub use project::stale_entries;

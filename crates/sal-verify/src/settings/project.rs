@@ -1,6 +1,6 @@
 //! Settings in `salcheck.toml`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use sal_sema::{Database, DeclKind, File};
@@ -8,12 +8,11 @@ use sal_syntax::{TextRange, TextSize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::lookup::{PROJECT_FILE, normalise, project_file};
 use super::{Layer, suggest};
-use crate::frontend::Sources;
 use crate::source::Source;
+use crate::sources::Sources;
 use crate::{Diagnostic, Location, Severity};
-
-pub const PROJECT_FILE: &str = "salcheck.toml";
 
 /// What the nearest `salcheck.toml` says about one model.
 #[derive(Default)]
@@ -21,25 +20,6 @@ pub(crate) struct Project {
     pub file: Layer,
     pub assertions: FxHashMap<String, Layer>,
     pub diagnostics: Vec<Diagnostic>,
-}
-
-/// The `salcheck.toml` that governs `model`: the one in its folder, or else the nearest above.
-pub fn project_file(model: &Path) -> Option<PathBuf> {
-    let model = model.is_absolute().then(|| normalise(model))?;
-    model.ancestors().skip(1).map(|folder| folder.join(PROJECT_FILE)).find(|path| path.is_file())
-}
-
-/// Resolves `.` and `..` without asking the file system.
-fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
-    normal
 }
 
 /// Warnings about the entries of the `salcheck.toml` at `path` that apply to nothing. Unlike the check of one model,

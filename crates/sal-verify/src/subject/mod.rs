@@ -10,10 +10,10 @@ use sal_ir::{Claim, Control, Goal, Replayer, Role, Term};
 use sal_sema::{Database, File};
 
 use crate::answer::NamedTrace;
-use crate::frontend::Sources;
 use crate::lowering::{self, Lowered};
 use crate::outline::{Assertion, Outline};
 use crate::settings::{Engine, Settings, suggest};
+use crate::sources::Sources;
 use crate::{AssertionResult, Diagnostic, Location, Plan, Report, Request, Severity, Trace, TraceKind, Verifier};
 
 /// A lowered module, a claim about it, and the invariants to take on trust.

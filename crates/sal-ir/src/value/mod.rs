@@ -1,8 +1,11 @@
 //! Concrete values.
 
+mod algebraic;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Algebraic, Rational, Sort, SortKind, Term, Terms};
+use crate::{IBig, Rational, Sort, SortKind, Term, Terms, VarId};
+pub use algebraic::Algebraic;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Value {
@@ -92,6 +95,16 @@ impl Value {
 }
 
 impl Terms {
+    /// The value at `index`, counting from 0, of a variable that has a [`Terms::domain_size`].
+    pub fn domain_value(&self, var: VarId, index: u64) -> Value {
+        let var = self.info(var);
+        match &var.low {
+            Some(low) => Value::Num((low + IBig::from(index)).into()),
+            None if var.sort == Sort::BOOL => Value::Bool(index == 1),
+            None => Value::Enum(var.sort, index as u32),
+        }
+    }
+
     /// The term for a value. Irrational numbers and elements of uninterpreted sorts have none.
     pub fn value(&self, value: &Value) -> Option<Term> {
         Some(match value {

@@ -1,5 +1,8 @@
 //! What expressions and types evaluate to. Structure is kept here, and only the leaves are terms.
 
+mod env;
+mod shape;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -9,8 +12,8 @@ use sal_sema::hir::{BinderId, ExprId};
 use sal_sema::{Builtin, DeclId};
 use smol_str::SmolStr;
 
-use crate::env::{Env, InstanceId};
-use crate::shape::Shape;
+pub(crate) use env::{Actual, Env, InstanceId, Scope, Slot};
+pub(crate) use shape::{Shape, ShapeKind, Variable};
 
 /// The field names of a record, sorted. A tuple has none.
 pub(crate) type Names = Option<Rc<[SmolStr]>>;
@@ -172,6 +175,12 @@ impl<'db> TyKind<'db> {
     pub fn integers(low: Option<IBig>, high: Option<IBig>) -> Ty<'db> {
         TyKind::Scalar { sort: Sort::INT, low, high }.intern()
     }
+}
+
+pub(crate) fn record_type<'db>(mut fields: Vec<(SmolStr, Ty<'db>)>) -> Ty<'db> {
+    fields.sort_by(|one, other| one.0.cmp(&other.0));
+    let (names, types): (Vec<SmolStr>, _) = fields.into_iter().unzip();
+    TyKind::Product(Some(names.into()), types).intern()
 }
 
 impl<'db> TyData<'db> {

@@ -1,0 +1,117 @@
+//! The thread that checks the open documents after each change, and tells the client what is known of them.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use sal_sema::{DeclKind, hir};
+use sal_settings::VerifyOn;
+use sal_verify::{Group, Severity};
+use tower_lsp::lsp_types::{PublishDiagnosticsParams, Range};
+
+use crate::analysis::{Analysis, Example};
+use crate::diagnostics;
+use crate::documents::Document;
+use crate::outbox::{Message, Outbox};
+use crate::proofs;
+use crate::proofs::sources::Sources;
+use crate::protocol::StatusParams;
+use crate::state::{Shared, State};
+use crate::view::{Interruption, View};
+
+/// The least time between two reports that only runs have caused.
+const PAUSE: Duration = Duration::from_millis(40);
+
+pub fn run(shared: &Arc<Shared>) {
+    let (mut state, mut reported_at) = (shared.lock(), Instant::now());
+    loop {
+        let is_due = |analysis: &Analysis| analysis.has_news && analysis.revision == state.revision;
+        let pause = state.analyses.values().any(is_due).then(|| PAUSE.saturating_sub(reported_at.elapsed()));
+        let outdated = state.documents.iter().find(|document| !state.is_analysed(&document.uri)).cloned();
+        if let Some(document) = outdated {
+            let (view, revision) = (state.view(), state.revision);
+            drop(state);
+            let outcome = match view.read(|view| analyse(view, &document, revision)) {
+                Ok(outcome) => Some(outcome),
+                Err(Interruption::Panicked(cause)) => Some((failure(document, revision, cause), Vec::new())),
+                Err(Interruption::Edited) => None,
+            };
+            state = shared.lock();
+            if let Some((analysis, groups)) = outcome.filter(|_| revision == state.revision) {
+                adopt(&mut state, analysis, groups, &shared.outbox);
+                shared.analysed.notify_waiters();
+                shared.stirred.notify_all();
+            }
+        } else if pause == Some(Duration::ZERO) {
+            let revision = state.revision;
+            state.analyses.values_mut().filter(|it| it.revision == revision).for_each(|it| it.tell(&shared.outbox));
+            reported_at = Instant::now();
+        } else {
+            let claims = state.analyses.values().flat_map(|analysis| analysis.proofs.claims());
+            shared.outbox.set_open_assertions(claims.filter(|(_, claim)| claim.is_open()).count());
+            state = shared.wait(state, pause.unwrap_or(Duration::MAX));
+        }
+    }
+}
+
+fn analyse(view: &View, document: &Document, revision: u64) -> (Analysis, Vec<Group>) {
+    let (db, file) = (&view.db, document.file);
+    // This checks the declarations in an order that needs no deep recursion.
+    let mut diagnostics = diagnostics::of_front_end(view, document);
+    let survey = sal_verify::survey(db, file);
+    if survey.settings.copyguard == Some(true) {
+        diagnostics.retain(|it| !diagnostics::has_code(it, sal_sema::Code::StartOnlyGuard));
+    }
+    diagnostics.extend(survey.diagnostics.iter().map(|fault| diagnostics::of_settings(view, document, fault)));
+    let modules = db.decls(file).iter().copied().filter(|&decl| {
+        db.kind_of(decl) == DeclKind::Module
+            && matches!(&db.body(decl).decl, hir::Decl::Module { params, .. } if params.is_empty())
+    });
+    let header = db.name_range(db.header(file)).start();
+    let analysis = Analysis {
+        sources: Sources::new(view, db.files_used_by(file)),
+        modules: modules.map(|decl| (db.name_of(decl).to_owned(), db.name_range(decl))).collect(),
+        example_instance: db.example_instance(file).map(|actuals| Example { header, actuals }),
+        settings_faults: survey.diagnostics.into(),
+        ..Analysis::new(document.clone(), revision, diagnostics)
+    };
+    (analysis, survey.groups)
+}
+
+fn failure(document: Document, revision: u64, cause: String) -> Analysis {
+    let error = diagnostics::new(Severity::Error, "internal-error", Range::default(), cause, Vec::new());
+    Analysis::new(document, revision, vec![error])
+}
+
+fn adopt(state: &mut State, mut analysis: Analysis, groups: Vec<Group>, outbox: &Outbox) {
+    let previous = state.analyses.remove(&analysis.document.uri);
+    let verify = match state.settings.verify_on.unwrap_or_default() {
+        VerifyOn::Change => true,
+        VerifyOn::Save => previous.is_none(),
+        VerifyOn::Demand => false,
+    };
+    if let Some(previous) = previous {
+        (analysis.proofs, analysis.told) = (previous.proofs, previous.told);
+    }
+    analysis.proofs.follow(groups, analysis.document.cursor, verify);
+    analysis.tell(outbox);
+    state.analyses.insert(analysis.document.uri.clone(), analysis);
+}
+
+impl Analysis {
+    /// Sends what differs from what the client was last told.
+    pub fn tell(&mut self, outbox: &Outbox) {
+        if !std::mem::take(&mut self.has_news) {
+            return;
+        }
+        let Document { uri, version, .. } = self.document.clone();
+        let diagnostics = self.diagnostics.iter().cloned().chain(proofs::diagnostics::all(self)).collect();
+        let diagnostics = PublishDiagnosticsParams::new(uri.clone(), diagnostics, Some(version));
+        if self.told.diagnostics.as_ref() != Some(&diagnostics) {
+            outbox.post(Message::Diagnostics(self.told.diagnostics.insert(diagnostics).clone()));
+        }
+        let status = StatusParams { uri, version, assertions: proofs::annotations::statuses(self) };
+        if self.told.status.as_ref() != Some(&status) {
+            outbox.post(Message::Status(self.told.status.insert(status).clone()));
+        }
+    }
+}
