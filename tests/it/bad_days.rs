@@ -23,11 +23,11 @@ fn status_field(pid: u32, field: &str) -> Option<String> {
     Some(status.lines().find_map(|line| line.strip_prefix(field))?.trim().to_owned())
 }
 
-/// The children of `parent` that have taken an order: an idle worker has three threads.
+/// The children of `parent` that have taken an order: they have threads for it, the checker and an engine.
 fn busy_workers(parent: &Child) -> Vec<u32> {
     let is_busy = |pid: &u32| {
         status_field(*pid, "PPid:") == Some(parent.id().to_string())
-            && status_field(*pid, "Threads:").and_then(|count| count.parse::<u32>().ok()) > Some(3)
+            && status_field(*pid, "Threads:").and_then(|count| count.parse::<u32>().ok()) >= Some(6)
     };
     let processes = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     processes.filter(is_busy).collect()

@@ -80,6 +80,14 @@ const STILLBORN: &str = "s: MODULE = BEGIN OUTPUT x: [0..3] INITIALIZATION x IN 
   refines: THEOREM s IMPLEMENTS other;";
 
 #[test]
+fn initialisations_in_a_circle_give_no_value_to_lose() {
+    let declarations = "s: MODULE = BEGIN OUTPUT a, b, c: [0..3] INITIALIZATION a = b; b = a; c = a + 1 END;
+      typed: THEOREM s |- G(a >= 0);
+      capped: THEOREM s |- G(c <= 3);";
+    assert_eq!(check(declarations, &[]).verdicts(), "typed proved, capped error");
+}
+
+#[test]
 fn every_claim_about_a_module_with_no_initial_state_is_an_error() {
     let sandbox = model(STILLBORN);
     for args in [&[][..], &[], &["--no-hollow-checks"], &["--engine", "bdd"], &["--engine", "bmc", "--depth", "2"]] {

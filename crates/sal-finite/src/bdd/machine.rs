@@ -124,6 +124,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A set of states with one `ite` for each node, unless it has more than `limit`.
+    #[expect(clippy::mutable_key_type, reason = "a diagram's hash is that of its edge, which never changes")]
     pub fn as_term(&self, set: &Bdd, limit: usize) -> Option<Term> {
         let mut known =
             FxHashMap::from_iter([(self.manager.one.clone(), Term::TRUE), (self.manager.zero.clone(), Term::FALSE)]);

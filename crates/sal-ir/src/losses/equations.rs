@@ -1,5 +1,7 @@
 //! The `=` assignments of a module, and which of them may give a value outside a type.
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::obvious::Obvious;
@@ -21,6 +23,7 @@ impl Equation {
 /// Those of `all` that [`System::equations`] must list. It asks no solver.
 pub fn risky_equations(system: &System, all: Vec<Equation>) -> Vec<Equation> {
     let terms = &system.terms;
+    let all = without_circles(terms, all);
     let mut risky = FxHashSet::default();
     let mut groups: FxHashMap<Section, FxHashMap<VarId, Vec<&Equation>>> = FxHashMap::default();
     for equation in &all {
@@ -83,6 +86,23 @@ pub fn risky_equations(system: &System, all: Vec<Equation>) -> Vec<Equation> {
         about.get(&var).into_iter().flatten().flat_map(|&at| predicates[at].vars.clone()).collect()
     });
     all.into_iter().filter(|equation| risky.contains(&equation.var)).collect()
+}
+
+/// Initialisations such as `a = b; b = a` give no value. Like `IN`, they choose among those of the type.
+fn without_circles(terms: &Terms, mut all: Vec<Equation>) -> Vec<Equation> {
+    let initial: Vec<&Equation> = all.iter().filter(|equation| equation.step() == 0).collect();
+    let (mut reads, mut nodes) = (DiGraph::<VarId, ()>::new(), FxHashMap::default());
+    for equation in &initial {
+        nodes.entry(equation.var).or_insert_with(|| reads.add_node(equation.var));
+    }
+    for equation in initial {
+        let sources = equation.sources(terms).into_iter().filter_map(|source| nodes.get(&source));
+        sources.for_each(|&source| _ = reads.add_edge(nodes[&equation.var], source, ()));
+    }
+    let circles = kosaraju_scc(&reads).into_iter().filter(|it| it.len() > 1 || reads.contains_edge(it[0], it[0]));
+    let circular: FxHashSet<VarId> = circles.flatten().map(|node| reads[node]).collect();
+    all.retain(|equation| equation.section != Section::Initialization || !circular.contains(&equation.var));
+    all
 }
 
 pub(super) fn is_fractional(terms: &Terms, var: VarId, value: Term) -> bool {

@@ -30,7 +30,8 @@ fn compare(seed: u64, model: &Model) -> bool {
     let cases = |readings: &[Reading]| Case::all(&db, file, model.instance.as_deref(), readings);
     let samples: &[Reading] = if model.is_partial { &Reading::SAMPLES } else { &[] };
     let (Ok(open), Ok(sampled)) = (cases(&[Reading::Open]), cases(samples)) else { return false };
-    let lowering = lower_assertions(&db, file, model.instance.as_deref(), &assertions(&db, file), sal_lower::Budget::default());
+    let lowering =
+        lower_assertions(&db, file, model.instance.as_deref(), &assertions(&db, file), sal_lower::Budget::default());
     if let Some((_, Refusal { kind, message, span })) = lowering.refused.first() {
         assert_eq!(*kind, RefusalKind::Unsupported, "{message}");
         println!("seed {seed}: {message}: {}", &db.text(span.file)[span.range]);
