@@ -32,14 +32,17 @@ pub fn simplified<'a>(problem: &'a Problem, control: &Control) -> Cow<'a, Proble
         let is_certain = |holds: &Term| !terms.free_vars([*holds]).iter().any(|var| unknowns.contains(var));
         let state = terms.and(terms.conjuncts(problem.system.state_formula()).into_iter().filter(is_certain));
         let choices = problem.system.choices().into_iter().map(|var| terms.within_bounds(var, terms.var(var)));
-        let mut solver = Solver::new(terms, control);
-        solver.assert(terms.and(choices.chain([state])));
+        let known = terms.and(choices.chain([state]));
+        // Z3 need start only if something may be dropped.
+        let mut solvers = [Solver::quick(terms, control), Solver::new(terms, control)];
+        solvers.iter_mut().for_each(|solver| solver.assert(known));
         let deadline = control.now() + ALL_QUERIES.min(control.remaining() / 2);
         let mut is_idle = |exposure: Exposure| {
             let limit = ONE_QUERY.min(deadline.saturating_duration_since(control.now()));
             let exposed = exposure.anywhere(terms);
             let next = if terms.has_next(exposed) { terms.shift(state, 1) } else { Term::TRUE };
-            !limit.is_zero() && solver.check_within(&[exposed, next], limit) == Answer::Unsat
+            let is_impossible = |solver: &mut Solver| solver.check_within(&[exposed, next], limit) == Answer::Unsat;
+            exposed == Term::FALSE || (!limit.is_zero() && solvers.iter_mut().all(is_impossible))
         };
         let idle: Vec<bool> = problem.exposures().into_iter().map(&mut is_idle).collect();
         problem.drop_undefined(&idle);
@@ -142,7 +145,8 @@ fn never_exposed(scheduler: &Scheduler, problem: &Problem, options: &Options, co
     }
     let later = terms.project(&choices, 0, terms.project(&next, 1, later));
     let at_first = [system.state_formula(), system.init_formula(), terms.or(exposures.iter().map(|it| it.initial))];
-    (Solver::new(terms, control).check_within(&at_first, ONE_QUERY) == Answer::Unsat).then_some(())?;
+    let is_plain = at_first.contains(&Term::FALSE);
+    (is_plain || Solver::new(terms, control).check_within(&at_first, ONE_QUERY) == Answer::Unsat).then_some(())?;
     let safety =
         Problem { system: system.clone(), goals: vec![Goal::invariant(terms, "", terms.not(later), Role::Target)] };
     let Options { jobs, solver, memory_megabytes, .. } = options.clone();

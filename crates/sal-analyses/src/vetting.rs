@@ -63,7 +63,8 @@ pub fn look_at_lost_states(
 
     let facts = goals.iter().filter(|goal| goal.role != Role::Helper).map(|goal| goal.claim.invariant_part(terms));
     let glance = control.child(if sal_finite::is_finite(system) { patience / 8 } else { patience * 2 });
-    let mut solver = Solver::new(terms, &glance);
+    // The proofs stand whatever it answers.
+    let mut solver = Solver::quick(terms, &glance);
     solver.assert(terms.or(lenient.one_step(terms.and(facts))));
     let mut goals = goals.clone();
     open.retain(|&goal| {

@@ -10,7 +10,7 @@ use sal_ir::{
     Claim, ClaimKind, Control, Evidence, Exhaustion, GoalId, Induction, Options, Problem, Reason, Role, Rule,
 };
 use sal_ir::{System, Term, Terms, VarId, VarKind};
-use sal_solver::Answer;
+use sal_solver::{Answer, Solver};
 
 use crate::certificate::Certificate;
 use crate::derivation::{Derived, are_about_a_state};
@@ -38,7 +38,8 @@ pub struct Checker<'a> {
 
 #[derive(Default)]
 struct Known {
-    unsatisfiable: FxHashSet<Query>,
+    /// Each with whether that was only a second opinion.
+    unsatisfiable: FxHashSet<(Query, bool)>,
     /// The invariants that have their verdict.
     lemmas: FxHashMap<Term, (GoalId, Verdict)>,
     exhausted: FxHashSet<Search>,
@@ -54,6 +55,7 @@ pub struct Session<'c> {
     checker: &'c Checker<'c>,
     control: Control,
     paths: Option<Paths>,
+    second_opinion: Option<Paths>,
 }
 
 /// What a proof rests on, so far.
@@ -77,6 +79,9 @@ struct Task<'t> {
     has_all_runs: bool,
     /// The problem's own variables, where this system has copies of them.
     originals: Option<&'t FxHashMap<VarId, VarId>>,
+    /// A trusted search has found that the claim holds, with no solver. Ours starts much sooner than Z3, and a wrong
+    /// verdict would need a fault in both.
+    is_vouched_for: bool,
     control: &'t Control,
 }
 
@@ -92,7 +97,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn session(&self, control: &Control) -> Session<'_> {
-        Session { checker: self, control: control.clone(), paths: None }
+        Session { checker: self, control: control.clone(), paths: None, second_opinion: None }
     }
 
     /// Records that a trusted engine searched `system` in full. Only then is [`Evidence::Exhausted`] accepted.
@@ -101,6 +106,11 @@ impl<'a> Checker<'a> {
             let search = (self.formulas(system), claim.clone(), holds);
             self.known().exhausted.insert(search);
         }
+    }
+
+    fn is_exhausted(&self, task: Task, search: &Exhaustion) -> bool {
+        let key = (self.formulas(task.system), task.claim.clone(), search.failure.is_none());
+        self.known().exhausted.contains(&key)
     }
 
     fn is_own(&self, system: &System) -> bool {
@@ -133,7 +143,7 @@ impl Session<'_> {
     pub fn check(&mut self, goal: GoalId, mut evidence: Evidence, control: &Control) -> Result<Verdict, Failure> {
         let Checker { problem, options, .. } = self.checker;
         let (system, claim) = (&problem.system, &problem.goals[goal].claim);
-        let task = Task { goal, system, claim, has_all_runs: true, originals: None, control };
+        let task = Task { goal, system, claim, has_all_runs: true, originals: None, is_vouched_for: false, control };
         let mut basis = Basis::default();
         let conclusion = match &mut evidence {
             Evidence::Run(trace) => Err(runs::replay(system, claim, trace.clone(), options, control)?),
@@ -199,11 +209,9 @@ impl Session<'_> {
         let options = self.checker.options;
         let patience = if options.certificate { options.timeout.min(task.control.remaining()) / 2 } else { PATIENCE };
         if !self.checker.known().slow_sets.contains(&set) {
-            match self.prove(
-                Task { control: &task.control.child(patience), ..task },
-                &mut Evidence::Reachable(set),
-                basis,
-            ) {
+            let is_vouched_for = !options.certificate && self.checker.is_exhausted(task, search);
+            let task = Task { control: &task.control.child(patience), is_vouched_for, ..task };
+            match self.prove(task, &mut Evidence::Reachable(set), basis) {
                 Ok(()) => return Ok(Some(set)),
                 Err(Failure::Undecided(..)) => _ = self.checker.known().slow_sets.insert(set),
                 Err(rejected) => return Err(rejected),
@@ -213,8 +221,7 @@ impl Session<'_> {
     }
 
     fn trust(&self, task: Task, search: &Exhaustion, why: &str, basis: &mut Basis) -> Result<(), Failure> {
-        let key = (self.checker.formulas(task.system), task.claim.clone(), search.failure.is_none());
-        if !self.checker.known().exhausted.contains(&key) {
+        if !self.checker.is_exhausted(task, search) {
             return Err(Failure::rejected("no trusted engine exhausted this problem"));
         }
         basis.unchecked.insert(format!("{why}; it trusts {}", search.trusts.join(", ")));
@@ -340,10 +347,16 @@ impl Session<'_> {
         task: Task,
         basis: &mut Basis,
     ) -> Result<(), Failure> {
-        if !self.checker.known().unsatisfiable.contains(&query) {
-            let paths = self.paths.get_or_insert_with(|| Paths::new(self.checker.terms(), &self.control));
+        let (terms, answered) = (self.checker.terms(), (query.clone(), task.is_vouched_for));
+        if !self.checker.known().unsatisfiable.contains(&answered) {
+            let paths = match task.is_vouched_for {
+                true => {
+                    self.second_opinion.get_or_insert_with(|| Paths::new(terms, Solver::quick(terms, &self.control)))
+                }
+                false => self.paths.get_or_insert_with(|| Paths::new(terms, Solver::new(terms, &self.control))),
+            };
             match paths.ask(&query, task.control) {
-                Answer::Unsat => self.checker.known().unsatisfiable.insert(query.clone()),
+                Answer::Unsat => self.checker.known().unsatisfiable.insert(answered),
                 Answer::Sat => return Err(Failure::rejected(titles.1)),
                 Answer::Unknown => {
                     let reason = task.control.stop_reason().unwrap_or(Reason::Incomplete);

@@ -61,7 +61,7 @@ pub(crate) fn step(of: &System, system: Formulas, inductions: &[Induction], inde
     Query { system, steps: *depth, formulas }
 }
 
-/// Z3, with the paths of one system. A step binds only while it is assumed, since a path may end in a deadlock.
+/// A solver, with the paths of one system. A step binds only while it is assumed, since a path may end in a deadlock.
 pub(crate) struct Paths {
     terms: Terms,
     solver: Solver,
@@ -72,9 +72,8 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
-    pub fn new(terms: &Terms, control: &Control) -> Paths {
+    pub fn new(terms: &Terms, solver: Solver) -> Paths {
         let link = terms.declare(Var::new("link", Sort::BOOL, VarKind::Choice));
-        let solver = Solver::new(terms, control);
         Paths { terms: terms.clone(), solver, system: None, link, length: 0, shifted: FxHashMap::default() }
     }
 

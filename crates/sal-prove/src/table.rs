@@ -88,6 +88,7 @@ pub const ENGINES: &[Row] = &[
         chosen_by: &["auto", "explicit"],
         claims: &[Invariant, Initial, Deadlock],
         takes: |it| if it.is_chosen("auto") { it.is_finite && it.options.por != Some(true) } else { it.is_discrete },
+        share: 6,
         trusted: true,
         ..finite("explicit", sal_finite::explicit)
     },

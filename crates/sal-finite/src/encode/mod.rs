@@ -230,15 +230,17 @@ impl<'a> Model<'a> {
 
     /// The same move with every updated bit's next value written out, so that only `free` bits are read as next.
     pub fn resolved(&mut self, index: usize) -> (Vec<Lit>, Vec<(Bit, Lit)>) {
-        let (circuit, step) = (&mut self.encoder.circuit, &self.moves[index]);
+        let (encoder, step) = (&mut self.encoder, &self.moves[index]);
         let mut values: FxHashMap<Bit, Lit> = FxHashMap::default();
         for &(bit, value) in &step.updates {
+            // Only to let others have the core: the search will see that it must stop.
+            let _ = encoder.check_limits();
             let mut value = [value];
-            circuit.substitute_next(&mut value, |bit| values.get(&bit).copied());
+            encoder.circuit.substitute_next(&mut value, |bit| values.get(&bit).copied());
             values.insert(bit, value[0]);
         }
         let mut conditions = step.conditions.clone();
-        circuit.substitute_next(&mut conditions, |bit| values.get(&bit).copied());
+        encoder.circuit.substitute_next(&mut conditions, |bit| values.get(&bit).copied());
         (conditions, step.updates.iter().map(|&(bit, _)| (bit, values[&bit])).collect())
     }
 

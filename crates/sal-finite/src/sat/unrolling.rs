@@ -47,6 +47,7 @@ pub struct Unrolling<'a> {
     components: &'a [Component],
     wanted: &'a Wanted,
     cnf: Cnf,
+    control: Control,
     /// The bits of the system and of the tableau.
     bits: Vec<Bit>,
     /// Each state, by bit, after whether a move led to it.
@@ -75,7 +76,8 @@ impl<'a> Unrolling<'a> {
         let start = (0..size).map(|_| cnf.fresh()).collect();
         let cycle = Loop { start, begun: vec![(0, Lit::FALSE)], has_moved: Lit::FALSE, has_met: Vec::new() };
         let (bits, path) = ((0..model.state_bits).collect(), vec![(Lit::TRUE, state)]);
-        let mut unrolling = Unrolling { model, steps, components, wanted, cnf, bits, path, cycle };
+        let mut unrolling =
+            Unrolling { model, control: control.clone(), steps, components, wanted, cnf, bits, path, cycle };
         let mut init = init.to_vec();
         if let Wanted::Run(tableau, _) = wanted {
             unrolling.bits.extend(&tableau.bits);
@@ -253,6 +255,8 @@ impl<'a> Unrolling<'a> {
         let (before, mut after) = (self.last().to_vec(), self.last().to_vec());
         let mut taken = Lit::FALSE;
         for (&index, &offer) in moves.iter().zip(offers).filter(|&(_, &offer)| offer != Lit::FALSE) {
+            // Only to let others have the core: the solver will see that the time is up.
+            self.control.should_stop();
             let (step, shape) = (&self.steps[index], &self.model.moves[index]);
             let chosen: FxHashMap<Bit, Lit> =
                 shape.free.iter().chain(&shape.choices).map(|&bit| (bit, self.cnf.fresh())).collect();

@@ -34,7 +34,7 @@ impl Race<'_> {
         let mut session = self.contest.checker.session(&control);
         seat.take_turn();
         // While the engines search, so that the first proof does not wait for it.
-        if self.expects_a_proof() && !control.should_stop() {
+        if self.expects_z3() && !control.should_stop() {
             Solver::warm_up();
         }
         while let Some(offer) = seat.rest(|| self.next_offer()) {
@@ -54,8 +54,8 @@ impl Race<'_> {
         seat.end_turn();
     }
 
-    fn expects_a_proof(&self) -> bool {
-        self.lock().ledger.open_targets().any(|(_, target)| target.kind != sal_ir::ClaimKind::Ctl)
+    fn expects_z3(&self) -> bool {
+        !sal_finite::is_finite(&self.problem.system)
     }
 
     fn next_offer(&self) -> Option<Offer> {
