@@ -46,6 +46,24 @@ fn a_finite_search_hands_over_its_reachable_set() {
 }
 
 #[test]
+fn freedom_from_deadlock_is_checked_where_definitions_read_inputs() {
+    let model = "relay: CONTEXT = BEGIN
+      Place: TYPE = [1..12];
+      m: MODULE = BEGIN
+        INPUT asks: ARRAY Place OF BOOLEAN, level: [0..99]
+        OUTPUT turn: Place, grants: ARRAY Place OF BOOLEAN
+        DEFINITION grants = [[p: Place] asks[p] AND (p = turn OR (FORALL (q: Place): q < p => NOT asks[q]))]
+        INITIALIZATION turn = 1
+        TRANSITION turn' = IF turn = 12 THEN 1 ELSE turn + 1 ENDIF
+      END;
+    END";
+    let sandbox = Sandbox::with(&[("relay.sal", model)]);
+    let run = sandbox.report(&["deadlock", "relay.sal", "--module", "m", "--engine", "bdd", "--certificate", "proofs"]);
+    assert_eq!(run.verdicts(), "m proved");
+    assert!(!sandbox.read(run.result("m")["certificate"].as_str().unwrap()).contains("(exists"));
+}
+
+#[test]
 fn a_result_without_evidence_says_so_everywhere_and_is_not_kept() {
     let sandbox = Sandbox::with(&[("clock.sal", CLOCK)]);
     let check = ["clock.sal", "--assertion", "returns", "--certificate", "proofs"];

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Linear, Op, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
 
 /// How many conjuncts may be visited before the cases that are left stay under their quantifiers.
 const EFFORT: usize = 500_000;
+const MOST_VALUES: u64 = 16;
 
 impl System {
     /// Holds of the states that have a successor.
@@ -79,18 +80,52 @@ impl Elimination<'_> {
             let conjuncts = terms.conjuncts(formula);
             self.effort = self.effort.saturating_sub(conjuncts.len());
             let mut values: FxHashMap<Term, Term> = FxHashMap::default();
-            for conjunct in conjuncts {
+            for &conjunct in &conjuncts {
                 if let [unknown] = self.unknowns(conjunct)[..]
                     && let Some(value) = solution(terms, conjunct, unknown).filter(|&it| self.unknowns(it).is_empty())
                 {
                     values.entry(unknown).or_insert(value);
                 }
             }
+            if values.is_empty() && self.effort > 0 {
+                values = self.defined(&conjuncts);
+            }
             if values.is_empty() {
                 return formula;
             }
             formula = terms.rewrite(formula, &mut values, |term| term);
         }
+    }
+
+    /// Unknowns that conjuncts equate with terms over others. None of them occurs in any of those terms.
+    fn defined(&mut self, conjuncts: &[Term]) -> FxHashMap<Term, Term> {
+        let (terms, mut values, mut read) = (self.terms, FxHashMap::default(), FxHashSet::default());
+        for &conjunct in conjuncts {
+            for &unknown in self.unknowns(conjunct).iter() {
+                let is_free = !read.contains(&unknown) && !values.contains_key(&unknown);
+                let Some(value) = is_free.then(|| solution(terms, conjunct, unknown)).flatten() else { continue };
+                let sources = self.unknowns(value);
+                if sources.iter().all(|source| *source != unknown && !values.contains_key(source)) {
+                    read.extend(sources.iter().copied());
+                    values.insert(unknown, value);
+                    break;
+                }
+            }
+        }
+        values
+    }
+
+    /// Tries the values of the only unknown, if it has few or one of the first will always do.
+    fn by_values(&mut self, body: Term) -> Option<Term> {
+        let (terms, &[unknown]) = (self.terms, &self.unknowns(body)[..]) else { return None };
+        let var = terms.as_var(unknown)?.0;
+        let size = terms.domain_size(var)?;
+        let case = |index| {
+            let mut value = FxHashMap::from_iter([(unknown, terms.value(&terms.domain_value(var, index))?)]);
+            Some(terms.rewrite(body, &mut value, |term| term))
+        };
+        let some = terms.or((0..size.min(MOST_VALUES)).map(case).collect::<Option<Vec<_>>>()?);
+        (size <= MOST_VALUES || some == Term::TRUE).then_some(some)
     }
 
     fn by_cases(&mut self, mut group: Vec<Term>) -> Term {
@@ -107,7 +142,7 @@ impl Elimination<'_> {
                 let case = |&case: &Term| self.of(terms.and(group.iter().copied().chain([case])));
                 terms.or(cases.iter().map(case).collect::<Vec<_>>())
             }
-            _ => self.quantified(whole),
+            _ => self.by_values(whole).unwrap_or_else(|| self.quantified(whole)),
         }
     }
 

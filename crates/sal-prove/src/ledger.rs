@@ -173,6 +173,8 @@ impl Standing {
             let rank = match reason {
                 Reason::Incomplete if detail.is_empty() => 0,
                 Reason::Unsupported => 1,
+                // Another engine may only have lacked the time.
+                Reason::Memory if silence.1 == Reason::Timeout => 1,
                 Reason::Timeout | Reason::Cancelled | Reason::Depth => 2,
                 // It is about a part, where the others speak of the whole.
                 Reason::LocalCounterexample => 3,

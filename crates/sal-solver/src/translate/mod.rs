@@ -8,11 +8,13 @@ mod sorts;
 
 use std::rc::Rc;
 
+use std::time::Duration;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Op, Rational, Sort, SortKind, Term, Terms, VarId, VarKind};
 use z3::ast::{self, Array, Bool, Dynamic, Int, Real};
 
-use crate::eliminate::{eliminate, is_eliminable};
+use crate::eliminate::{FIRST_ALLOWANCE, eliminate, is_eliminable};
 use crate::formulas::{and, array, integer, numeral, or, real, truth};
 use crate::operands::{operand_sorts, own_step};
 use cases::Cases;
@@ -37,6 +39,8 @@ pub(crate) struct Translator {
     encoded: FxHashMap<(Term, u32), Encoded>,
     variables: FxHashMap<(VarId, u32), Encoded>,
     cases: Cases,
+    /// What is left for removing quantifiers, which no control can stop.
+    elimination_time: Duration,
     /// How many constants have a number for a name.
     numbered: u32,
     /// The names that have been given, if constants are to have readable ones.
@@ -52,7 +56,18 @@ impl Translator {
     pub fn new(terms: &Terms) -> Translator {
         let (side_conditions, free, encoded, variables, cases, numbered, names) = Default::default();
         let (terms, sorts) = (terms.clone(), Sorts::new(terms));
-        Translator { terms, sorts, side_conditions, free, encoded, variables, cases, numbered, names }
+        Translator {
+            terms,
+            sorts,
+            side_conditions,
+            free,
+            encoded,
+            variables,
+            cases,
+            elimination_time: FIRST_ALLOWANCE,
+            numbered,
+            names,
+        }
     }
 
     pub fn with_names(terms: &Terms) -> Translator {
@@ -238,7 +253,9 @@ impl Translator {
             Op::Lambda(var) => ast::lambda_const(&[&self.native(terms.var(var), 0)], &args[0]).into(),
             Op::Forall(var) | Op::Exists(var) => {
                 let quantified = self.quantifier(&node.op, var, truth(&args[0]));
-                is_eliminable(&terms, term).then(|| eliminate(&quantified)).flatten().unwrap_or(quantified).into()
+                let is_worth_trying = !self.elimination_time.is_zero() && is_eliminable(&terms, term);
+                let eliminated = is_worth_trying.then(|| eliminate(&quantified, &mut self.elimination_time));
+                eliminated.flatten().unwrap_or(quantified).into()
             }
             Op::Var(..) | Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         }
