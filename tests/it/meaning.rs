@@ -61,6 +61,17 @@ fn what_belongs_to_one_component_proves_nothing_of_its_neighbour() {
 }
 
 #[test]
+fn an_accessor_named_tag_does_not_hide_the_constructor_in_a_trace() {
+    let model = "m: CONTEXT = BEGIN
+      Parcel: TYPE = DATATYPE labelled(tag: [0..2]), blank END;
+      s: MODULE = BEGIN OUTPUT p: Parcel INITIALIZATION p = labelled(2) TRANSITION p' = blank END;
+      kept: THEOREM s |- G(labelled?(p));
+    END";
+    let states = Sandbox::with(&[("m.sal", model)]).report(&["m.sal"]).result("kept")["trace"]["states"].clone();
+    assert_eq!([&states[0]["values"]["tag(p)"], &states[1]["values"]["#tag(p)"]], ["2", "blank"]);
+}
+
+#[test]
 fn assumptions_hold_whatever_is_checked() {
     let declarations = [
         "gap(b: BOOLEAN): {n: INTEGER | low < n AND n < high};",

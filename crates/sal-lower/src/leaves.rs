@@ -60,8 +60,10 @@ impl<'db> Lowerer<'db> {
                     out.push(Var::new(name, sort, VarKind::State));
                     return Ok(());
                 }
-                out.push(Var::new(format!("tag({name})"), sort, VarKind::State));
-                for (payload, accessors) in self.datatypes[data].payloads.clone() {
+                let payloads = self.datatypes[data].payloads.clone();
+                let is_taken = payloads.iter().any(|(_, accessors)| accessors.iter().any(|it| &**it == "tag"));
+                out.push(Var::new(format!("{}tag({name})", if is_taken { "#" } else { "" }), sort, VarKind::State));
+                for (payload, accessors) in payloads {
                     let TyKind::Product(_, fields) = &payload.kind else { continue };
                     for (accessor, field) in accessors.iter().zip(fields) {
                         self.push_layout(format!("{accessor}({name})"), field, out)?;

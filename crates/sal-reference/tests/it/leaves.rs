@@ -31,7 +31,9 @@ impl Leaves<'_> {
             })),
             Value::Data { constructor, fields, .. } => {
                 let fields = fields.iter().map(|(field, part)| self.equal(&format!("{field}({name})"), indices, part));
-                terms.and(fields.chain([self.is_element(self.leaf(&format!("tag({name})"), indices), constructor)]))
+                let marked = Some(format!("#tag({name})")).filter(|it| self.has_leaves_of(it));
+                let tag = self.leaf(&marked.unwrap_or_else(|| format!("tag({name})")), indices);
+                terms.and(fields.chain([self.is_element(tag, constructor)]))
             }
             Value::Element { name: element, .. } => self.is_element(self.leaf(name, indices), element),
             Value::Bool(holds) => terms.eq(self.leaf(name, indices), terms.bool(*holds)),
