@@ -246,6 +246,10 @@ impl Session<'_> {
                 (task.has_all_runs && *has_all_runs, originals.as_deref().or(task.originals));
             self.prove(Task { system, claim, has_all_runs, originals, ..task }, part, basis)?;
         }
+        for Derived { system, claim, .. } in &derivation.side_conditions {
+            let task = Task { system, claim, has_all_runs: false, originals: None, ..task };
+            self.prove(task, &mut Evidence::Invariant(Vec::new()), basis)?;
+        }
         Ok(())
     }
 

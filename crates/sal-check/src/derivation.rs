@@ -9,6 +9,8 @@ use sal_ir::{Claim, Process, System, Term, Terms, VarId};
 pub(crate) struct Derivation {
     /// The claim holds if all of these do.
     pub problems: Vec<Derived>,
+    /// And these, which need no evidence.
+    pub side_conditions: Vec<Derived>,
     /// The invariants of the system that they show on the way.
     pub established: Vec<Term>,
     /// What a certificate takes as given, beside the rule itself.

@@ -39,6 +39,9 @@ pub(crate) fn derive(
             Some(Derivation { problems, ..Derivation::default() })
         }
         (Rule::Cut { given, pieces }, _, Some(holds)) => cut(system, holds, given, pieces, control),
+        (Rule::Cut { given, pieces }, Claim::DeadlockFree, _) => {
+            cut(system, system.enabled_formula(), given, pieces, control)
+        }
         _ => None,
     };
     derivation.ok_or_else(|| misapplied(rule))
@@ -59,7 +62,7 @@ fn temporal(system: &System, formula: Term, fair_rounds: u64, options: &Options)
 }
 
 fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: &Control) -> Option<Derivation> {
-    let (terms, system) = (&system.terms, narrowed(system));
+    let (terms, state, system) = (&system.terms, system.state_formula(), narrowed(system));
     let (cutter, mut derivation) = (Cutter::new(&system), Derivation::default());
     let mut facts: FxHashSet<Term> = given.iter().flat_map(|&lemma| split(terms, lemma)).collect();
     are_about_a_state(&system, pieces.iter().flat_map(|piece| piece.claims.iter().flatten()).copied()).then_some(())?;
@@ -78,7 +81,13 @@ fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: 
         facts.extend(claims.iter().flatten());
         derivation.established.extend(claims.iter().flatten());
     }
-    split(terms, holds).iter().all(|conjunct| facts.contains(conjunct)).then_some(derivation)
+    // An engine may have spelt the claim another way, as it does that a step is possible.
+    if !split(terms, holds).iter().all(|conjunct| facts.contains(conjunct)) {
+        let known = given.iter().chain(&derivation.established).copied();
+        let gap = terms.and(known.chain([state, terms.not(holds)]));
+        derivation.side_conditions.push(Derived::impossible(terms, gap));
+    }
+    Some(derivation)
 }
 
 fn for_any_length(

@@ -72,6 +72,23 @@ fn about_a_rule() {
 }
 
 #[test]
+fn about_what_the_components_show() {
+    fn no_pieces(board: &Board) {
+        offer(board, Evidence::By(Rule::Cut { given: vec![], pieces: vec![] }, vec![]));
+    }
+    assert_eq!(caught(&false_sums(), no_pieces), "the claim fails initially");
+
+    let row = [Row { claims: &[sal_ir::ClaimKind::Deadlock], ..Row::new("cutter", no_pieces) }];
+    let mut problem = true_sums();
+    problem.goals[0].claim = Claim::DeadlockFree;
+    assert!(decide(&row, &problem).unwrap().proof().is_some());
+    let terms = &problem.system.terms;
+    let guard = terms.lt(terms.var(problem.system.vars[0]), terms.num(3));
+    problem.system.process.bases_mut()[0].commands[0].guard = guard;
+    assert!(decide(&row, &problem).unwrap_err().contains("was rejected"));
+}
+
+#[test]
 fn about_a_run() {
     fn refute(board: &Board, states: &[[i64; 2]]) {
         board.refute(0, Some(run_of(board.problem, states)));
