@@ -57,11 +57,11 @@ pub fn lower_module(
     lowerer.module_problem(file, instance, module).map_err(|refusal| *refusal)
 }
 
-fn refusal(db: &Database, kind: RefusalKind, decl: DeclId, message: String) -> Box<Refusal> {
+pub(crate) fn refusal(db: &Database, kind: RefusalKind, decl: DeclId, message: String) -> Box<Refusal> {
     Box::new(Refusal { kind, message, span: Span { file: db.file_of(decl), range: db.name_range(decl) } })
 }
 
-fn sound(db: &Database, decl: DeclId) -> Result<()> {
+pub(crate) fn sound(db: &Database, decl: DeclId) -> Result<()> {
     let Some(broken) = db.broken_dependency(decl) else { return Ok(()) };
     let message = if broken == decl {
         "it has an error".into()
@@ -71,7 +71,7 @@ fn sound(db: &Database, decl: DeclId) -> Result<()> {
     Err(refusal(db, RefusalKind::Error, broken, message))
 }
 
-fn needs_instance(db: &Database, file: File) -> Box<Refusal> {
+pub(crate) fn needs_instance(db: &Database, file: File) -> Box<Refusal> {
     let message = "the context has parameters: give them with `--instance` or a `% salcheck: instance` directive";
     refusal(db, RefusalKind::NeedsInstance, db.header(file), message.into())
 }
@@ -98,7 +98,7 @@ impl<'db> Lowerer<'db> {
         if self.generic_indices.is_some() { *needs_instance(self.db, file) } else { refusal.clone() }
     }
 
-    fn root_instance(&mut self, file: File, actuals: Option<&str>) -> Result<InstanceId> {
+    pub fn root_instance(&mut self, file: File, actuals: Option<&str>) -> Result<InstanceId> {
         let db = self.db;
         let params = db.context_params(file);
         if params.is_empty() {
@@ -198,7 +198,7 @@ impl<'db> Lowerer<'db> {
         Ok(self.finish(system, vec![Goal::new(text, Claim::DeadlockFree, Role::Target)], vec![decl]))
     }
 
-    fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
+    pub fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
         system.unused_axioms = self.add_unused_assumptions();
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
@@ -207,7 +207,7 @@ impl<'db> Lowerer<'db> {
         self.add_undefined(&mut problem);
         let equations = std::mem::take(&mut problem.system.equations);
         problem.system.equations = sal_ir::risky_equations(&problem.system, equations);
-        Lowered { problem, assertions, source_map: std::mem::take(&mut self.source_map) }
+        Lowered { problem, assertions, source_map: self.source_map.clone() }
     }
 
     fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {

@@ -22,6 +22,7 @@ mod leaves;
 mod lowerer;
 mod membership;
 mod names;
+mod open_module;
 mod recursive;
 mod rigid;
 mod shape;
@@ -35,6 +36,7 @@ mod words;
 
 pub use assertion::{lower_assertions, lower_module};
 pub use budget::Budget;
+pub use open_module::{Expression, ExpressionError, Layout, OpenModule, Reach, Variable};
 use sal_ir::Problem;
 use sal_sema::{DeclId, Span};
 pub use small::small_instances;

@@ -65,7 +65,7 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
-    pub(crate) fn of_syntax(file: File, error: &SyntaxError) -> Self {
+    pub fn of_syntax(file: File, error: &SyntaxError) -> Self {
         let code = match error.kind {
             SyntaxErrorKind::TooNested | SyntaxErrorKind::TooDeep | SyntaxErrorKind::TooLarge => Code::Limit,
             _ => Code::Syntax,

@@ -19,6 +19,9 @@ pub struct File {
     /// For a scratch file, the file in whose place it looks for contexts.
     #[returns(copy)]
     pub(crate) host: Option<File>,
+    /// For an [annex](Database::annex), the file whose names it sees.
+    #[returns(copy)]
+    pub(crate) annexed_to: Option<File>,
 }
 
 /// Why a file has no text.
@@ -70,7 +73,7 @@ struct Files {
     by_path: FxHashMap<PathBuf, File>,
     /// Those whose text comes from an editor, whatever is on disk.
     open: FxHashMap<File, Reparser>,
-    scratch: FxHashMap<(File, String), File>,
+    scratch: FxHashMap<(File, bool, String), File>,
 }
 
 /// Everything that is known about a set of files. Queries are computed on demand and kept until an edit affects them.
@@ -135,7 +138,7 @@ impl Database {
         let first = std::env::split_paths(&variable).filter(|it| !it.as_os_str().is_empty()).map(|it| normalize(&it));
         let search_path = SearchPath::new(&db, first.collect(), std::env::current_dir().into_iter().collect());
         let text = include_str!("../library/ltllib.sal").to_owned();
-        let ltllib = File::builder("ltllib.sal".into(), Ok(text), None).durability(Durability::HIGH).new(&db);
+        let ltllib = File::builder("ltllib.sal".into(), Ok(text), None, None).durability(Durability::HIGH).new(&db);
         db.fixed.get_or_init(|| (search_path, ltllib));
         db
     }
@@ -213,9 +216,20 @@ impl Database {
 
     /// A file that exists only in memory, in which contexts are found as they are from `host`, its own included.
     pub fn scratch(&self, host: File, text: String) -> File {
+        self.in_memory(host, false, text)
+    }
+
+    /// A scratch file whose declarations are read as if they stood at the end of `host`, and do not see each other.
+    /// The claim of an assertion in it may have any type, and may read next values.
+    pub fn annex(&self, host: File, text: String) -> File {
+        self.in_memory(host, true, text)
+    }
+
+    fn in_memory(&self, host: File, is_annex: bool, text: String) -> File {
         let path = self.path(host).to_owned();
         let mut registry = self.registry();
-        *registry.scratch.entry((host, text.clone())).or_insert_with(|| File::new(self, path, Ok(text), Some(host)))
+        let entry = registry.scratch.entry((host, is_annex, text.clone()));
+        *entry.or_insert_with(|| File::new(self, path, Ok(text), Some(host), is_annex.then_some(host)))
     }
 
     /// The absolute path, except for a [library](Self::is_library) file.
@@ -286,7 +300,7 @@ impl Database {
     fn file_or_else(&self, path: &Path, read: impl FnOnce(&Path) -> Result<String, ReadError>) -> File {
         let mut registry = self.registry();
         let entry = registry.by_path.entry(normalize(path));
-        *entry.or_insert_with_key(|path| File::new(self, path.clone(), read(path), None))
+        *entry.or_insert_with_key(|path| File::new(self, path.clone(), read(path), None, None))
     }
 
     fn update(&mut self, file: File, content: Result<String, ReadError>) -> bool {

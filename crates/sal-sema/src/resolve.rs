@@ -45,9 +45,10 @@ impl Globals {
 
 #[salsa::tracked]
 pub(crate) fn globals(db: &dyn Db, decl: DeclId) -> Globals {
-    let (body, file) = (body(db, decl), decl.file(db));
+    let (body, host) = (body(db, decl), decl.file(db).annexed_to(db));
+    let file = host.unwrap_or(decl.file(db));
     let here = scope(db, file);
-    let position = here.position(decl);
+    let position = if host.is_some() { Position::MAX } else { here.position(decl) };
     let imports = &here.imports[..here.imports.partition_point(|it| it.position < position)];
     let lookup = Lookup {
         here,
@@ -61,7 +62,7 @@ pub(crate) fn globals(db: &dyn Db, decl: DeclId) -> Globals {
             .map(|it| here.context(db, file, position, &body[it.name], !it.actuals.is_empty()))
             .collect(),
         lost_imports: imports.iter().filter(|it| it.file.is_none()).map(|it| it.decl).take(1).collect(),
-        redeclared: redeclared(db, decl, body, here),
+        redeclared: if host.is_some() { Vec::new() } else { redeclared(db, decl, body, here) },
     };
     for (namespace, path) in paths(body) {
         let name = &body[path.name];

@@ -36,8 +36,9 @@ impl Database {
         let decl = self.decl_at(file, offset);
         let range = self.range(decl, Node::Decl);
         let is_inside = offset < range.end() || !self.text(file)[range].ends_with(';');
-        let here = scope(self, file);
-        let position = here.position(decl) + Position::from(!is_inside);
+        let host = file.annexed_to(self);
+        let here = scope(self, host.unwrap_or(file));
+        let position = host.map_or(here.position(decl) + Position::from(!is_inside), |_| Position::MAX - 1);
         let mut visible = if is_inside { self.binders_at(decl, offset) } else { Vec::new() };
         let symbol = |name: &SmolStr, namespace, symbol| Visible {
             name: name.clone(),

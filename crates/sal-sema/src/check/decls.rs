@@ -177,7 +177,10 @@ impl Checker<'_> {
             Claim::Property(property) => {
                 self.bind_mentioned(&interface);
                 self.logic = Logic::default();
-                self.at(Place::Property, |this| this.expect(property, &Ty::boolean()));
+                self.at(Place::Property, |this| match this.host() {
+                    Some(_) => _ = this.expr(property),
+                    None => this.expect(property, &Ty::boolean()),
+                });
                 if self.logic.ltl && self.logic.ctl {
                     self.report(Code::MixedLogics, property, "this property uses both LTL and CTL operators");
                 }

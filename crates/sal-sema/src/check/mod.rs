@@ -128,7 +128,12 @@ impl<'db> Checker<'db> {
     }
 
     fn header(&self) -> DeclId {
-        header(self.db, self.decl.file(self.db))
+        header(self.db, self.host().unwrap_or(self.decl.file(self.db)))
+    }
+
+    /// Set in an [annex](crate::Database::annex).
+    fn host(&self) -> Option<crate::File> {
+        self.decl.file(self.db).annexed_to(self.db)
     }
 
     /// The signature of another declaration.

@@ -165,6 +165,7 @@ impl<'db> Checker<'db> {
             | (Res::StateVar(_) | Res::WithVar(_), Place::Transition | Place::Type) => {
                 return ty;
             }
+            (Res::StateVar(_), Place::Property) if self.host().is_some() => return ty,
             (Res::StateVar(_) | Res::WithVar(_), Place::Property) => {
                 format!("a property cannot use `{text}'`; `X(..)` speaks of the next state")
             }
