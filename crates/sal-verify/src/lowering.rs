@@ -95,6 +95,25 @@ pub(crate) fn module(
     lowered.map(|lowered| with_places(sources, lowered, started)).map_err(|refusal| convert(sources, &refusal))
 }
 
+/// A module, and a Boolean term over it for each of `conditions`. The system has the undefined values that they read.
+#[allow(dead_code)]
+pub(crate) fn module_with_conditions(
+    sources: &Sources,
+    instance: Option<&str>,
+    expression: &str,
+    settings: &Settings,
+    conditions: &[&str],
+    reach: sal_lower::Reach,
+) -> Result<(Lowered, Vec<sal_ir::Term>), Refusal> {
+    let (started, budget) = (Instant::now(), budget([settings].into_iter()));
+    let module = sal_lower::OpenModule::new(sources.db, sources.file, instance, expression, budget);
+    let mut module = module.map_err(|refusal| convert(sources, &refusal))?;
+    let condition = |text: &&str| module.condition(text, reach).map_err(|error| Refusal::because(error.within(text)));
+    let conditions = conditions.iter().map(condition).collect::<Result<Vec<_>, _>>()?;
+    let (lowered, conditions) = module.lowered(&conditions);
+    Ok((with_places(sources, lowered, started), conditions))
+}
+
 /// For what is printed rather than solved: the problem without the undefined values that cannot matter.
 pub(crate) fn simplified(problem: &sal_ir::Problem) -> sal_ir::Problem {
     sal_analyses::simplified(problem, &sal_ir::Control::new(std::time::Duration::MAX)).into_owned()
