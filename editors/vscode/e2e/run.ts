@@ -1,16 +1,31 @@
-/** Runs the scenarios in one window. scripts/test-vscode installs what this needs. */
+/** Runs the scenarios of each file in `e2e/scenarios`, once, in one window. scripts/test-vscode installs what it needs. */
 
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { CodeServer } from "./codeServer";
-import { scenarios, trustWorkspace } from "./scenarios";
+import { trustWorkspace } from "./scenario";
+import type { Scenario } from "./scenario";
 import { PATIENCE_MILLISECONDS, Workbench } from "./workbench";
 
-/** A busy VS Code can drop a key or a click, so a scenario that fails is tried again in a fresh window. */
-const WINDOWS = Number(process.env.WINDOWS ?? 3);
+/** Each is named `FILE: TITLE`. */
+async function scenariosMatching(filter: string): Promise<[string, Scenario][]> {
+  const found: [string, Scenario][] = [];
+  for (const file of readdirSync("e2e/scenarios").sort()) {
+    const { scenarios } = (await import(`./scenarios/${file}`)) as { scenarios: Record<string, Scenario> };
+    for (const [title, scenario] of Object.entries(scenarios)) {
+      found.push([`${file.replace(/\.ts$/, "")}: ${title}`, scenario]);
+    }
+  }
+  return found.filter(([name]) => new RegExp(filter).test(name));
+}
 
-/** Takes each scenario that passes out of `pending`. */
-async function session(server: CodeServer, vsix: string, pending: Set<string>, evidence: string): Promise<void> {
+async function run(vsix: string, filter: string): Promise<void> {
+  const scenarios = await scenariosMatching(filter);
+  if (scenarios.length === 0) {
+    throw new Error(`no scenario matches "${filter}"`);
+  }
+  const server = new CodeServer();
+  process.on("exit", () => server.stop());
   const address = await server.start(vsix);
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, timeout: PATIENCE_MILLISECONDS });
   const page = await browser.newPage({ viewport: { width: 1440, height: 760 }, colorScheme: "dark" });
@@ -25,40 +40,23 @@ async function session(server: CodeServer, vsix: string, pending: Set<string>, e
     const workbench = new Workbench(page);
     for (const [name, scenario] of [
       ["Restricted Mode checks nothing until trusted", trustWorkspace] as const,
-      ...Object.entries(scenarios).filter(([name]) => pending.has(name)),
+      ...scenarios,
     ]) {
-      console.log(name);
+      const started = Date.now();
+      process.stdout.write(`${name} ... `);
+      await workbench.clear();
+      server.restoreModels();
       await scenario(workbench, server);
-      pending.delete(name);
-      await workbench.command("File: Save All Files");
-      await workbench.command("View: Close All Editors");
+      console.log(`${Math.round((Date.now() - started) / 1000)} s`);
     }
+    console.log("All scenarios passed.");
   } catch (error) {
-    console.error(error);
-    cpSync(server.logs, `${evidence}-logs`, { recursive: true });
-    await page.screenshot({ path: `${evidence}.png` });
+    cpSync(server.logs, "screenshots/failure-logs", { recursive: true });
+    await page.screenshot({ path: "screenshots/failure.png" });
+    throw error;
   } finally {
     await browser.close();
   }
-}
-
-async function run(vsix: string, filter: string): Promise<void> {
-  const pending = new Set(Object.keys(scenarios).filter((name) => new RegExp(filter).test(name)));
-  if (pending.size === 0) {
-    throw new Error(`no scenario matches "${filter}"`);
-  }
-  for (let window = 1; window <= WINDOWS; window++) {
-    const server = new CodeServer();
-    const stop = (): void => server.stop();
-    process.on("exit", stop);
-    await session(server, vsix, pending, `screenshots/failure-${window}`).catch(console.error);
-    process.off("exit", stop);
-    stop();
-    if (pending.size === 0) {
-      return console.log(`All scenarios passed, in ${window === 1 ? "one window" : `${window} windows`}.`);
-    }
-  }
-  throw new Error(`not passed: ${[...pending].join("; ")}`);
 }
 
 const [vsix = "", filter = ""] = process.argv.slice(2);

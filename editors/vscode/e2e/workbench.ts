@@ -1,21 +1,21 @@
 /** What a user does in the VS Code window. Each step waits for its effect, never for a time. */
 
+import assert from "node:assert/strict";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
 export const PATIENCE_MILLISECONDS = Number(process.env.PATIENCE_SECONDS ?? 60) * 1000;
-const ATTEMPT = { timeout: 10_000 };
 
-/** Repeats an action whose keys or clicks a busy window may lose. */
-export async function eventually<T>(action: () => T | Promise<T>): Promise<T> {
+/** Waits until a check passes. It must only look: an action that is repeated would hide a race. */
+export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + PATIENCE_MILLISECONDS;
   for (;;) {
     try {
-      return await action();
+      return await check();
     } catch (error) {
       if (Date.now() > deadline) {
         throw error;
       }
-      await new Promise((resolve) => setTimeout(resolve, 250));
+      await new Promise((resolve) => setTimeout(resolve, 50));
     }
   }
 }
@@ -39,17 +39,39 @@ export class Workbench {
   async open(file: string): Promise<void> {
     await this.pick(file, file);
     await this.page.locator(`.monaco-editor[data-uri$="${file}"] .view-line`).first().waitFor();
+    if (/\.h?sal$/.test(file)) {
+      // The extension's commands are in the palette from here on.
+      await this.page.locator(".statusbar-item").filter({ hasText: "SAL: " }).waitFor();
+    }
+  }
+
+  /** Saves and closes whatever is open. */
+  async clear(): Promise<void> {
+    if ((await this.page.locator(".tab.dirty").count()) > 0) {
+      await this.command("File: Save All Files");
+      await eventually(async () => assert.equal(await this.page.locator(".tab.dirty").count(), 0));
+    }
+    for (const [part, command] of [
+      [".tabs-container .tab", "View: Close All Editors"],
+      [".part.sidebar", "View: Close Primary Side Bar"],
+      [".part.panel", "View: Toggle Panel Visibility"],
+      [".notification-toast", "Notifications: Clear All Notifications"],
+    ] as const) {
+      if (await this.page.locator(part).first().isVisible()) {
+        await this.command(command);
+        await this.page.locator(part).first().waitFor({ state: "hidden" });
+      }
+    }
   }
 
   /** Puts the cursor before the first occurrence of `text` in the model, and selects it. */
   async select(text: string): Promise<void> {
-    await this.command("View: Focus First Editor Group");
-    const input = this.editor.getByRole("textbox", { name: "Find", exact: true });
-    await eventually(async () => {
-      await this.page.keyboard.press("Control+Home");
-      await this.page.keyboard.press("Control+f");
-      await input.fill(text, ATTEMPT);
-    });
+    // A click, unlike a command, takes the focus from a webview at once.
+    await this.page.locator(".editor-group-container").first().locator(".tab.active").click();
+    await this.editor.and(this.page.locator(".focused")).waitFor();
+    await this.page.keyboard.press("Control+Home");
+    await this.page.keyboard.press("Control+f");
+    await this.editor.getByRole("textbox", { name: "Find", exact: true }).fill(text);
     await this.editor.locator(".currentFindMatch").first().waitFor();
     // Escape would go to a notification, if there is one.
     await this.editor.locator(".find-widget .codicon-widget-close").click();
@@ -113,18 +135,10 @@ export class Workbench {
 
   private async pick(typed: string, label: string): Promise<void> {
     const widget = this.page.locator(".quick-input-widget");
-    await eventually(async () => {
-      // An open list does not learn of commands that have become available.
-      if (await widget.isVisible()) {
-        await this.page.keyboard.press("Escape");
-      }
-      // Keys are lost while the focus is in a webview that has just been closed, and a modal editor blocks clicks.
-      await ((await this.page.locator(".monaco-modal-editor-block").isVisible())
-        ? this.page.keyboard.press("F1")
-        : this.page.locator(".command-center-quick-pick").click(ATTEMPT));
-      await widget.locator("input[type=text]").fill(typed, ATTEMPT);
-      await widget.locator(".monaco-list-row").getByText(label, { exact: true }).first().click(ATTEMPT);
-    });
+    // Keys are lost while the focus is in a webview that has just been closed, so the palette is opened by a click.
+    await this.page.locator(".command-center-quick-pick").click();
+    await widget.locator("input[type=text]").fill(typed);
+    await widget.locator(".monaco-list-row").getByText(label, { exact: true }).first().click();
     // Left where it is, the pointer would bring up a tooltip.
     await this.page.mouse.move(0, 500);
   }
