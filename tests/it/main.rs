@@ -13,6 +13,7 @@ mod finite;
 mod finite_runs;
 mod flows;
 mod formats;
+mod gate;
 mod hollow;
 mod hybrid;
 #[cfg(target_os = "linux")]

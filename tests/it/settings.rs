@@ -95,6 +95,7 @@ fn a_proof_script_is_a_hint_and_never_a_fact() {
 
 fn examples(row: &Row) -> Vec<&'static str> {
     match row.argument {
+        _ if row.name == "waive" => vec!["dead-command: it is a spare"],
         Argument::Switch => vec![""],
         Argument::OneOf(choices) => choices.to_vec(),
         Argument::Engine => Engine::names(),

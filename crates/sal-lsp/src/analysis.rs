@@ -21,6 +21,7 @@ pub struct Analysis {
     pub settings_faults: Arc<[sal_verify::Diagnostic]>,
     /// Those that do not come from `proofs`.
     pub diagnostics: Vec<Diagnostic>,
+    pub waivers: crate::waivers::Waivers,
     pub proofs: Proofs,
     pub has_news: bool,
     pub told: Told,
@@ -48,6 +49,7 @@ impl Analysis {
             example_instance: None,
             settings_faults: Arc::default(),
             diagnostics,
+            waivers: Default::default(),
             proofs: Proofs::default(),
             has_news: true,
             told: Told::default(),

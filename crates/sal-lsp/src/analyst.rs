@@ -72,6 +72,7 @@ fn analyse(view: &View, document: &Document, revision: u64) -> (Analysis, Vec<Gr
         modules: modules.map(|decl| (db.name_of(decl).to_owned(), db.name_range(decl))).collect(),
         example_instance: db.example_instance(file).map(|actuals| Example { header, actuals }),
         settings_faults: survey.diagnostics.into(),
+        waivers: crate::waivers::Waivers { gate: survey.gate, path: db.path(file).to_owned() },
         ..Analysis::new(document.clone(), revision, diagnostics)
     };
     (analysis, survey.groups)
@@ -104,7 +105,8 @@ impl Analysis {
             return;
         }
         let Document { uri, version, .. } = self.document.clone();
-        let diagnostics = self.diagnostics.iter().cloned().chain(proofs::diagnostics::all(self)).collect();
+        let diagnostics = self.diagnostics.iter().cloned().chain(proofs::diagnostics::all(self));
+        let diagnostics = diagnostics.map(|diagnostic| self.waivers.apply(diagnostic)).collect();
         let diagnostics = PublishDiagnosticsParams::new(uri.clone(), diagnostics, Some(version));
         if self.told.diagnostics.as_ref() != Some(&diagnostics) {
             outbox.post(Message::Diagnostics(self.told.diagnostics.insert(diagnostics).clone()));

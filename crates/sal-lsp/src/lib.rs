@@ -17,6 +17,7 @@ mod protocol;
 mod server;
 mod state;
 mod view;
+mod waivers;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;

@@ -185,6 +185,8 @@ codes! {
      ignored."
     InvalidSetting "invalid-setting" Error
     "`salcheck.toml` is not valid TOML, or has a wrong value. The assertions that it applies to go unchecked."
+    UnusedWaiver "unused-waiver" Warning
+    "A `waive` setting covers no warning and no `unknown` of this run. Remove it, or move it to what it is about."
     UnknownLemma "unknown-lemma" Warning
     "A `lemma` or `assume` setting names an assertion that the file does not have."
 
@@ -198,6 +200,27 @@ codes! {
     "The solver cannot tell whether the module has an initial state. Its proofs stand, but say nothing if it has none."
     UnreachablePremise "unreachable-premise" Warning
     "The premise of an implication is true in no reachable state, so the assertion says nothing about its conclusion."
+    UnmetAssumption "unmet-assumption" Warning
+    "No run meets a temporal premise, such as `G(F(p))`, or the fairness that the assertion assumes. It would hold \
+     whatever its conclusion said."
+    Tautology "tautology" Warning
+    "The assertion is true of any module with these variables, so it says nothing about this one."
+    MissingAlways "missing-g" Warning
+    "The assertion speaks only of the initial states, and is false under `G`. Add the `G`, or say that you mean it \
+     with `% salcheck: initially`."
+    TimeStops "time-stops" Warning
+    "No time can pass in a hybrid module, or only a bounded amount. Look for a clock that is never reset, or for a \
+     `timed` or `min-dwell` that is longer than any flow."
+    ImplementationHalts "implementation-halts" Warning
+    "The left side of a proved `IMPLEMENTS` can stop where the specification can go on. A module that does nothing \
+     implements anything."
+    HiddenDeadlock "hidden-deadlock" Warning
+    "The module always has a step, but can reach a state from which those steps only idle: they change nothing, or \
+     only the variables of components that can always move."
+    UndrivenInput "undriven-input" Note
+    "Nothing drives an input, and another component has an output with almost the same name. Only equal names connect."
+    NotSettled "not-settled" Warning
+    "Under `deny unsettled`, a check for a hollow proof was neither found nor excluded. Raise `hollow-timeout`."
     DeadCommand "dead-command" Warning
     "A command can never fire: its guard holds in no reachable state."
     LostStep "lost-step" Warning

@@ -1,5 +1,7 @@
 //! The database and its inputs: files from disk or from an editor, and where contexts are sought.
 
+pub(crate) mod context_path;
+
 use rustc_hash::FxHashMap;
 use sal_syntax::{MAX_FILE_SIZE, Parse, Reparser};
 use salsa::{Durability, Setter};
@@ -57,7 +59,12 @@ pub fn read_text(path: &Path) -> Result<String, ReadError> {
     if bytes.len() > MAX_FILE_SIZE {
         return Err(ReadError::TooLarge);
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decode(&bytes))
+}
+
+/// The text that [`read_text`] gives for a file with these bytes.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 #[salsa::input]
@@ -118,7 +125,8 @@ impl Default for Database {
 }
 
 impl Database {
-    /// Contexts are sought in `SALCONTEXTPATH`, then beside the file that names them, then in the current directory.
+    /// Contexts are sought in `SALCONTEXTPATH`, then beside the file that names them, then in its project's
+    /// `context-path`, then in the current directory.
     pub fn new() -> Self {
         Self::with_storage(salsa::Storage::new(None))
     }
@@ -209,7 +217,7 @@ impl Database {
     /// The files that have been read or given a text, in the order of their paths.
     pub fn known_files(&self) -> Vec<File> {
         let mut files: Vec<File> = self.registry().by_path.values().copied().collect();
-        files.retain(|file| file.content(self).is_ok());
+        files.retain(|&file| file.content(self).is_ok() && !self.path(file).ends_with(context_path::PROJECT_FILE));
         files.sort_by_key(|file| self.path(*file));
         files
     }
@@ -283,7 +291,9 @@ impl Database {
         // A symbolic identifier may hold a slash, and must not lead out of the searched directories.
         let is_plain = name.bytes().all(|it| it.is_ascii_alphanumeric() || matches!(it, b'_' | b'?'));
         let first = self.fixed().0.first(self).iter().map(PathBuf::as_path);
-        (first.chain(self.path(from).parent()).chain(last.iter().map(PathBuf::as_path)).filter(move |_| is_plain))
+        let of_project = std::iter::once(from).flat_map(|from| context_path::context_path(self, from));
+        (first.chain(self.path(from).parent()).chain(of_project.chain(last).map(PathBuf::as_path)))
+            .filter(move |_| is_plain)
             .flat_map(move |directory| extensions.iter().map(move |it| directory.join(format!("{name}.{it}"))))
             .map(|path| self.file(&path))
             .filter(|file| self.read_error(*file) != Some(&ReadError::NotFound))

@@ -10,8 +10,9 @@ mod row;
 mod table;
 mod values;
 
-pub use row::{Argument, Place, Row, SettingError, Topic};
+pub use row::{Argument, Place, Row, SettingError, Spelling, Topic};
 pub use table::{DEFAULT_TIMEOUT, HybridOptions, Options, ROWS, Settings};
 pub use values::{
-    EngineName, Expectation, VerifyOn, machine_cores, parse_names, parse_positive, parse_rational, parse_seconds,
+    Deny, EngineName, Expectation, VerifyOn, machine_cores, parse_names, parse_positive, parse_rational, parse_seconds,
+    split_outside_brackets, split_waiver,
 };

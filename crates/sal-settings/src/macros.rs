@@ -97,11 +97,23 @@ macro_rules! settings {
         #[derive(Clone, Debug, Default, PartialEq)]
         pub struct Settings<E> {
             $($(#[doc = $help])+ pub $field: $layer,)*
+            pub spelling: Spelling,
         }
 
         impl<E: EngineName> Settings<E> {
             fn completed_from(&self, below: &Self) -> Self {
-                Settings { $($field: if self.$field.is_set() { &self.$field } else { &below.$field }.clone(),)* }
+                let inherited = below.spelling.0.iter().filter(|(row, _)| !self.is_set(row.field));
+                Settings {
+                    $($field: if self.$field.is_set() { &self.$field } else { &below.$field }.clone(),)*
+                    spelling: Spelling(inherited.chain(&self.spelling.0).cloned().collect()),
+                }
+            }
+
+            fn is_set(&self, field: &str) -> bool {
+                match field {
+                    $(stringify!($field) => self.$field.is_set(),)*
+                    _ => unreachable!("each row has a field"),
+                }
             }
 
             fn put(&mut self, row: &Row, argument: &OsStr) -> Result<(), String> {

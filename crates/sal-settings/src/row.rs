@@ -34,6 +34,7 @@ pub enum Argument {
 pub enum Topic {
     Reading,
     Proving,
+    Signing,
     Resources,
 }
 
@@ -53,6 +54,32 @@ pub enum SettingError {
     Unknown,
     /// With what was expected.
     Invalid(String),
+}
+
+/// How the settings of a layer were written. Comparisons ignore it.
+#[derive(Clone, Default)]
+pub struct Spelling(pub(crate) Vec<(&'static Row, String)>);
+
+impl Spelling {
+    pub(crate) fn note(&mut self, row: &'static Row, argument: &str) {
+        if matches!(row.argument, Argument::Switch | Argument::OneOf(_) | Argument::Engine) {
+            self.0.retain(|(other, _)| other.field != row.field);
+        }
+        let is_implied = row.argument == Argument::Switch && matches!(argument, "" | "true");
+        self.0.push((row, if is_implied { row.name.to_owned() } else { format!("{} {argument}", row.name) }));
+    }
+}
+
+impl PartialEq for Spelling {
+    fn eq(&self, _: &Spelling) -> bool {
+        true
+    }
+}
+
+impl std::fmt::Debug for Spelling {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("..")
+    }
 }
 
 impl Argument {
@@ -78,12 +105,13 @@ impl Argument {
 }
 
 impl Topic {
-    pub const ALL: [Topic; 3] = [Topic::Reading, Topic::Proving, Topic::Resources];
+    pub const ALL: [Topic; 4] = [Topic::Reading, Topic::Proving, Topic::Signing, Topic::Resources];
 
     pub fn title(self) -> &'static str {
         match self {
             Topic::Reading => "Reading the model",
             Topic::Proving => "Proving",
+            Topic::Signing => "The gate and the report",
             Topic::Resources => "Resources",
         }
     }

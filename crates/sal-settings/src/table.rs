@@ -12,7 +12,7 @@ use crate::field::{Field, Input, Resolve};
 use crate::macros::settings;
 use crate::row::Argument::{Actuals, Assertions, Engine, Folder, OneOf, Switch, Value};
 use crate::row::Place::{CommandLine, Editor, File};
-use crate::row::{Place, Row, SettingError, Topic};
+use crate::row::{Place, Row, SettingError, Spelling, Topic};
 use crate::values::*;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,6 +40,27 @@ settings! {
         expect: Option<Expectation> {
             parse_expectation, OneOf(&["proved", "refuted"]), "proved", Proving, &[File];
             "expect" "The verdict that passes."
+        }
+        initially: Option<bool> {
+            parse_switch, Switch, "", Signing, &[File];
+            "initially" "The assertion is meant for the initial states alone, so no `G` is missing."
+        }
+        requirements: Vec<String> {
+            parse_identifiers, Value("ID"), "", Signing, &[File];
+            "requirement" "The requirements that the assertion checks, for the reports."
+        }
+        deadlocks: Vec<String> {
+            parse_modules, Value("MODULE"), "", Signing, &[File];
+            "deadlock" "Also check that these modules cannot deadlock."
+        }
+        deny: Option<Deny> {
+            parse_deny, OneOf(&["nothing", "warnings", "unsettled"]), "nothing", Signing, USUAL;
+            "deny" "Fail the run for each warning that has no waiver. `unsettled` also fails it for each check for a \
+                    hollow proof that is not settled."
+        }
+        waivers: Vec<String> {
+            parse_waiver, Value("CODE: REASON"), "", Signing, &[File];
+            "waive" "Accept the warnings with this code, or `unknown` results."
         }
         lemmas: Vec<String> {
             parse_names, Assertions, "", Proving, USUAL;
@@ -95,6 +116,11 @@ settings! {
         hollow_checks: Option<bool> => bool = true, UNKEYED {
             parse_switch, Switch, "", Proving, USUAL;
             "no-hollow-checks" "Do not look for dead commands, unreachable premises and the like."
+        }
+        hollow_timeout: Option<Duration> => Option<Duration> = None, UNKEYED {
+            parse_seconds, Value("SECONDS"), "", Proving, USUAL;
+            "hollow-timeout" "The time for each module's checks for hollow proofs. Without it they get a few seconds \
+                              at most, and under `deny` the `timeout`."
         }
         solver: Option<String> => Option<String> = None, KEYED {
             parse_text, Value("COMMAND"), "", Proving, COMMAND_LINE;
@@ -170,11 +196,21 @@ impl<E: EngineName> Settings<E> {
 
     pub fn set(&mut self, place: Place, name: &str, argument: impl AsRef<OsStr>) -> Result<(), SettingError> {
         let row = place.rows().find(|row| row.name == name).ok_or(SettingError::Unknown)?;
-        let mut argument = argument.as_ref();
+        let (written, mut argument) = (argument.as_ref(), argument.as_ref());
         if name.starts_with("no-") {
             let is_on = str::of(argument).and_then(parse_switch).map_err(SettingError::Invalid)?;
             argument = OsStr::new(if is_on { "false" } else { "true" });
         }
-        self.put(row, argument).map_err(SettingError::Invalid)
+        self.put(row, argument).map_err(SettingError::Invalid)?;
+        self.spelling.note(row, &written.to_string_lossy());
+        Ok(())
+    }
+
+    /// Those that are set and bear on a verdict, as a directive would give them.
+    pub fn spelt(&self) -> Vec<String> {
+        let bears = |row: &Row| {
+            row.topic != Topic::Signing && !matches!(row.argument, Actuals | Folder) && self.is_set(row.field)
+        };
+        self.spelling.0.iter().filter(|(row, _)| bears(row)).map(|(_, text)| text.clone()).collect()
     }
 }

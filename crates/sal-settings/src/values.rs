@@ -43,6 +43,15 @@ pub enum VerifyOn {
     Demand,
 }
 
+/// What fails a run besides its verdicts. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Deny {
+    #[default]
+    Nothing,
+    Warnings,
+    Unsettled,
+}
+
 /// The cores that this process may use.
 pub fn machine_cores() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(2, usize::from));
@@ -113,6 +122,46 @@ pub fn parse_verify_on(text: &str) -> Result<VerifyOn, String> {
         "demand" => Ok(VerifyOn::Demand),
         _ => Err(format!("expected change, save or demand, found `{text}`")),
     }
+}
+
+pub fn parse_deny(text: &str) -> Result<Deny, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "nothing" => Ok(Deny::Nothing),
+        "warnings" => Ok(Deny::Warnings),
+        "unsettled" => Ok(Deny::Unsettled),
+        _ => Err(format!("expected nothing, warnings or unsettled, found `{text}`")),
+    }
+}
+
+/// The codes and the reason in `CODE, CODE: REASON`.
+pub fn split_waiver(text: &str) -> Result<(Vec<String>, &str), String> {
+    let parts = text.split_once(':').and_then(|(codes, reason)| Some((parse_names(codes).ok()?, reason.trim())));
+    let expected = "expected a code and a reason, as in `dead-command: the spare is not fitted`";
+    parts.filter(|(_, reason)| !reason.is_empty()).ok_or_else(|| expected.to_owned())
+}
+
+pub fn parse_waiver(text: &str) -> Result<Vec<String>, String> {
+    split_waiver(text).map(|_| vec![text.to_owned()])
+}
+
+pub fn parse_identifiers(text: &str) -> Result<Vec<String>, String> {
+    let pieces = text.split(',').map(str::trim).filter(|piece| !piece.is_empty()).map(str::to_owned);
+    Some(pieces.collect::<Vec<_>>()).filter(|all| !all.is_empty()).ok_or("expected an ID, such as SYS-12".to_owned())
+}
+
+pub fn parse_modules(text: &str) -> Result<Vec<String>, String> {
+    let modules: Vec<String> = split_outside_brackets(text).map(str::to_owned).collect();
+    if modules.is_empty() { Err("expected the name of a module".to_owned()) } else { Ok(modules) }
+}
+
+/// The pieces between the commas and semicolons that no bracket encloses.
+pub fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    let pieces = text.split(move |c: char| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        depth == 0 && ",;".contains(c)
+    });
+    pieces.map(str::trim).filter(|piece| !piece.is_empty())
 }
 
 pub fn parse_text(text: &str) -> Result<String, String> {

@@ -38,8 +38,5 @@ pub fn file_settings(db: &Database, file: File, request: &Request) -> Settings {
 /// Every file that a request about `file` reads, whichever of its instances it is about.
 pub fn files_read(db: &Database, file: File, request: &Request) -> BTreeSet<PathBuf> {
     let sources = Sources::new(db, file, request);
-    let outline = Outline::new(&sources, &request.settings);
-    let layers = outline.assertions.iter().map(|assertion| &assertion.layer).chain([&outline.file]);
-    let instances: BTreeSet<Option<&str>> = layers.flat_map(|layer| outline.instances(&layer.settings)).collect();
-    instances.into_iter().flat_map(|instance| sources.files_read(instance)).collect()
+    Outline::new(&sources, &request.settings).files_read(&sources)
 }

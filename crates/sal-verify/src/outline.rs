@@ -54,7 +54,7 @@ impl Outline {
     pub fn new(sources: &Sources, overrides: &Settings) -> Outline {
         let (db, file) = (sources.db, sources.file);
         let (source, tree) = (&sources.get(file), db.parse(file).tree());
-        let Project { file: project, assertions: in_project, mut diagnostics } = Project::of(sources);
+        let Project { file: project, assertions: in_project, mut diagnostics, .. } = Project::of(sources);
         let context = tree.context();
         let header = context.as_ref().and_then(ast::Context::name).map(|name| name.range()).unwrap_or_default();
         let declarations = context.iter().flat_map(ast::Context::decls).filter_map(|declaration| match declaration {
@@ -117,6 +117,20 @@ impl Outline {
             settings.instances.iter().filter(|actuals| self.is_parametric && seen.insert(actuals.replace(' ', "")));
         let instances: Vec<Option<&str>> = instances.map(|actuals| Some(actuals.as_str())).collect();
         if instances.is_empty() { vec![None] } else { instances }
+    }
+
+    /// The modules that the file's settings want checked for deadlock, each once.
+    pub fn deadlocks(&self) -> Vec<String> {
+        let layers = [&self.file].into_iter().chain(self.assertions.iter().map(|assertion| &assertion.layer));
+        let mut seen = FxHashSet::default();
+        layers.flat_map(|layer| &layer.settings.deadlocks).filter(|&module| seen.insert(module)).cloned().collect()
+    }
+
+    /// Every file that is read for any of its instances.
+    pub fn files_read(&self, sources: &Sources) -> BTreeSet<std::path::PathBuf> {
+        let layers = self.assertions.iter().map(|assertion| &assertion.layer).chain([&self.file]);
+        let instances: BTreeSet<Option<&str>> = layers.flat_map(|layer| self.instances(&layer.settings)).collect();
+        instances.into_iter().flat_map(|instance| sources.files_read(instance)).collect()
     }
 
     /// Where the module that `expression` starts with is declared, or else the context.

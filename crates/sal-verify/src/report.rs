@@ -1,5 +1,7 @@
 //! Results as plain data with source positions resolved. Their serialised form is the JSON report.
 
+mod assurance;
+
 use std::path::PathBuf;
 
 use sal_ir::{Obligation, Reason};
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Trace;
 use crate::location::{Location, path_as_text, paths_as_text};
+pub use assurance::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Waiver, natural_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,12 +45,84 @@ pub struct Diagnostic {
     /// A run that shows a finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+    /// The module in which it was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    /// The instances in which it was found. The message and the run are those of the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
+    /// The reason of the waiver that accepts this warning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    /// This warning fails the run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denied: bool,
 }
 
 impl Diagnostic {
     pub fn new(severity: Severity, code: &str, location: Location, message: impl Into<String>) -> Diagnostic {
         let (code, message) = (code.to_owned(), message.into());
-        Diagnostic { location, severity, code, message, help: None, related: Vec::new(), trace: None }
+        let (help, related, trace, module, instances, waived, denied) = Default::default();
+        Diagnostic { location, severity, code, message, help, related, trace, module, instances, waived, denied }
+    }
+
+    pub(crate) fn found_in(mut self, module: &str, instance: Option<&str>) -> Diagnostic {
+        (self.module, self.instances) = (Some(module.to_owned()), Vec::from_iter(instance.map(str::to_owned)));
+        self.say_where();
+        self
+    }
+
+    fn say_where(&mut self) {
+        const MOST_NAMED: usize = 8;
+        let named: Vec<String> = self.instances.iter().take(MOST_NAMED).map(|it| format!("{{{it}}}")).collect();
+        let instances = match (self.instances.len(), named.join(", ")) {
+            (0, _) => String::new(),
+            (1, one) => format!(" of instance {one}"),
+            (..=MOST_NAMED, all) => format!(" of instances {all}"),
+            (count, some) => format!(" of instances {some} and {} more", count - MOST_NAMED),
+        };
+        self.help = self.module.as_ref().map(|module| format!("found in module `{module}`{instances}"));
+    }
+
+    /// Equal for two that are to be shown as one: the same words, or the same finding in the instances of a sweep.
+    pub fn identity(&self) -> (&Location, &str, Option<&str>) {
+        match self.instances.is_empty() {
+            true => (&self.location, &self.message, self.help.as_deref()),
+            false => (&self.location, &self.code, self.module.as_deref()),
+        }
+    }
+
+    /// Takes in one with the same [`Diagnostic::identity`], and returns whether that changed anything.
+    pub fn absorb(&mut self, other: &Diagnostic) -> bool {
+        let mut instances = self.instances.clone();
+        for new in &other.instances {
+            let key = natural_key(new);
+            if let Err(at) = instances.binary_search_by(|known| natural_key(known).cmp(&key)) {
+                instances.insert(at, new.clone());
+            }
+        }
+        let is_denied_now = other.denied && !self.denied;
+        if is_denied_now {
+            (self.waived, self.denied) = (None, true);
+        }
+        if instances.len() == self.instances.len() {
+            return is_denied_now;
+        }
+        if instances.first() != self.instances.first() {
+            (self.message, self.trace) = (other.message.clone(), other.trace.clone());
+        }
+        self.instances = instances;
+        self.say_where();
+        true
+    }
+
+    /// Its severity once the gate has judged it.
+    pub fn level(&self) -> Severity {
+        match self.waived {
+            _ if self.denied => Severity::Error,
+            Some(_) => Severity::Note,
+            None => self.severity,
+        }
     }
 }
 
@@ -145,12 +220,25 @@ pub struct AssertionResult {
     pub blocked: Vec<Note>,
     /// The parts of a compositional attempt.
     pub obligations: Vec<Obligation>,
+    /// For a proof, once its checks have ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vacuity: Option<Vacuity>,
+    /// The reason of the waiver that accepts this `unknown`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    #[serde(flatten)]
+    pub statement: Statement,
 }
 
 impl AssertionResult {
     /// Whether the verdict is the opposite of what was expected.
     pub fn why_unchecked(&self) -> Option<String> {
         (!self.unchecked.is_empty()).then(|| format!("not checked: {}", self.unchecked.join("; ")))
+    }
+
+    /// Whether it is an `unknown` that a waiver accepts.
+    pub fn is_waived(&self) -> bool {
+        self.status == Status::Unknown && self.waived.is_some()
     }
 
     pub fn contradicts_expectation(&self) -> bool {
@@ -197,6 +285,7 @@ impl AssertionResult {
             }
         }
         parts.extend(self.why_unchecked());
+        parts.extend(self.waived.as_ref().map(|reason| format!("waived: {reason}")));
         parts.join(", ")
     }
 }
@@ -226,6 +315,27 @@ pub struct Report {
     /// Faults of this program: evidence that failed its check, engines that disagree, panics.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub internal_errors: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<Input>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Tool>,
+}
+
+impl Report {
+    /// Returns whether it was news.
+    pub(crate) fn add(&mut self, new: &Diagnostic) -> bool {
+        match self.diagnostics.iter_mut().find(|known| known.identity() == new.identity()) {
+            Some(known) => known.absorb(new),
+            None => {
+                self.diagnostics.push(new.clone());
+                true
+            }
+        }
+    }
 }
 
 /// A change to the [`Report`] of a run.
@@ -238,6 +348,8 @@ pub enum Update {
     },
     /// A warning about a hollow proof, or an error such as a module with no initial state.
     Finding(Box<Diagnostic>),
+    /// The checks for hollow proofs of one module, once they have ended.
+    Checks(Vec<Check>),
     Statistics(ModuleStatistics),
     InternalError(String),
     /// The last update of every run, cancelled or not. By now every result is final.

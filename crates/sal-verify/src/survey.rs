@@ -13,7 +13,7 @@ use crate::basis::{Bases, Basis};
 use crate::outline::{Assertion, Outline};
 use crate::settings::Settings;
 use crate::sources::Sources;
-use crate::{Diagnostic, Expectation, Request};
+use crate::{Diagnostic, Expectation, Extent, Gate, Request};
 
 pub struct Survey {
     /// Those of [`crate::settings_diagnostics`].
@@ -21,6 +21,7 @@ pub struct Survey {
     /// Those that hold for the file as a whole.
     pub settings: Settings,
     pub groups: Vec<Group>,
+    pub gate: Gate,
 }
 
 /// The assertions about one module. They are each other's lemmas, so their verdicts stand and fall together.
@@ -77,6 +78,7 @@ pub fn survey(db: &Database, file: File) -> Survey {
     });
     let groups = groups.collect();
     let faults = instances.into_values().filter_map(Result::err).map(|fault| sources.diagnostic(fault));
-    let diagnostics = outline.diagnostics.iter().cloned().chain(faults).collect();
-    Survey { diagnostics, settings: outline.file.settings.clone(), groups }
+    let gate = Gate::new(&sources, &outline, Extent::Part, &|_| false);
+    let diagnostics = outline.diagnostics.iter().chain(&gate.diagnostics).cloned().chain(faults).collect();
+    Survey { diagnostics, settings: outline.file.settings.clone(), groups, gate }
 }

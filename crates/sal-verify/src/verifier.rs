@@ -134,13 +134,8 @@ impl Report {
     pub fn apply(&mut self, update: &Update) -> bool {
         match update {
             Update::Result { index, result } => self.results[*index] = (**result).clone(),
-            Update::Finding(finding) => {
-                let mut known = self.diagnostics.iter().map(|known| (&known.location, &known.message, &known.help));
-                if known.any(|known| known == (&finding.location, &finding.message, &finding.help)) {
-                    return false;
-                }
-                self.diagnostics.push((**finding).clone());
-            }
+            Update::Finding(finding) => return self.add(finding),
+            Update::Checks(checks) => self.checks.extend(checks.iter().cloned()),
             Update::Statistics(statistics) => self.statistics.push(statistics.clone()),
             Update::InternalError(message) if self.internal_errors.contains(message) => return false,
             Update::InternalError(message) => self.internal_errors.push(message.clone()),

@@ -13,12 +13,16 @@ pub enum Exit {
 
 impl Exit {
     pub fn of(report: &Report) -> Exit {
-        let any_status = |statuses: &[Status]| report.results.iter().any(|result| statuses.contains(&result.status));
+        let any_status = |statuses: &[Status]| {
+            report.results.iter().any(|result| statuses.contains(&result.status) && !result.is_waived())
+        };
         if !report.internal_errors.is_empty() {
             Exit::Internal
         } else if any_status(&[Status::Error]) || report.diagnostics.iter().any(|d| d.severity == Severity::Error) {
             Exit::BadInput
-        } else if report.results.iter().any(|result| result.contradicts_expectation()) {
+        } else if report.results.iter().any(|result| result.contradicts_expectation())
+            || report.diagnostics.iter().any(|diagnostic| diagnostic.denied)
+        {
             Exit::Contradicted
         } else if any_status(&[Status::Unknown, Status::Conditional, Status::Queued, Status::Running])
             || report.diagnostics.iter().any(|diagnostic| diagnostic.code == "interrupted")

@@ -10,8 +10,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sal_sema::{Database, File};
+use sal_settings::Deny;
 use sal_verify::settings::{PROJECT_FILE, stale_entries};
-use sal_verify::{Diagnostic, Location, Plan, Report, Request, Run, Severity, Update, Verifier};
+use sal_verify::{Diagnostic, Extent, Location, Plan, Report, Request, Review, Run, Severity, Tool, Update, Verifier};
 
 use crate::args::Output;
 use crate::exit::Exit;
@@ -33,12 +34,14 @@ pub struct Session<'a> {
     pub output: &'a Output,
     /// Lint has neither.
     pub work: Option<(Planner, Verifier)>,
+    pub extent: Extent,
     pub watch: bool,
 }
 
 enum Message {
     Planned {
         plan: Plan,
+        review: Box<Review>,
         inputs: BTreeSet<PathBuf>,
     },
     /// What is left to say after the last file.
@@ -53,6 +56,10 @@ enum Message {
 #[derive(Default)]
 struct Pass {
     parts: Vec<Report>,
+    /// For the parts that are about a file, which come first.
+    reviews: Vec<Review>,
+    /// The parts that have changed since their review.
+    changed: BTreeSet<usize>,
     runs: Vec<Run>,
     running: usize,
     all_planned: bool,
@@ -114,6 +121,7 @@ impl Session<'_> {
         let planning = Planning {
             paths: self.paths.to_vec(),
             request: self.request.clone(),
+            extent: self.extent,
             planner: self.work.as_ref().map(|(planner, _)| planner.clone()),
         };
         let planned = sender.clone();
@@ -124,9 +132,11 @@ impl Session<'_> {
         let (mut interrupted, mut refreshed) = (false, Instant::now());
         while pass.running > 0 || !pass.all_planned {
             match messages.recv_timeout(REFRESH) {
-                Ok(Message::Planned { plan, inputs }) if !interrupted => {
+                Ok(Message::Planned { plan, review, inputs }) if !interrupted => {
                     watcher.iter_mut().for_each(|watcher| watcher.add(inputs.iter().cloned()));
                     printer.inputs.extend(inputs);
+                    pass.changed.insert(pass.parts.len());
+                    pass.reviews.push(*review);
                     if !self.start(&mut pass, plan, &sender) {
                         let _ = taken.try_recv();
                     }
@@ -139,7 +149,10 @@ impl Session<'_> {
                     pass.running -= 1;
                     let _ = taken.try_recv();
                 }
-                Ok(Message::Update { part, update }) => drop(pass.parts[part].apply(&update)),
+                Ok(Message::Update { part, update }) => {
+                    pass.parts[part].apply(&update);
+                    pass.changed.insert(part);
+                }
                 _ => {}
             }
             if interrupts.try_recv().is_ok() {
@@ -148,12 +161,15 @@ impl Session<'_> {
             }
             if refreshed.elapsed() >= REFRESH {
                 refreshed = Instant::now();
+                pass.review();
                 printer.refresh(&pass.parts)?;
                 if !interrupted && watcher.as_mut().is_some_and(|watcher| watcher.has_changed()) {
                     return Ok(None);
                 }
             }
         }
+        pass.review();
+        pass.parts.extend(self.work.is_some().then(|| Report { runs: vec![Tool::this_run()], ..Report::default() }));
         Ok(Some((
             printer.finish(pass.parts, self.request.shard, self.request.settings.certificate.as_deref())?,
             interrupted,
@@ -176,6 +192,12 @@ impl Session<'_> {
 }
 
 impl Pass {
+    fn review(&mut self) {
+        for part in std::mem::take(&mut self.changed) {
+            self.reviews[part].complete(&mut self.parts[part]);
+        }
+    }
+
     fn interrupt(&mut self, root: &Path) {
         self.runs.iter().for_each(Run::cancel);
         let message = match std::mem::replace(&mut self.all_planned, true) {
@@ -190,6 +212,7 @@ impl Pass {
 struct Planning {
     paths: Vec<PathBuf>,
     request: Request,
+    extent: Extent,
     planner: Option<Planner>,
 }
 
@@ -198,15 +221,17 @@ impl Planning {
         let (models, diagnostics) = files::find_models(&self.paths);
         let mut rest = Report { diagnostics, ..Report::default() };
         let mut selection = Selection::default();
+        let mut denies = self.request.settings.deny >= Some(Deny::Warnings);
         let (db, mut projects) = (Database::new(), BTreeSet::new());
         for path in &models {
             let request = Request { shown_as: Some(path.clone()), ..self.request.clone() };
             let Ok(()) = places.send(()) else { return };
             match panic::catch_unwind(AssertUnwindSafe(|| self.plan(&db, path, &request))) {
-                Ok((plan, inputs)) => {
+                Ok((plan, review, inputs)) => {
                     selection.note(&plan);
+                    denies |= review.gate.denies_warnings();
                     projects.extend(inputs.iter().filter(|input| input.ends_with(PROJECT_FILE)).cloned());
-                    let Ok(()) = sender.send(Message::Planned { plan, inputs }) else { return };
+                    let Ok(()) = sender.send(Message::Planned { plan, review, inputs }) else { return };
                 }
                 Err(_) => rest.internal_errors.push(format!("{}: the front end panicked", path.display())),
             }
@@ -217,16 +242,23 @@ impl Planning {
         if self.planner.is_some() && rest.internal_errors.is_empty() && !models.is_empty() {
             rest.diagnostics.extend(selection.complaints(&self.request, &self.paths[0]));
         }
+        rest.diagnostics.iter_mut().for_each(|it| it.denied = denies && it.severity == Severity::Warning);
         let _ = sender.send(Message::AllPlanned(rest));
     }
 
-    fn plan(&self, db: &Database, path: &Path, request: &Request) -> (Plan, BTreeSet<PathBuf>) {
+    fn plan(&self, db: &Database, path: &Path, request: &Request) -> (Plan, Box<Review>, BTreeSet<PathBuf>) {
         let file = db.file(path);
         let mut plan = match &self.planner {
             Some(planner) => planner(db, file, request),
             None => Plan::from(sal_verify::settings_diagnostics(db, file, request)),
         };
         plan.diagnostics.splice(0..0, sal_verify::front_end_diagnostics(db, file, request));
-        (plan, sal_verify::files_read(db, file, request))
+        let is_in_run = |target: &Path| {
+            let mut roots = self.paths.iter().filter_map(|root| root.canonicalize().ok());
+            target.canonicalize().is_ok_and(|target| roots.any(|root| target.starts_with(root)))
+        };
+        let review = Review::new(db, file, request, self.extent, &is_in_run);
+        plan.diagnostics.extend(review.gate.diagnostics.iter().cloned());
+        (plan, Box::new(review), sal_verify::files_read(db, file, request))
     }
 }

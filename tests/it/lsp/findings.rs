@@ -56,3 +56,13 @@ END
     editor.replace(&uri, "engine pdr", "engine kind");
     editor.expect(&uri, "positive proved, positive_invariant proved");
 }
+
+#[test]
+fn a_waived_warning_is_a_hint_with_its_reason() {
+    let sandbox = Sandbox::with(&[("counter.sal", &COUNTER.replace("x = 3 -->", "x = 5 -->"))]);
+    let (mut editor, uri) = sandbox.editing("counter.sal", json!({}));
+    assert_eq!(editor.diagnostic(&uri, "dead-command")["severity"], 2);
+    editor.replace(&uri, "[] reset", "% salcheck: waive dead-command: it is a spare\n      [] reset");
+    let hint = editor.diagnostic(&uri, "dead-command");
+    assert!(hint["severity"] == 4 && hint["message"].as_str().unwrap().ends_with("waived: it is a spare"), "{hint}");
+}

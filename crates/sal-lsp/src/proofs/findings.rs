@@ -50,7 +50,7 @@ impl<'a> Shown<'a> {
     }
 
     pub fn diagnostic(&self) -> lsp::Diagnostic {
-        let Diagnostic { location, severity, code, message, help, related, trace } = self.finding;
+        let Diagnostic { location, severity, code, message, help, related, trace, .. } = self.finding;
         let here = lsp::Location::new(self.analysis.document.uri.clone(), self.range);
         let elsewhere = self.locate(location).filter(|place| place.uri != here.uri);
         let mut notes = Vec::from_iter(elsewhere.map(|place| (place, "it is here".to_owned())));

@@ -66,8 +66,10 @@ impl Unit {
 
     pub fn add_finding(&mut self, mut finding: Diagnostic, basis: &Arc<Basis>) {
         places_of_finding(&mut finding).for_each(forget_text);
-        if !self.findings.iter().any(|(known, old)| *known == finding && Arc::ptr_eq(old, basis)) {
-            self.findings.push((finding, basis.clone()));
+        let mut same_text = self.findings.iter_mut().filter(|(_, old)| Arc::ptr_eq(old, basis));
+        match same_text.find(|(known, _)| known.identity() == finding.identity()) {
+            Some((known, _)) => _ = known.absorb(&finding),
+            None => self.findings.push((finding, basis.clone())),
         }
     }
 
@@ -89,7 +91,7 @@ impl Unit {
             }
             Update::Finding(finding) => self.add_finding(*finding, &self.attempts[at].basis.clone()),
             Update::Finished => drop(self.attempts.remove(at)),
-            Update::Statistics(_) | Update::InternalError(_) => {}
+            Update::Checks(_) | Update::Statistics(_) | Update::InternalError(_) => {}
         }
     }
 }

@@ -138,11 +138,11 @@ impl Execution {
             _ => Severity::Warning,
         };
         let statistics = &self.job.statistics;
-        let instance = statistics.instance.as_ref().map(|actuals| format!(" of instance {{{actuals}}}"));
-        (self.around.emit)(Update::Finding(Box::new(Diagnostic {
-            help: Some(format!("found in module `{}`{}", statistics.module, instance.unwrap_or_default())),
+        let finding = Diagnostic {
             trace: trace.as_ref().map(|trace| self.job.places.trace(&self.job.problem.system, trace)),
             ..Diagnostic::new(severity, code(*kind), location, message)
-        })));
+        };
+        let finding = finding.found_in(&statistics.module, statistics.instance.as_deref());
+        (self.around.emit)(Update::Finding(Box::new(finding)));
     }
 }

@@ -37,6 +37,10 @@ pub(crate) fn read(
             Some(comment.end() + next.start())
         });
         let (name, value) = split(body);
+        // A waiver may stand anywhere, and the gate reads it.
+        if name.eq_ignore_ascii_case("waive") {
+            continue;
+        }
         match subject.filter(|_| starts_line).and_then(|subject| layers.get_mut(&subject)) {
             Some(layer) => diagnostics.extend(layer.set(name, value, "directive", || source.location(comment))),
             None => diagnostics.push(misplaced(comment)),
@@ -46,7 +50,7 @@ pub(crate) fn read(
 }
 
 /// The comments that may be directives. This runs after every edit, so it searches the text, not the tokens.
-fn comments(text: &str, root: &SyntaxNode) -> impl Iterator<Item = TextRange> {
+pub(super) fn comments(text: &str, root: &SyntaxNode) -> impl Iterator<Item = TextRange> {
     let starts = text.match_indices('%').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('%'));
     let likely = starts.filter(|&at| {
         let marker = text[at..].trim_start_matches('%').trim_start().get(.."salcheck".len());

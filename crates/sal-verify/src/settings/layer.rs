@@ -51,6 +51,7 @@ impl Layer {
                 let mut flags = Place::CommandLine.rows().map(|row| row.name).chain(["format", "assertion"]);
                 let help = match flags.any(|flag| flag == name) {
                     true => Some(format!("only the command line can give `--{name}`")),
+                    false if name == sal_sema::CONTEXT_PATH => Some("it goes at the top of `salcheck.toml`".to_owned()),
                     false => suggest(&name, Place::File.rows().map(|row| row.name)),
                 };
                 let (code, message) = (format!("unknown-{noun}"), format!("unknown {noun} `{name}`"));

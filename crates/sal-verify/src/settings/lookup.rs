@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-pub const PROJECT_FILE: &str = "salcheck.toml";
+pub use sal_sema::PROJECT_FILE;
 
 /// The `salcheck.toml` that governs `model`: the one in its folder, or else the nearest above.
 pub fn project_file(model: &Path) -> Option<PathBuf> {

@@ -4,6 +4,7 @@ pub(crate) mod directives;
 mod layer;
 mod lookup;
 pub(crate) mod project;
+pub(crate) mod waivers;
 
 pub(crate) use layer::Layer;
 pub use layer::{Engine, Settings, suggest};

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use sal_sema::{Database, DeclKind, File};
+use sal_sema::{CONTEXT_PATH, Database, DeclKind, File};
 use sal_syntax::{TextRange, TextSize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::lookup::{PROJECT_FILE, normalise, project_file};
-use super::{Layer, suggest};
+use super::{Layer, suggest, waivers};
 use crate::source::Source;
 use crate::sources::Sources;
-use crate::{Diagnostic, Location, Severity};
+use crate::{Diagnostic, Location, Severity, Waiver};
 
 /// What the nearest `salcheck.toml` says about one model.
 #[derive(Default)]
@@ -20,6 +20,15 @@ pub(crate) struct Project {
     pub file: Layer,
     pub assertions: FxHashMap<String, Layer>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The widest first.
+    pub waivers: Vec<ProjectWaiver>,
+}
+
+pub(crate) struct ProjectWaiver {
+    pub waiver: Waiver,
+    /// The folder or the model that its table is about, as an absolute path.
+    pub target: PathBuf,
+    pub assertion: Option<String>,
 }
 
 /// Warnings about the entries of the `salcheck.toml` at `path` that apply to nothing. Unlike the check of one model,
@@ -80,10 +89,12 @@ impl Reader<'_> {
     fn read(&mut self, folder: &Path, sources: &Sources) {
         let model = sources.db.path(sources.file);
         let text = self.source.text.clone();
-        let top = match DeTable::parse(&text) {
+        let mut top = match DeTable::parse(&text) {
             Ok(top) => top.into_inner(),
             Err(error) => return self.fail(error.span().unwrap_or_default(), error.message().trim()),
         };
+        top.remove(CONTEXT_PATH).inspect(|value| self.check_context_path(folder, value));
+        self.read_waivers(&top, folder, None);
         self.project.file = self.layer(&top, "files").over(&self.project.file);
         let mut sections: Vec<_> = self.sections(&top, "files");
         // A file's own section beats that of its folder.
@@ -94,14 +105,40 @@ impl Reader<'_> {
             if path == model {
                 self.check_assertions(sources.db, &[sources.file], name.get_ref(), section);
             }
-            if !model.starts_with(path) {
+            if !model.starts_with(&path) {
                 continue;
             }
+            self.read_waivers(section, &path, None);
             self.project.file = self.layer(section, "assertions").over(&self.project.file);
             for (assertion, section) in self.sections(section, "assertions") {
+                self.read_waivers(section, &path, Some(assertion.get_ref()));
                 let layer = self.layer(section, "");
                 let below = self.project.assertions.entry(assertion.into_inner().to_owned()).or_default();
                 *below = layer.over(below);
+            }
+        }
+    }
+
+    /// The front end has followed it already.
+    fn check_context_path(&mut self, folder: &Path, value: &Spanned<DeValue>) {
+        for item in items(value) {
+            match item.get_ref().as_str().filter(|entry| sal_sema::is_relative_path(entry)) {
+                Some(entry) if folder.join(entry).is_dir() => {}
+                Some(entry) => self.warn(item.span(), format!("there is no folder `{entry}` beside this file"), None),
+                None => self.fail(item.span(), "invalid `context-path`: expected a folder, relative to this file"),
+            }
+        }
+    }
+
+    fn read_waivers(&mut self, table: &DeTable, target: &Path, assertion: Option<&str>) {
+        for item in table.get("waive").into_iter().flat_map(items) {
+            match waivers::read(item.get_ref().as_str().unwrap_or_default(), "setting", self.location(item.span())) {
+                Ok(waivers) => self.project.waivers.extend(waivers.into_iter().map(|waiver| ProjectWaiver {
+                    waiver,
+                    target: target.to_owned(),
+                    assertion: assertion.map(str::to_owned),
+                })),
+                Err(fault) => self.project.diagnostics.push(*fault),
             }
         }
     }
@@ -158,7 +195,7 @@ impl Reader<'_> {
 
     fn layer(&mut self, table: &DeTable, nested: &str) -> Layer {
         let mut layer = Layer::default();
-        for (key, value) in table.iter().filter(|(key, _)| key.get_ref() != nested) {
+        for (key, value) in table.iter().filter(|(key, _)| key.get_ref() != nested && key.get_ref() != "waive") {
             for value in items(value) {
                 let text = match value.get_ref() {
                     DeValue::String(text) => text.trim().to_owned(),

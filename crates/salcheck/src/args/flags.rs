@@ -16,12 +16,19 @@ pub trait Scope {
 }
 
 pub struct Reading;
+pub struct Linting;
 pub struct Simulating;
 pub struct Proving;
 
 impl Scope for Reading {
     fn takes(row: &Row) -> bool {
         row.topic == Topic::Reading
+    }
+}
+
+impl Scope for Linting {
+    fn takes(row: &Row) -> bool {
+        Reading::takes(row) || row.name == "deny"
     }
 }
 

@@ -105,7 +105,7 @@ pub struct Lint {
     #[arg(long)]
     pub watch: bool,
     #[command(flatten)]
-    pub flags: Flags<Reading>,
+    pub flags: Flags<flags::Linting>,
     #[command(flatten)]
     pub output: Output,
 }

@@ -25,7 +25,7 @@ fn annotation(severity: Severity, location: &Location, title: &str, message: &st
 pub fn render(report: &Report) -> String {
     let mut text = String::new();
     for diagnostic in &report.diagnostics {
-        text += &annotation(diagnostic.severity, &diagnostic.location, &diagnostic.code, &super::with_help(diagnostic));
+        text += &annotation(diagnostic.level(), &diagnostic.location, &diagnostic.code, &super::with_help(diagnostic));
     }
     for result in report.results.iter().filter(|result| is_notable(result)) {
         let (code, severity) = result_code(result);

@@ -1,9 +1,18 @@
 //! One self-contained page, with no scripts.
 
-use sal_verify::{AssertionResult, Diagnostic, Location, Report, Trace};
+mod assurance;
+
+use std::collections::HashMap;
+
+use sal_verify::{AssertionResult, Check, Diagnostic, Location, Report, Trace};
+
+use assurance::{check_table, facts, provenance, requirements};
 
 use super::human::{invariant_conjuncts, obligation_title};
 use super::{describe, escape_markup as escape, passes, plot, portable_path, result_code, summary, table, with_help};
+
+/// An invariant with more characters than this is folded.
+const LONGEST_UNFOLDED: usize = 400;
 
 const STYLE: &str = include_str!("report.css");
 
@@ -13,14 +22,22 @@ pub fn render(report: &Report) -> String {
     for message in &report.internal_errors {
         body += &format!("<p class=\"error\">Internal error: {}</p>\n", escape(message));
     }
+    body += &requirements(report);
+    let mut checks: HashMap<_, Vec<&Check>> = HashMap::new();
+    report.checks.iter().for_each(|it| checks.entry((&it.assertion, &it.module, &it.instance)).or_default().push(it));
     for results in report.results.chunk_by(|a, b| a.location.file == b.location.file) {
         body += &format!("<h2>{}</h2>\n", escape(&portable_path(&results[0].location.file)));
-        body.extend(results.iter().map(result));
+        for it in results {
+            let name = Some(it.assertion.clone());
+            let own = checks.get(&(&name, &it.module, &it.instance)).into_iter().flatten().copied();
+            body += &result(it, own.filter(|check| check.location.file == it.location.file).collect());
+        }
     }
     if !report.diagnostics.is_empty() {
         body += "<h2>Diagnostics</h2>\n";
         body.extend(report.diagnostics.iter().map(diagnostic));
     }
+    body += &provenance(report);
     format!(
         r#"<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"/>
@@ -51,12 +68,19 @@ fn entry(class: &str, badge: &str, name: &str, text: &str, aside: &str, details:
 }
 
 fn diagnostic(diagnostic: &Diagnostic) -> String {
-    let (severity, details) = (diagnostic.severity.name(), diagnostic.trace.iter().map(trace).collect::<String>());
-    entry(severity, severity, &diagnostic.code, &with_help(diagnostic), &place(&diagnostic.location), &details, false)
+    let (severity, details) = (diagnostic.level().name(), diagnostic.trace.iter().map(trace).collect::<String>());
+    let badge = if diagnostic.denied {
+        "denied"
+    } else if diagnostic.waived.is_some() {
+        "waived"
+    } else {
+        severity
+    };
+    entry(severity, badge, &diagnostic.code, &with_help(diagnostic), &place(&diagnostic.location), &details, false)
 }
 
-fn result(result: &AssertionResult) -> String {
-    let mut details = String::new();
+fn result(result: &AssertionResult, checks: Vec<&Check>) -> String {
+    let mut details = facts(result) + &check_table("Checks for a hollow proof", &checks);
     if result.contradicts_expectation() && result.trace.is_none() {
         details += &format!("<p>{}</p>\n", escape(&describe(result)));
     }
@@ -65,7 +89,13 @@ fn result(result: &AssertionResult) -> String {
     details += &listing("No command can fire in the last state", &["command", "why"], blocked.collect());
     if !result.invariant.is_empty() {
         let invariant = invariant_conjuncts(result).collect::<Vec<_>>().join("\nAND ");
-        details += &format!("<h3>Invariant found</h3>\n<pre>{}</pre>\n", escape(&invariant));
+        let (length, text) = (invariant.chars().count(), format!("<pre>{}</pre>", escape(&invariant)));
+        details += &match length > LONGEST_UNFOLDED {
+            true => format!(
+                "<details class=\"fold\"><summary>Invariant found ({length} characters)</summary>{text}</details>\n"
+            ),
+            false => format!("<h3>Invariant found</h3>\n{text}\n"),
+        };
     }
     let obligations = result.obligations.iter().map(|obligation| {
         let (status, seconds) =
@@ -82,12 +112,18 @@ fn result(result: &AssertionResult) -> String {
 
     let (class, text) = match result.status.name() {
         "refuted" if passes(result) => ("note", format!("as expected, {}", result.explanation())),
+        _ if result.is_waived() => ("note", result.explanation()),
         status if passes(result) => (status, result.explanation()),
         _ => (result_code(result).1.name(), result.explanation()),
     };
     let cost = if result.cached { "cached".to_owned() } else { format!("{:.2} s", result.seconds) };
     let aside = format!("line {}, {cost}", result.location.line);
-    entry(class, result.status.name(), &result.title(), &text, &aside, &details, !passes(result))
+    let title = if result.deadlock { format!("no deadlock in {}", result.title()) } else { result.title() };
+    // What is to be signed must be on the page when it is printed.
+    let is_open = !passes(result)
+        || !result.statement.requirements.is_empty()
+        || result.vacuity == Some(sal_verify::Vacuity::Vacuous);
+    entry(class, result.status.name(), &title, &text, &aside, &details, is_open)
 }
 
 fn cells<'a>(tag: &str, texts: impl IntoIterator<Item = &'a str>) -> String {

@@ -5,7 +5,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use sal_ir::Obligation;
 use sal_verify::{AssertionResult, Diagnostic, Location, ModuleStatistics, Note, Report, Severity, Status, Trace};
 
-use super::{passes, printable, table};
+use super::{checks, passes, printable, table};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -23,10 +23,15 @@ pub struct Human {
 
 impl Human {
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
-        let Diagnostic { location, severity, code, message, help, related, trace } = diagnostic;
+        let Diagnostic { location, code, message, help, related, trace, .. } = diagnostic;
+        let severity = diagnostic.level();
         if self.quiet {
             let line = printable(&format!("{}: error[{code}]: {message}", place(location)));
-            return if *severity == Severity::Error { line + "\n" } else { String::new() };
+            return if severity == Severity::Error { line + "\n" } else { String::new() };
+        }
+        if let Some(reason) = diagnostic.waived.as_ref().filter(|_| !self.verbose) {
+            let (text, place) = (printable(&format!("{code}: {reason}")), printable(&place(location)));
+            return format!("{DIM}{:<11}{DIM:#} {text} {DIM}({place}){DIM:#}\n", "waived");
         }
         let level = match severity {
             Severity::Error => Level::ERROR,
@@ -38,7 +43,8 @@ impl Human {
             group = excerpt(group, &note.location, Some(&note.message));
         }
         group = group.elements(help.iter().map(|help| Level::HELP.message(printable(help))));
-        let shown = trace.as_ref().map(|trace| self.trace(trace));
+        group = group.elements(super::gate_remark(diagnostic).map(|remark| Level::NOTE.message(printable(&remark))));
+        let shown = trace.as_ref().map(|trace| self.shorten_run(self.trace(trace)));
         format!("{}\n{}\n", Renderer::styled().render(&[group]), shown.unwrap_or_default())
     }
 
@@ -53,7 +59,8 @@ impl Human {
             details += &format!("\n{}\n", Renderer::styled().render(&[group]));
         }
         if self.verbose || !passes(result) {
-            details.extend(result.trace.iter().chain(&result.witness).map(|trace| self.trace(trace)));
+            let traces = result.trace.iter().chain(&result.witness).map(|trace| self.trace(trace));
+            details.extend(traces.map(|run| if result.status == Status::Error { self.shorten_run(run) } else { run }));
             let blocked =
                 result.blocked.iter().map(|Note { location, message }| match location.file == result.location.file {
                     true => format!("line {}: {message}", location.line),
@@ -77,6 +84,16 @@ impl Human {
         section(trace.kind.title(), table::trace_lines(trace))
     }
 
+    /// The run behind a finding may have thousands of steps, of which the first and the last tell the story.
+    fn shorten_run(&self, text: String) -> String {
+        let lines: Vec<&str> = text.lines().collect();
+        if self.verbose || lines.len() <= 5 * SHOWN {
+            return text;
+        }
+        let (head, tail) = (lines[..SHOWN].join("\n"), lines[lines.len() - SHOWN..].join("\n"));
+        format!("{head}\n    ... {} more lines, which --verbose shows\n{tail}\n", lines.len() - 2 * SHOWN)
+    }
+
     fn shorten(&self, mut lines: Vec<String>) -> Vec<String> {
         if !self.verbose && lines.len() > 2 * SHOWN {
             let hidden = lines.split_off(SHOWN).len();
@@ -88,7 +105,8 @@ impl Human {
     /// The statistics and the totals.
     pub fn ending(&self, report: &Report, summary: &str) -> String {
         let statistics: String = report.statistics.iter().map(statistics).collect();
-        if self.quiet { statistics } else { format!("{statistics}\n{BOLD}{summary}{BOLD:#}\n") }
+        let checks = section(&checks::totals(&report.checks), self.shorten(checks::lines(report, self.verbose)));
+        if self.quiet { statistics } else { format!("{statistics}{checks}\n{BOLD}{summary}{BOLD:#}\n") }
     }
 }
 
@@ -157,6 +175,8 @@ fn headline(result: &AssertionResult) -> String {
     let cost = if result.cached { "cached".to_owned() } else { format!("{:.2} s", result.seconds) };
     let (status, title) = (result.status.name(), printable(&result.title()));
     let title = if result.deadlock { format!("no deadlock in {title}") } else { title };
+    let ids = &result.statement.requirements;
+    let title = if ids.is_empty() { title } else { format!("{title} [{}]", printable(&ids.join(", "))) };
     let place = printable(&format!("{}:{}", result.location.file.display(), result.location.line));
     format!("{style}{status:<11}{style:#} {BOLD}{title}{BOLD:#}{remarks} {DIM}({place}, {cost}){DIM:#}\n")
 }

@@ -53,11 +53,16 @@ pub fn render(report: &Report) -> String {
         let (file, place) = (portable_path(&diagnostic.location.file), &diagnostic.location);
         let name = format!("{} at {}:{}", diagnostic.code, place.line, place.column);
         let suite = suites.entry(file.clone()).or_default();
-        if diagnostic.severity == Severity::Error {
+        if diagnostic.level() == Severity::Error {
             let (message, body) = (diagnostic.message.clone(), with_help(diagnostic));
-            suite.add(&file, &name, 0.0, Some(Fault { is_error: true, code: &diagnostic.code, message, body }));
+            suite.add(
+                &file,
+                &name,
+                0.0,
+                Some(Fault { is_error: !diagnostic.denied, code: &diagnostic.code, message, body }),
+            );
         } else {
-            suite.warnings += &format!("{name}: {}\n", diagnostic.message);
+            suite.warnings += &format!("{name}: {}\n", with_help(diagnostic));
         }
     }
     for result in &report.results {
@@ -70,6 +75,7 @@ pub fn render(report: &Report) -> String {
         let file = portable_path(&result.location.file);
         let suite = suites.entry(file.clone()).or_default();
         suite.warnings.extend(result.why_unchecked().map(|why| format!("{}: {why}\n", result.title())));
+        suite.warnings.extend(result.is_waived().then(|| describe(result) + "\n"));
         suite.add(&file, &result.title(), result.seconds, fault);
     }
     for message in &report.internal_errors {

@@ -1,6 +1,8 @@
 //! One report, in every format.
 
 mod certificates;
+mod checks;
+mod combine;
 mod github;
 mod html;
 pub mod human;
@@ -80,17 +82,18 @@ pub fn portable_path(path: &Path) -> String {
 
 /// Whether the result lets the run exit with 0.
 fn passes(result: &AssertionResult) -> bool {
-    matches!(result.status, Status::Proved | Status::Refuted) && !result.contradicts_expectation()
+    matches!(result.status, Status::Proved | Status::Refuted) && !result.contradicts_expectation() || result.is_waived()
 }
 
 /// Whether CI formats must speak of it.
 fn is_notable(result: &AssertionResult) -> bool {
-    !passes(result) || !result.unchecked.is_empty()
+    !passes(result) || !result.unchecked.is_empty() || result.is_waived()
 }
 
 /// The rule under which CI formats file a notable result.
 fn result_code(result: &AssertionResult) -> (&'static str, Severity) {
     match result.status {
+        _ if result.is_waived() => ("unknown", Severity::Note),
         _ if passes(result) => ("unchecked", Severity::Note),
         Status::Refuted => ("refuted", Severity::Error),
         Status::Proved => ("unexpectedly-proved", Severity::Error),
@@ -122,17 +125,23 @@ fn describe_with_trace(result: &AssertionResult) -> String {
 }
 
 fn with_help(diagnostic: &Diagnostic) -> String {
-    match &diagnostic.help {
-        Some(help) => format!("{} ({help})", diagnostic.message),
-        None => diagnostic.message.clone(),
-    }
+    let remarks = diagnostic.help.iter().cloned().chain(gate_remark(diagnostic));
+    diagnostic.message.clone() + &remarks.map(|remark| format!(" ({remark})")).collect::<String>()
+}
+
+/// Why a warning is shown as an error, or as a note.
+fn gate_remark(diagnostic: &Diagnostic) -> Option<String> {
+    let denied = diagnostic.denied.then(|| "warnings are denied: mend this one, or waive it with a reason".to_owned());
+    denied.or(diagnostic.waived.as_ref().map(|reason| format!("waived: {reason}")))
 }
 
 /// Such as `3 proved, 1 refuted as expected, 2 warnings`.
 fn summary(report: &Report) -> String {
     let results =
         |status, passing| report.results.iter().filter(|r| r.status == status && passes(r) == passing).count();
-    let diagnostics = |severity| report.diagnostics.iter().filter(|d| d.severity == severity).count();
+    let judged =
+        |severity, level| report.diagnostics.iter().filter(|d| d.severity == severity && d.level() == level).count();
+    let diagnostics = |severity| judged(severity, severity);
     let counts = [
         (results(Status::Proved, true), "proved", ""),
         (results(Status::Refuted, true), "refuted as expected", ""),
@@ -140,9 +149,12 @@ fn summary(report: &Report) -> String {
         (results(Status::Proved, false), "proved unexpectedly", ""),
         (results(Status::Conditional, false), "conditional", ""),
         (results(Status::Unknown, false), "unknown", ""),
+        (results(Status::Unknown, true), "unknown but waived", ""),
         (results(Status::Error, false), "not checked", ""),
         (diagnostics(Severity::Error), "error", "s"),
         (diagnostics(Severity::Warning), "warning", "s"),
+        (judged(Severity::Warning, Severity::Error), "denied warning", "s"),
+        (judged(Severity::Warning, Severity::Note), "waived warning", "s"),
         (report.internal_errors.len(), "internal error", "s"),
     ];
     let phrase = |(count, what, plural)| format!("{count} {what}{}", if count == 1 { "" } else { plural });

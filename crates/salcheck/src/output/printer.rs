@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sal_verify::{Diagnostic, Location, Report, Status};
+use sal_verify::{Diagnostic, Report, Status};
 
+use super::combine::combine;
 use super::human::Human;
 use super::{complain, github, html, json, junit, print_plain, print_styled, printable, sarif, summary};
 use crate::args::{Format, Output};
@@ -32,11 +33,12 @@ pub struct Printer<'a> {
     after_gap: bool,
 }
 
-type Identity = (Location, String, Option<String>);
+/// A warning that one model waives may be denied in another.
+type Identity = (sal_verify::Location, String, Option<String>, bool);
 
-/// A context that several files use is reported by each of them.
 fn identity(diagnostic: &Diagnostic) -> Identity {
-    (diagnostic.location.clone(), diagnostic.message.clone(), diagnostic.help.clone())
+    let (location, what, place) = diagnostic.identity();
+    (location.clone(), what.to_owned(), place.map(str::to_owned), diagnostic.denied)
 }
 
 impl<'a> Printer<'a> {
@@ -88,9 +90,8 @@ impl<'a> Printer<'a> {
         }
         let mut text = String::new();
         for (number, part) in parts.iter().enumerate() {
-            let new =
-                part.diagnostics.iter().filter(|diagnostic| self.printed_diagnostics.insert(identity(diagnostic)));
-            text.extend(new.map(|diagnostic| self.human.diagnostic(diagnostic)));
+            // A finding of a sweep waits for the end, when all its instances are known.
+            text += &self.news_among(part.diagnostics.iter().filter(|diagnostic| diagnostic.instances.is_empty()));
             for (index, result) in part.results.iter().enumerate().filter(|(_, result)| result.status.is_final()) {
                 let state = (result.status, result.blocked.len());
                 if self.printed_results.insert((number, index), state) != Some(state) {
@@ -99,6 +100,11 @@ impl<'a> Printer<'a> {
             }
         }
         self.print(&text)
+    }
+
+    fn news_among<'d>(&mut self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> String {
+        let new = diagnostics.filter(|diagnostic| self.printed_diagnostics.insert(identity(diagnostic)));
+        new.map(|diagnostic| self.human.diagnostic(diagnostic)).collect()
     }
 
     /// Never prints two empty lines in a row.
@@ -123,14 +129,18 @@ impl<'a> Printer<'a> {
     ) -> io::Result<Report> {
         self.progress.take().inspect(|bar| bar.finish_and_clear());
         self.print_news(&parts)?;
-        let mut report = combine(parts);
+        let mut report = combine(parts, shard.is_none());
         // A merged report tells which files its results came from.
         self.inputs.extend(report.results.iter().flat_map(|result| &result.files).cloned());
         let door = Door::new(std::mem::take(&mut self.inputs), self.options.force);
         let certified =
             certificates.map_or(Ok(()), |folder| super::certificates::write(folder, &mut report.results, &door));
         match self.options.format {
-            Format::Human => self.print(&self.human.ending(&report, &summary(&report)))?,
+            Format::Human => {
+                let late = self.news_among(report.diagnostics.iter());
+                self.print(&if late.is_empty() { late } else { format!("\n{late}") })?;
+                self.print(&self.human.ending(&report, &summary(&report)))?;
+            }
             Format::Json => print_plain(&json::render(&report, shard))?,
             Format::Sarif => print_plain(&sarif::render(&report))?,
             Format::Junit => print_plain(&junit::render(&report))?,
@@ -150,30 +160,4 @@ impl Drop for Printer<'_> {
     fn drop(&mut self) {
         self.progress.take().inspect(|bar| bar.finish_and_clear());
     }
-}
-
-/// The order depends on neither timing nor sharding.
-fn combine(parts: Vec<Report>) -> Report {
-    let mut whole = Report::default();
-    let mut seen = HashSet::new();
-    for part in parts {
-        whole.diagnostics.extend(part.diagnostics.into_iter().filter(|diagnostic| seen.insert(identity(diagnostic))));
-        whole.results.extend(part.results);
-        whole.statistics.extend(part.statistics);
-        whole.internal_errors.extend(part.internal_errors);
-    }
-    let position = |location: &Location| (location.file.clone(), location.line, location.column);
-    whole.diagnostics.sort_by_cached_key(|d| (position(&d.location), d.message.clone(), d.help.clone()));
-    whole
-        .results
-        .sort_by_cached_key(|result| (position(&result.location), result.instance.as_deref().map(natural_key)));
-    whole
-        .statistics
-        .sort_by_cached_key(|it| (it.file.clone(), it.module.clone(), it.instance.as_deref().map(natural_key)));
-    whole
-}
-
-/// Puts `9, 1` before `10, 1`.
-fn natural_key(actuals: &str) -> Vec<(Option<i64>, String)> {
-    actuals.split([',', ';']).map(|actual| (actual.trim().parse().ok(), actual.trim().to_owned())).collect()
 }

@@ -59,22 +59,33 @@ fn finding(code: &str, severity: Severity, place: &Location, text: &str, trace: 
     finding
 }
 
+fn suppressed(mut finding: Value, reason: Option<&String>) -> Value {
+    if let Some(reason) = reason {
+        finding["suppressions"] = json!([{"kind": "inSource", "justification": reason}]);
+    }
+    finding
+}
+
 pub fn render(report: &Report) -> String {
     let mut findings = Vec::new();
     for diagnostic in &report.diagnostics {
         let (code, place) = (&diagnostic.code, &diagnostic.location);
-        let mut finding = finding(code, diagnostic.severity, place, &with_help(diagnostic), diagnostic.trace.as_ref());
+        let mut finding = finding(code, diagnostic.level(), place, &with_help(diagnostic), diagnostic.trace.as_ref());
         let related = diagnostic.related.iter().enumerate().map(|(id, note)| {
             let mut related = remark(&note.location, &note.message);
             related["id"] = id.into();
             related
         });
         finding["relatedLocations"] = related.collect();
-        findings.push(finding);
+        findings.push(suppressed(finding, diagnostic.waived.as_ref()));
     }
     for result in report.results.iter().filter(|result| is_notable(result)) {
         let (code, severity) = result_code(result);
-        findings.push(finding(code, severity, &result.location, &describe(result), result.trace.as_ref()));
+        let mut finding = finding(code, severity, &result.location, &describe(result), result.trace.as_ref());
+        if !result.statement.requirements.is_empty() {
+            finding["properties"] = json!({"requirements": result.statement.requirements});
+        }
+        findings.push(suppressed(finding, result.waived.as_ref()));
     }
     let rules: BTreeSet<&str> = findings.iter().filter_map(|finding| finding["ruleId"].as_str()).collect();
     let rules: Vec<Value> = rules.into_iter().map(|id| json!({"id": id})).collect();
