@@ -14,8 +14,12 @@ fn cached(run: &Finished) -> Vec<bool> {
 /// The report without what may differ between a fresh run and a cached one.
 fn substance(run: &Finished) -> Value {
     let mut report = run.json();
+    report["runs"].take();
     for result in report["results"].as_array_mut().unwrap() {
-        result.as_object_mut().unwrap().retain(|field, _| !["seconds", "cached", "safe_to"].contains(&field.as_str()));
+        result
+            .as_object_mut()
+            .unwrap()
+            .retain(|field, _| !["seconds", "cached", "safe_to", "settings"].contains(&field.as_str()));
     }
     report
 }

@@ -6,6 +6,7 @@ use crate::support::{COUNTER, Finished, RING, Sandbox};
 
 fn substance(run: &Finished) -> Value {
     let mut report = run.json();
+    report["runs"].take();
     for result in report["results"].as_array_mut().unwrap() {
         result.as_object_mut().unwrap().retain(|field, _| !["seconds", "safe_to"].contains(&field.as_str()));
     }

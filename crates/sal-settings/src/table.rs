@@ -19,7 +19,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 const USUAL: &[Place] = &[CommandLine, File];
 const ANYWHERE: &[Place] = &[CommandLine, File, Editor];
-/// For whatever names a program or a path, since opening a model must run and write nothing.
+/// For whatever names a program or a path to write, since opening a model must run and write nothing.
 const COMMAND_LINE: &[Place] = &[CommandLine];
 
 /// Only SAL's command lines have it, under their own spelling.

@@ -1,6 +1,6 @@
 //! `docs/diagnostics.md` is the table of codes.
 
-use sal_sema::{Code, Severity};
+use sal_sema::Code;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -10,12 +10,12 @@ fn page() -> String {
     let mut page = format!(
         "# Diagnostics\n\n<!-- Generated from crates/sal-sema/src/codes.rs by `{UPDATE}`. -->\n\n\
          Every error and warning has a stable code, shown as in `error[unknown-name]`. An error gives exit status 2.\n\
-         A warning does not change the exit status.\n"
+         A warning changes it only if it is [denied](sign-off.md#denying-warnings).\n"
     );
     for codes in Code::ALL.chunk_by(|a, b| a.topic() == b.topic()) {
         write!(page, "\n## {}\n\n| Code | Severity | Meaning |\n|---|---|---|\n", codes[0].topic()).unwrap();
         for code in codes {
-            let severity = if code.severity() == Severity::Error { "error" } else { "warning" };
+            let severity = code.severity().name();
             writeln!(page, "| `{code}` | {severity} | {} |", code.explanation().replace('|', "\\|")).unwrap();
         }
     }
