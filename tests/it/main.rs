@@ -4,6 +4,7 @@ mod any_length;
 #[cfg(target_os = "linux")]
 mod bad_days;
 mod cache;
+mod causes;
 mod check;
 mod compositional;
 mod evidence;
@@ -30,5 +31,6 @@ mod random_flows;
 mod reference;
 mod settings;
 mod shards;
+mod stuck;
 mod support;
 mod verdicts;

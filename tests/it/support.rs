@@ -101,6 +101,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("SALCHECK_CACHE_DIR", self.path(".cache"));
         command.env_remove("SALCONTEXTPATH").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command.env_remove("COLUMNS");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -27,10 +27,20 @@ impl Desk<'_> {
 
     /// The outcome for each target of a derived problem, in which what is [`Role::Known`] has been proved before.
     /// The user's engine and depth are for the user's question only.
-    pub(crate) fn ask(&self, mut problem: Problem, limit: Duration) -> Vec<Option<Result<Verdict, Unknown>>> {
+    pub(crate) fn ask(&self, problem: Problem, limit: Duration) -> Vec<Option<Result<Verdict, Unknown>>> {
+        self.ask_by(Options::default(), problem, limit)
+    }
+
+    /// [`Desk::ask`], with the engine and the depths of `method`.
+    pub(crate) fn ask_by(
+        &self,
+        method: Options,
+        mut problem: Problem,
+        limit: Duration,
+    ) -> Vec<Option<Result<Verdict, Unknown>>> {
         problem.goals.iter_mut().filter(|goal| goal.role == Role::Known).for_each(|goal| goal.role = Role::Assumed);
         let Options { timeout, jobs, memory_megabytes, hybrid, .. } = self.options.clone();
-        let options = Options { timeout, jobs, memory_megabytes, hybrid, ..Options::default() };
+        let options = Options { timeout, jobs, memory_megabytes, hybrid, ..method };
         let mut outcomes = vec![None; problem.goals.len()];
         undefined::solve(
             (self.scheduler, &options, &[]),

@@ -2,10 +2,12 @@
 
 mod desk;
 mod hollow;
+mod stuck;
 mod undefined;
 mod vetting;
 
 pub use desk::Desk;
 pub use hollow::inspect;
+pub use stuck::{Advice, Candidate, Reach, advise};
 pub use undefined::simplified;
 pub use vetting::{Standing, look_at_lost_states, start, start_by_all_means};

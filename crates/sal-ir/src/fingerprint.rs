@@ -10,7 +10,7 @@ impl System {
     /// variables and sorts, so a trace of one system is a trace of any other with its fingerprint.
     pub fn fingerprint(&self) -> [u8; 32] {
         let mut hasher = Hasher::new(&self.terms);
-        let mut shape = System { terms: Terms::new(), ..self.clone() };
+        let mut shape = System { terms: Terms::new(), spelling: Default::default(), ..self.clone() };
         shape.map_terms(|term| hasher.term(term));
         hasher.feed(&shape);
         for &var in self.vars.iter().chain(&self.rigid).chain(&self.choices()) {

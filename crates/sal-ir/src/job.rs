@@ -30,12 +30,15 @@ pub struct Goal {
     pub premises: Vec<(Term, Option<crate::Origin>)>,
     /// The partial operations in the assertion itself.
     pub hazards: Vec<crate::Hazard>,
+    /// The right side of IMPLEMENTS with its commands and equations, to explain a refutation. No worker gets it.
+    #[serde(skip)]
+    pub specification: Option<std::sync::Arc<System>>,
 }
 
 impl Goal {
     pub fn new(name: impl Into<String>, claim: Claim, role: Role) -> Goal {
         let (lemma_hints, premises, hazards) = Default::default();
-        Goal { name: name.into(), claim, role, lemma_hints, depth_hint: None, premises, hazards }
+        Goal { name: name.into(), claim, role, lemma_hints, depth_hint: None, premises, hazards, specification: None }
     }
 
     /// The goal `G(holds)`.

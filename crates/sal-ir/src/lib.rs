@@ -6,6 +6,7 @@
 mod acyclic;
 pub mod address_space;
 mod arithmetic;
+mod blame;
 mod blocked;
 mod build;
 mod constants;
@@ -30,6 +31,7 @@ pub mod rules;
 mod sort;
 mod sorting;
 mod spectators;
+mod spelling;
 mod start;
 mod stored;
 mod system;
@@ -39,6 +41,7 @@ mod undefined;
 mod value;
 mod walk;
 
+pub use blame::{Breach, Objection};
 pub use constants::Constants;
 pub use control::{Control, Interrupt, Turn};
 pub use dashu_base as number_traits;
@@ -54,6 +57,7 @@ pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown
 pub use replay::{ReplayError, Replayer};
 pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
 pub use sort::{Constructor, Sort, SortKind};
+pub use spelling::{Compound, Layout, Spelling, Written};
 pub use start::Start;
 pub use system::{
     Base, Branch, Command, Constraint, ConstraintKind, Equation, Flow, Generic, Hazard, HazardKind, Process, Section,

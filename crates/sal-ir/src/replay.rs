@@ -77,12 +77,12 @@ impl<'a> Replayer<'a> {
             (_, Some(invariant)) => holds(invariant, last)?,
             (&Claim::Formula(formula), _) if !terms.is_temporal(formula) => holds(formula, 0)?,
             (&Claim::Formula(formula), _) if !terms.has_ctl(formula) => match trace.loop_to {
-                Some(loop_to) => self.lasso_satisfies(formula, trace, loop_to)?,
-                None if self.path_breaks(formula, trace, false)? => {
+                Some(loop_to) => self.lasso_truth(formula, trace, loop_to)?[0],
+                None if self.path_failures(formula, trace, false)?[0] => {
                     trace.ends_in_deadlock = false;
                     false
                 }
-                None => !(trace.ends_in_deadlock && self.path_breaks(formula, trace, true)?),
+                None => !(trace.ends_in_deadlock && self.path_failures(formula, trace, true)?[0]),
             },
             (Claim::Formula(_) | Claim::DeadlockFree, _) => false,
             (Claim::Implements(specification), _) => {
@@ -211,12 +211,14 @@ impl<'a> Replayer<'a> {
         }
     }
 
-    /// Whether a finite run is a bad prefix of an LTL formula or, if it `stays` in its last state, violates it.
-    fn path_breaks(&self, formula: Term, trace: &Trace, stays: bool) -> Result<bool, Undecided> {
+    /// For each state of a finite run, whether the rest is a bad prefix of an LTL formula or, if it `stays` in its last
+    /// state, violates it.
+    pub(crate) fn path_failures(&self, formula: Term, trace: &Trace, stays: bool) -> Result<Vec<bool>, Undecided> {
         let (formulas, negation) = Formulas::negating(&self.system.terms, formula).ok_or(Undecided)?;
         let parts: Vec<(Formula, &Node)> = formulas.parts(negation).collect();
         let mut next: Option<FxHashMap<Formula, bool>> = None;
-        for state in trace.states.iter().rev() {
+        let mut failures = vec![false; trace.states.len()];
+        for (at, state) in trace.states.iter().enumerate().rev() {
             let mut evaluator = self.evaluator(&trace.rigid, &[&state.values]);
             let later = |part: &Formula| next.as_ref().map(|next| next[part]);
             let mut now: FxHashMap<Formula, bool> = FxHashMap::default();
@@ -231,12 +233,14 @@ impl<'a> Replayer<'a> {
                 };
                 now.insert(*part, holds);
             }
+            failures[at] = now[&negation];
             next = Some(now);
         }
-        Ok(next.is_some_and(|first| first[&negation]))
+        Ok(failures)
     }
 
-    fn lasso_satisfies(&self, formula: Term, trace: &Trace, loop_to: usize) -> Result<bool, ReplayError> {
+    /// The truth of a temporal formula in each state of a lasso.
+    pub(crate) fn lasso_truth(&self, formula: Term, trace: &Trace, loop_to: usize) -> Result<Vec<bool>, ReplayError> {
         let terms = &self.system.terms;
         let length = trace.states.len();
         let after = |position: usize| if position + 1 < length { position + 1 } else { loop_to };
@@ -265,7 +269,7 @@ impl<'a> Replayer<'a> {
             };
             truth.insert(term, values);
         }
-        Ok(truth[&formula][0])
+        Ok(truth[&formula].clone())
     }
 }
 

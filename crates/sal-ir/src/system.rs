@@ -1,8 +1,10 @@
 //! A flattened module: variables, constraints on states, and a composition tree of guarded commands.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Fired, Origin, Term, Terms, VarId};
+use crate::{Fired, Origin, Spelling, Term, Terms, VarId};
 
 /// A *state* gives each of `vars` a value within its bounds such that `definitions` and `constraints` hold.
 /// There is a step between two states when `process` has one. Nothing stutters by itself, and a variable that no
@@ -35,6 +37,7 @@ pub struct System {
     /// them, and only of a system as it was lowered.
     pub equations: Vec<Equation>,
     pub generic: Option<Generic>,
+    pub spelling: Arc<Spelling>,
 }
 
 /// What one partial operation yields on some operands outside its domain.
@@ -219,6 +222,7 @@ impl System {
             hazards: Vec::new(),
             equations: Vec::new(),
             generic: None,
+            spelling: Arc::default(),
         }
     }
 

@@ -203,6 +203,7 @@ impl<'db> Lowerer<'db> {
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
+        system.spelling = self.finish_spelling(&system).into();
         let mut problem = Problem { system, goals };
         self.add_undefined(&mut problem);
         let equations = std::mem::take(&mut problem.system.equations);
@@ -216,7 +217,7 @@ impl<'db> Lowerer<'db> {
         self.hazards.clear();
         (self.place, self.place_instance) = ((env.decl, Node::Decl), env.instance);
         let Decl::Assertion { claim, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
-        let mut implications = Vec::new();
+        let (mut implications, mut specification) = (Vec::new(), None);
         let claim = match claim {
             hir::Claim::Property(property) => {
                 push_implications(env, property, &mut implications);
@@ -225,7 +226,9 @@ impl<'db> Lowerer<'db> {
             }
             hir::Claim::Implements(module) => {
                 let shape = self.shape(env, module)?;
-                Claim::Implements(self.specification(&shape, scope)?.into())
+                let (formulas, parts) = self.specification(&shape, scope)?;
+                specification = Some(parts.into());
+                Claim::Implements(formulas.into())
             }
         };
         let terms = self.terms.clone();
@@ -240,7 +243,7 @@ impl<'db> Lowerer<'db> {
         }
         let is_initial = matches!(claim, Claim::Formula(formula) if !terms.is_temporal(formula));
         let hazards = self.take_hazards(Term::TRUE, is_initial)?;
-        let mut goal = Goal { hazards, ..Goal::new(self.db.name_of(env.decl), claim, Role::Target) };
+        let mut goal = Goal { hazards, specification, ..Goal::new(self.db.name_of(env.decl), claim, Role::Target) };
         for (id, premise) in implications {
             let instances = self.premises.remove(&(env.decl, id)).unwrap_or_default();
             let holds = terms.or(instances.iter().copied());

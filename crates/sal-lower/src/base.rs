@@ -41,6 +41,10 @@ impl<'db> Lowerer<'db> {
         for var in shape.vars.iter().filter(|var| var.class != VarClass::Input) {
             let leaves = self.own_leaves(&var.name, &mut scope, draft)?;
             private.extend(leaves.iter().filter(|_| var.class != VarClass::Global));
+            if leaves.first().is_some_and(|leaf| draft.names.paired.contains(leaf)) {
+                let named = leaves.iter().zip(self.layout(&var.name, &var.ty)?);
+                draft.names.locals.extend(named.map(|(&leaf, local)| (leaf, draft.bases, local.name)));
+            }
             controlled.extend(leaves);
         }
         let env = Env { state: Some(scope.into()), ..env };
@@ -101,6 +105,7 @@ impl<'db> Lowerer<'db> {
             }
         }
         draft.bases += 1;
+        draft.names.paths.push(position.outer.clone());
         let name = if position.name.is_empty() { "module" } else { &position.name };
         let name = position.indices.iter().fold(name.to_owned(), |name, index| format!("{name}[{index}]"));
         let origin = Some(self.origin(&env, shape.id));

@@ -136,6 +136,9 @@ impl<'db> Lowerer<'db> {
         }
         let vars: Vec<VarId> =
             layout.into_iter().map(|leaf| self.terms.declare(Var { kind, origin, ..leaf })).collect();
+        if matches!(kind, VarKind::State | VarKind::Rigid) {
+            self.note_spelling(name, ty, &vars)?;
+        }
         let leaves: Vec<Term> = vars.iter().map(|&var| self.terms.var(var)).collect();
         Ok((self.assemble(ty, &mut leaves.into_iter())?, vars))
     }

@@ -55,6 +55,9 @@ pub(crate) struct Lowerer<'db> {
     pub root: File,
     pub terms: Terms,
     pub source_map: SourceMap,
+    pub spelling: sal_ir::Spelling,
+    /// The names that need no qualifier in the root file.
+    pub visible: std::cell::OnceCell<Vec<sal_sema::Visible>>,
     pub instances: Vec<(File, Vec<Actual<'db>>)>,
     /// What the actuals of each instance depend on.
     pub instance_reads: Vec<Reads>,
@@ -118,6 +121,8 @@ impl<'db> Lowerer<'db> {
             root: file,
             terms: Terms::new(),
             source_map: SourceMap::default(),
+            spelling: sal_ir::Spelling::default(),
+            visible: std::cell::OnceCell::new(),
             instances: Vec::new(),
             instance_reads: Vec::new(),
             instance_ids: FxHashMap::default(),

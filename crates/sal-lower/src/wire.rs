@@ -8,6 +8,7 @@ use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
 use crate::frames::Wired;
+use crate::instance_names::InstanceNames;
 use crate::lowerer::{Lowerer, Result};
 use crate::value::{Env, Scope, Shape, ShapeKind, Slot, Val};
 
@@ -18,12 +19,15 @@ pub(crate) struct Draft {
     pub bases: usize,
     /// Whether the source map describes this system.
     pub is_main: bool,
+    pub names: InstanceNames,
 }
 
 /// Where a part stands in the whole.
 #[derive(Clone, Default)]
 pub(crate) struct Position<'db> {
     pub name: String,
+    /// The names of the declared modules around that one, outermost first.
+    pub outer: Vec<String>,
     /// The indices of the enclosing multi-compositions that `name` does not show.
     pub indices: Vec<String>,
     pub withs: Option<Rc<Scope<'db>>>,
@@ -53,32 +57,38 @@ impl<'db> Lowerer<'db> {
     }
 
     fn system_over(&mut self, shape: &Shape<'db>, scope: &Scope<'db>, system: System, is_main: bool) -> Result<System> {
-        let mut draft = Draft { system, definitions: Vec::new(), bases: 0, is_main };
+        let mut draft = Draft { system, definitions: Vec::new(), bases: 0, is_main, names: InstanceNames::default() };
         let wired = self.wire(shape, scope, &Position::default(), &mut draft)?;
-        let Draft { mut system, definitions, .. } = draft;
+        let Draft { mut system, definitions, names, .. } = draft;
         let defined: FxHashSet<VarId> = wired.bases().iter().flat_map(|base| &base.defined).copied().collect();
         system.process = wired.assemble(&defined).process;
+        let labels = names.apply(&mut system.process);
+        self.spelling.labels.extend(labels.into_iter().filter(|_| is_main));
         order_definitions(&mut system, definitions);
         Ok(system)
     }
 
-    /// The right side of IMPLEMENTS, over the variables of the left.
-    pub fn specification(&mut self, shape: &Shape<'db>, scope: &Scope<'db>) -> Result<Specification> {
+    /// The right side of IMPLEMENTS, over the variables of the left: as formulas, and in its parts.
+    pub fn specification(&mut self, shape: &Shape<'db>, scope: &Scope<'db>) -> Result<(Specification, System)> {
         let mut types = Vec::new();
         for var in &shape.vars {
             let slot = scope.get(&var.name).ok_or_else(|| self.refuse("a specification with variables of its own"))?;
-            types.push(self.member(&var.ty, &slot.current)?);
+            let (holds, origin) = (self.member(&var.ty, &slot.current)?, Some(self.origin_at(var.declared_at)));
+            types.push(Constraint { holds, kind: ConstraintKind::Type, origin });
         }
-        let system =
+        let first_equation = self.equations.len();
+        let mut system =
             self.system_over(shape, scope, System::new(self.terms.clone(), Process::Sync(Vec::new())), false)?;
         if system.has_flows() || self.generic_indices.is_some() {
             return Err(self.refuse("a specification with flows, or of unknown size"));
         }
-        let state = self.terms.and(types.into_iter().chain([system.state_formula()]));
+        let state = self.terms.and(types.iter().map(|it| it.holds).chain([system.state_formula()]));
         let variables: Vec<Val> = shape.vars.iter().map(|var| scope[&var.name].current.clone()).collect();
         let [state, init, step] =
             self.compare_on_domains(&variables, [state, system.init_formula(), system.closed_step_formula()])?;
-        Ok(Specification { state, init, step })
+        system.constraints.extend(types);
+        system.equations = self.equations.split_off(first_equation);
+        Ok((Specification { state, init, step }, system))
     }
 
     /// `INIT_PRED` of a state, or `TRANS_PRED` of a pair of states. Both include the module's definitions.
@@ -132,7 +142,9 @@ impl<'db> Lowerer<'db> {
             ShapeKind::Named(name, body) => {
                 let mut indices = position.indices.clone();
                 indices.retain(|index| !name.ends_with(&format!("[{index}]")) || !body.is_single());
-                this.wire(body, scope, &Position { name: name.clone(), indices, withs: None }, draft)
+                let outer = position.outer.iter().chain([&position.name]).filter(|it| !it.is_empty()).cloned();
+                let inner = Position { name: name.clone(), outer: outer.collect(), indices, withs: None };
+                this.wire(body, scope, &inner, draft)
             }
             ShapeKind::Hide(body) => this.wire(body, scope, position, draft),
             ShapeKind::Pair(composition, sides) => {
@@ -148,6 +160,9 @@ impl<'db> Lowerer<'db> {
                             scope[name].clone()
                         }
                     };
+                    let paired = side.vars.iter().filter(|var| is_paired(&var.name));
+                    let leaves = paired.flat_map(|var| slot(&var.name).current.leaves());
+                    draft.names.paired.extend(leaves.filter_map(|leaf| Some(this.terms.as_var(leaf)?.0)));
                     let scope = side.vars.iter().map(|var| (var.name.clone(), slot(&var.name))).collect();
                     parts.push(this.wire(side, &scope, position, draft)?);
                 }

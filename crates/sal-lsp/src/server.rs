@@ -244,7 +244,7 @@ impl LanguageServer for Server {
         let mut actions = self.shared.read(&uri, query).await?;
         let about_proofs = self.shared.with_analysis(&uri, |analysis| {
             actions.extend(instance::action(analysis, range));
-            actions.extend(explanation::lemma_actions(analysis, range));
+            actions.extend(crate::proofs::lemmas::actions(analysis, range));
         });
         about_proofs.await?;
         Ok(Some(actions.into_iter().map(CodeActionOrCommand::from).collect()))

@@ -1,6 +1,7 @@
 //! What workers answer, in the model's names but still without positions.
 
-use sal_ir::{FindingKind, Fired, Obligation, Reason, System, Unknown, Value, VarId, WitnessKind};
+use rustc_hash::FxHashMap;
+use sal_ir::{Compound, FindingKind, Fired, Obligation, Reason, System, Unknown, Value, VarId, WitnessKind};
 use sal_prove::Proof;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub(crate) struct Answer {
     pub unchecked: Vec<String>,
     pub certificate: Option<String>,
     pub is_cached: bool,
+    /// What the specification has against the counterexample to an IMPLEMENTS.
+    pub objections: Vec<sal_ir::Objection>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,8 +59,8 @@ pub(crate) struct Remark {
 
 impl Answer {
     fn new(conclusion: Conclusion) -> Answer {
-        let (engine, obligations, unchecked, certificate, is_cached) = Default::default();
-        Answer { engine, conclusion, obligations, unchecked, certificate, is_cached }
+        let (engine, obligations, unchecked, certificate, is_cached, objections) = Default::default();
+        Answer { engine, conclusion, obligations, unchecked, certificate, is_cached, objections }
     }
 
     pub fn by(self, engine: String, obligations: Vec<Obligation>) -> Answer {
@@ -65,17 +68,21 @@ impl Answer {
     }
 
     /// The only way to an answer that is proved or refuted.
-    pub fn decided(system: &System, claim: &sal_ir::Claim, checked: Checked) -> Answer {
+    pub fn decided(system: &System, goal: &sal_ir::Goal, checked: Checked) -> Answer {
+        let (claim, mut objections) = (&goal.claim, Vec::new());
         let conclusion = match checked.conclusion {
             Ok(proof) => Conclusion::Proved(proof),
             Err(trace) => {
                 let undefined = undefined_values(system, &trace, Some(claim));
+                let breach = sal_ir::Replayer::new(system).breach(claim, &trace);
+                objections.extend(goal.specification.iter().flat_map(|it| it.objections(&trace)));
                 let mut named = NamedTrace::new(system, trace, TraceKind::Counterexample);
-                named.trace.undefined = undefined;
+                (named.trace.undefined, named.trace.fails_at, named.trace.fails_from) =
+                    (undefined, breach.at, breach.from);
                 Conclusion::Refuted(named)
             }
         };
-        Answer { unchecked: checked.unchecked, certificate: checked.certificate, ..Answer::new(conclusion) }
+        Answer { unchecked: checked.unchecked, certificate: checked.certificate, objections, ..Answer::new(conclusion) }
     }
 
     pub fn undecided(system: &System, Unknown { reason, detail, safe_to, witness }: Unknown) -> Answer {
@@ -139,12 +146,16 @@ impl NamedTrace {
         let terms = &system.terms;
         let name = |var: &VarId| terms.info(*var).name.clone();
         let unknowns = system.undefined_vars();
-        let values = |vars: &[VarId], assignment: &sal_ir::Assignment| {
-            vars.iter()
-                .filter(|var| !unknowns.contains(var))
-                .filter_map(|var| Some((name(var), terms.show_value(assignment.get(var)?))))
-                .collect()
+        let entries = |vars: &[VarId]| {
+            system.entries(&vars.iter().copied().filter(|var| !unknowns.contains(var)).collect::<Vec<_>>())
         };
+        let (variables, constants) = (entries(&system.vars), entries(&system.rigid));
+        let values = |entries: &[Compound], assignment: &sal_ir::Assignment| {
+            entries.iter().filter_map(|it| Some((it.name.clone(), it.literal(terms, assignment)?))).collect()
+        };
+        let names = |vars: &[VarId]| entries(vars).into_iter().map(|entry| entry.name).collect();
+        let labels: FxHashMap<VarId, &String> = system.spelling.labels.iter().map(|(var, it)| (*var, it)).collect();
+        let label = |entry: &Compound| Some((entry.name.clone(), labels.get(entry.leaves.first()?)?.to_string()));
         let flow = |step: &sal_ir::FlowStep| Flow {
             duration: terms.show_value(&Value::Num(step.duration.clone())),
             approximate: step.approximate,
@@ -156,11 +167,11 @@ impl NamedTrace {
                 .collect(),
             violation: step.violation.as_ref().map(|instant| FlowInstant {
                 time: terms.show_value(&Value::Num(instant.time.clone())),
-                values: values(&system.vars, &instant.values),
+                values: values(&variables, &instant.values),
             }),
         };
         let states = trace.states.iter().map(|state| State {
-            values: values(&system.vars, &state.values),
+            values: values(&variables, &state.values),
             commands: Vec::new(),
             flow: state.flow.as_ref().map(flow),
         });
@@ -170,10 +181,14 @@ impl NamedTrace {
                 loop_to: trace.loop_to,
                 loop_commands: Vec::new(),
                 ends_in_deadlock: trace.ends_in_deadlock,
-                constants: values(&system.rigid, &trace.rigid),
+                constants: values(&constants, &trace.rigid),
                 undefined: undefined_values(system, &trace, None),
-                inputs: system.inputs.iter().map(name).collect(),
-                locals: system.locals.iter().map(name).collect(),
+                inputs: names(&system.inputs),
+                locals: names(&system.locals),
+                labels: variables.iter().filter_map(label).collect(),
+                relevant: Vec::new(),
+                fails_at: None,
+                fails_from: None,
                 states: states.collect(),
             },
             fired: trace.states.into_iter().map(|state| state.fired).collect(),

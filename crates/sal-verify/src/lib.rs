@@ -5,6 +5,7 @@
 //! [`sal_syntax::STACK_SIZE`].
 
 mod abstraction;
+mod advice;
 mod answer;
 mod basis;
 mod cache;
@@ -34,6 +35,7 @@ mod verifier;
 pub mod worker;
 
 pub use abstraction::{Abstraction, FlowHover, FlowVariant, Keep, abstraction, flow_at};
+pub use advice::Advice;
 pub use basis::Basis;
 pub use everything::plan_with_deadlocks;
 pub use export::{ExportFormat, Exported, export};
@@ -44,6 +46,7 @@ pub use report::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Not
 pub use report::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Waiver, natural_key};
 pub use request::Request;
 pub use review::{Extent, Gate, Review, unused_waivers};
+pub use sal_analyses::Candidate;
 pub use sal_step::saved::{RunFile, SavedCommand, SavedRun, SavedStep};
 pub use shard::Shard;
 pub use simulation::{SimulationPlan, plan_simulation};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sal_ir::{Fired, Origin, System};
+use sal_ir::{Base, Fired, Origin, System};
 use sal_syntax::TextRange;
 
 use crate::answer::NamedTrace;
@@ -16,25 +16,31 @@ impl Places {
         self.0.get(origin.0 as usize).map(|(source, range)| source.location(*range))
     }
 
-    /// A step that is not written as a command, such as that of a module with only definitions, is left out.
     pub fn trace(&self, system: &System, named: &NamedTrace) -> Trace {
         let bases = system.process.bases();
-        let command = |fired: &Fired| {
-            let base = bases.get(fired.base)?;
-            let command = base.commands.get(fired.command)?;
+        let parts =
+            |fired: &Fired| bases.get(fired.base).and_then(|&base| Some((base, base.commands.get(fired.command)?)));
+        let command = |(base, command): (&Base, &sal_ir::Command)| {
             Some(Command {
                 label: command.label.clone(),
-                location: self.location(command.origin?)?,
+                location: self.location(command.origin.or(base.origin)?)?,
                 module: base.name.clone(),
                 indices: command.instance.clone(),
                 is_else: command.is_else,
+                is_implicit: command.origin.is_none(),
             })
+        };
+        // A module with only definitions takes part in each step of its partners, but that is no move to speak of.
+        let commands = |fired: &[Fired]| {
+            let moves = |(_, it): &(&Base, &sal_ir::Command)| it.origin.is_some() || !it.writes().is_empty();
+            let (movers, idlers): (Vec<_>, Vec<_>) = fired.iter().filter_map(parts).partition(moves);
+            if movers.is_empty() { idlers } else { movers }.into_iter().filter_map(command).collect()
         };
         let mut trace = named.trace.clone();
         for (state, fired) in trace.states.iter_mut().zip(&named.fired) {
-            state.commands = fired.iter().filter_map(command).collect();
+            state.commands = commands(fired);
         }
-        trace.loop_commands = named.loop_fired.iter().filter_map(command).collect();
+        trace.loop_commands = commands(&named.loop_fired);
         trace
     }
 }

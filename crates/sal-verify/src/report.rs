@@ -8,8 +8,8 @@ use sal_ir::{Obligation, Reason};
 pub use sal_settings::Expectation;
 use serde::{Deserialize, Serialize};
 
-use crate::Trace;
 use crate::location::{Location, path_as_text, paths_as_text};
+use crate::{Advice, Trace};
 pub use assurance::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Waiver, natural_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -194,6 +194,10 @@ pub struct AssertionResult {
     pub depth: Option<u32>,
     /// The proved assertions that the proof rests on directly.
     pub lemmas: Vec<String>,
+    /// Other assertions that it proved again and rests on, each with the options that are not that one's own, such as
+    /// `timed 1`. Their own results say nothing here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "crate::trace::ordered_map")]
+    pub proved_again: Vec<(String, String)>,
     /// What a conditional result takes on trust.
     pub assumed: Vec<String>,
     /// Why a part of the verdict could not be checked, and what is trusted instead. Empty if all of it was checked.
@@ -216,8 +220,14 @@ pub struct AssertionResult {
     pub trace: Option<Trace>,
     /// A path that explains an `unknown`. It is not a violation; its `kind` says what it is.
     pub witness: Option<Trace>,
+    /// Help with a witness that is a counterexample to induction.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
     /// For a deadlock, why each command cannot fire in the last state.
     pub blocked: Vec<Note>,
+    /// For an IMPLEMENTS, the places in the specification that refuse the end of the trace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<Note>,
     /// The parts of a compositional attempt.
     pub obligations: Vec<Obligation>,
     /// For a proof, once its checks have ended.
@@ -256,6 +266,23 @@ impl AssertionResult {
         }
     }
 
+    /// The lines that declare `conjuncts` as a lemma about its module, in its instance.
+    pub fn lemma_lines(&self, name: &str, conjuncts: &[String]) -> Vec<String> {
+        const ONE_LINE: usize = 90;
+        let head = format!("{name}: LEMMA {} |-", self.module);
+        let mut lines = match conjuncts {
+            [only] if head.len() + only.len() < ONE_LINE => vec![format!("{head} G({only}")],
+            [only] => vec![head, format!("  G({only}")],
+            _ => {
+                let line = |(at, it)| format!("{}({it})", if at == 0 { "  G(" } else { "    AND " });
+                [head].into_iter().chain(conjuncts.iter().enumerate().map(line)).collect()
+            }
+        };
+        lines.last_mut().into_iter().for_each(|last| *last += ");");
+        lines.splice(0..0, self.instance.iter().map(|actuals| format!("% salcheck: instance {actuals}")));
+        lines
+    }
+
     /// What to say after the status, such as `by kind at depth 2, using a, b`. It may be empty.
     pub fn explanation(&self) -> String {
         let mut parts = Vec::new();
@@ -265,6 +292,8 @@ impl AssertionResult {
                 let depth = self.depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
                 parts.extend(by.map(|by| by + &depth));
                 parts.extend((!self.lemmas.is_empty()).then(|| format!("using {}", self.lemmas.join(", "))));
+                let again = |(name, options): &(String, String)| format!("having proved {name} again under {options}");
+                parts.extend(self.proved_again.iter().map(again));
                 parts.extend(self.infinite_runs.then(|| "on infinite runs only".to_owned()));
                 parts.extend((!self.assumed.is_empty()).then(|| format!("assuming {}", self.assumed.join(", "))));
             }

@@ -30,6 +30,7 @@ impl Command {
         let guard = match &self.label {
             Some(_) => None,
             None if self.is_else => Some("ELSE".to_owned()),
+            None if self.is_implicit => None,
             None => self.guard_text(),
         };
         SavedCommand { module: self.module.clone(), label: self.label.clone(), guard, indices: self.indices.clone() }

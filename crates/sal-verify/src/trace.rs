@@ -1,5 +1,8 @@
 //! Traces as users see them: names, SAL literals and the places of commands.
 
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::Location;
@@ -57,6 +60,18 @@ pub struct Trace {
     /// Likewise, those that are LOCAL.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub locals: Vec<String>,
+    /// What people call some of them, such as `left.warm` for the `warm.1` that an assertion would write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
+    pub labels: Vec<(String, String)>,
+    /// The variables and constants on which the failure depends, if that is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub relevant: Vec<String>,
+    /// The first state after which no continuation can satisfy the assertion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fails_at: Option<usize>,
+    /// The first state of which a `G` demands what the run does not deliver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fails_from: Option<usize>,
     pub states: Vec<State>,
 }
 
@@ -77,6 +92,44 @@ impl std::fmt::Display for UndefinedValue {
 }
 
 impl Trace {
+    /// Under its labels and, unless `whole`, with only the relevant variables.
+    pub fn for_people(&self, whole: bool) -> Cow<'_, Trace> {
+        let relevant: FxHashSet<&String> = self.relevant.iter().filter(|_| !whole).collect();
+        if self.labels.is_empty() && relevant.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let labels: FxHashMap<&String, &String> = self.labels.iter().map(|(name, label)| (name, label)).collect();
+        let label = |name: &mut String| labels.get(name).copied().into_iter().for_each(|it| name.clone_from(it));
+        let restate = |values: &mut Vec<(String, String)>| {
+            values.retain(|(name, _)| relevant.is_empty() || relevant.contains(name));
+            values.iter_mut().for_each(|(name, _)| label(name));
+        };
+        let mut trace = Trace { labels: Vec::new(), relevant: Vec::new(), ..self.clone() };
+        restate(&mut trace.constants);
+        trace.inputs.iter_mut().chain(&mut trace.locals).for_each(label);
+        for state in &mut trace.states {
+            restate(&mut state.values);
+            if let Some(flow) = &mut state.flow {
+                flow.variables.iter_mut().for_each(label);
+                flow.violation.iter_mut().for_each(|instant| restate(&mut instant.values));
+            }
+        }
+        Cow::Owned(trace)
+    }
+
+    /// The state to mark, and a sentence that says why.
+    pub fn breach(&self) -> Option<(usize, String)> {
+        Some(match (self.fails_at, self.fails_from) {
+            _ if self.violation().is_some() => return None,
+            (Some(at), Some(from)) if from < at => {
+                (at, format!("the assertion fails at step {at}, by what it demands at step {from}"))
+            }
+            (Some(at), _) => (at, format!("the assertion fails at step {at}")),
+            (None, Some(from)) => (from, format!("what the assertion demands at step {from} never comes about")),
+            (None, None) => return None,
+        })
+    }
+
     /// The instant of the last flow at which the assertion fails, if it does not fail in a state.
     pub fn violation(&self) -> Option<&FlowInstant> {
         self.states.last()?.flow.as_ref()?.violation.as_ref()
@@ -107,7 +160,7 @@ pub struct State {
     pub flow: Option<Flow>,
 }
 
-/// A guarded command that fired.
+/// A guarded command that fired, or the move of a component that has none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Command {
     pub label: Option<String>,
@@ -120,6 +173,9 @@ pub struct Command {
     pub indices: String,
     #[serde(default, rename = "else", skip_serializing_if = "std::ops::Not::not")]
     pub is_else: bool,
+    /// The component has no guarded commands, and the place is that of its module.
+    #[serde(default, rename = "implicit", skip_serializing_if = "std::ops::Not::not")]
+    pub is_implicit: bool,
 }
 
 impl Command {
@@ -127,6 +183,7 @@ impl Command {
     pub fn title(&self) -> String {
         let (separator, name) = match &self.label {
             Some(label) => (".", label.clone()),
+            None if self.is_implicit => return self.module.clone(),
             None if self.is_else => (" ", "ELSE".to_owned()),
             None => (" ", format!("line {}", self.location.line)),
         };
@@ -171,7 +228,7 @@ pub fn approximate(literal: &str) -> Option<f64> {
 }
 
 /// Pairs as a JSON object that keeps their order.
-mod ordered_map {
+pub(crate) mod ordered_map {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
     use serde_json::{Map, Value};

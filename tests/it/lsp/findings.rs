@@ -52,7 +52,7 @@ END
     assert!(editor.hover(&uri, "positive").contains("The proof found this invariant:\n\n```sal\n"));
     let actions = editor.actions(&uri, "positive");
     editor.apply(&uri, &actions[0]["edit"]["changes"][&uri]);
-    assert!(editor.text(&uri).contains("G(x >= 0); % Not inductive.\n\n  positive_invariant: LEMMA m |-\n"));
+    assert!(editor.text(&uri).contains("G(x >= 0); % Not inductive.\n\n  positive_invariant: LEMMA m |-"));
     editor.replace(&uri, "engine pdr", "engine kind");
     editor.expect(&uri, "positive proved, positive_invariant proved");
 }

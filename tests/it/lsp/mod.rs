@@ -3,6 +3,7 @@
 mod editor;
 mod findings;
 mod language;
+mod lemmas;
 mod lifetime;
 mod proofs;
 mod storm;

@@ -35,7 +35,9 @@ fn of_result(analysis: &Analysis, unit: &Unit, claim: &Claim, result: &Assertion
     let name =
         lsp::Location::new(analysis.document.uri.clone(), analysis.document.lines.range(claim.declared.name_range));
     let locate = |place: &Location| analysis.sources.location(&place.file, unit.relocate(claim, place)?);
-    let steps = result.trace.as_ref().map(|trace| steps(trace, &name, locate)).unwrap_or_default();
+    let mut steps = result.trace.as_ref().map(|trace| steps(trace, &name, locate)).unwrap_or_default();
+    let refusal = |it: &sal_verify::Note| Some((locate(&it.location)?, format!("refused here: {}", it.message)));
+    steps.extend(result.refusals.iter().filter_map(refusal));
     let message = format!("`{}` {verdict} {}", result.title(), result.explanation());
     Some(new(severity, result.status.name(), name.range, message.trim_end().to_owned(), steps))
 }

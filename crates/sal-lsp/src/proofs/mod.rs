@@ -6,6 +6,7 @@ pub mod diagnostics;
 pub mod explanation;
 pub mod findings;
 pub mod instance;
+pub mod lemmas;
 pub mod planner;
 pub mod sources;
 pub mod steps;

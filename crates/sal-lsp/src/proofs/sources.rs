@@ -19,8 +19,9 @@ fn places_of_trace(trace: &mut Trace) -> impl Iterator<Item = &mut Location> {
 }
 
 pub fn places_of_result(result: &mut AssertionResult) -> impl Iterator<Item = &mut Location> {
-    let commands = result.trace.iter_mut().chain(&mut result.witness).flat_map(places_of_trace);
-    let notes = result.blocked.iter_mut().map(|note| &mut note.location);
+    let advised = result.advice.iter_mut().flat_map(|advice| advice.run.iter_mut().chain(&mut advice.refutation));
+    let commands = result.trace.iter_mut().chain(&mut result.witness).chain(advised).flat_map(places_of_trace);
+    let notes = result.blocked.iter_mut().chain(&mut result.refusals).map(|note| &mut note.location);
     commands.chain(notes).chain([&mut result.location])
 }
 

@@ -13,7 +13,8 @@ pub fn steps(
     subject: &lsp::Location,
     locate: impl Fn(&Location) -> Option<lsp::Location>,
 ) -> Vec<(lsp::Location, String)> {
-    let mut notes = Vec::new();
+    let (trace, mut notes) = (&trace.for_people(false), Vec::new());
+    let breach = trace.breach().map(|(step, _)| step);
     let mut note = |title: String, commands: &[Command], values: String| {
         for (at, command) in commands.iter().enumerate() {
             let values = if at + 1 == commands.len() { &values } else { "" };
@@ -26,6 +27,7 @@ pub fn steps(
     };
     for (step, state) in trace.states.iter().enumerate().take(MAX_STEPS + 1) {
         let title = if step == 0 { "initially".to_owned() } else { format!("step {step}") };
+        let title = if breach == Some(step) { format!("{title} (it fails here)") } else { title };
         note(title, &state.commands, changes(step.checked_sub(1).map(|before| &trace.states[before]), state));
     }
     match (trace.states.len().saturating_sub(MAX_STEPS + 1), trace.loop_to) {

@@ -126,11 +126,11 @@ impl Execution {
                     (None, None) => {}
                 }
                 let problem = &self.job.problem;
-                let answer =
-                    Answer::decided(&problem.system, &problem.goals[goal].claim, *checked).by(engine, obligations);
+                let answer = Answer::decided(&problem.system, &problem.goals[goal], *checked).by(engine, obligations);
                 self.consider(goal, Answer { is_cached: was_stored, ..answer });
             }
             News::Unknown { goal, engine, unknown, obligations } => {
+                self.note_stuck(goal, &unknown);
                 self.consider(goal, Answer::undecided(&self.job.problem.system, unknown).by(engine, obligations));
             }
             News::Finding(finding) => {

@@ -1,5 +1,6 @@
 //! The assertions of one module that share their options: from the cache, through workers, to updates.
 
+mod advice;
 mod attempt;
 mod inspect;
 mod keys;
@@ -43,6 +44,8 @@ pub(crate) struct Job {
     /// For each goal that is a target, its index among the plan's results and its result so far. One that has a
     /// reason already waits only for the trials.
     pub results: Vec<Option<(usize, AssertionResult)>>,
+    /// The helpers whose own options are not the job's, each with the difference.
+    pub restated: Vec<(String, String)>,
     pub places: Arc<Places>,
     pub statistics: ModuleStatistics,
 }
@@ -66,6 +69,8 @@ pub(crate) struct Execution {
     /// For each goal.
     answers: Vec<Option<Answer>>,
     vetting: Vetting,
+    /// By goal.
+    stuck: std::collections::BTreeMap<usize, advice::Stuck>,
     /// For each goal, evidence from the cache or from an earlier order.
     entries: Vec<Option<Entry>>,
     /// What the engines remarked on the way to a verdict.
@@ -85,6 +90,7 @@ impl Execution {
             answers: job.results.iter().map(|result| result.as_ref().and_then(refusal)).collect(),
             entries: vec![None; job.results.len()],
             vetting: Vetting::default(),
+            stuck: Default::default(),
             job,
             around,
             cache: None,
@@ -112,6 +118,7 @@ impl Execution {
         let started = Instant::now();
         self.started = Some(started);
         self.solve(turn_is_over);
+        self.advise();
         self.run_trials(turn_is_over);
         self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
         if self.is_cancelled() {

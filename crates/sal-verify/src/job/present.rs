@@ -55,7 +55,7 @@ impl Execution {
     }
 
     pub(super) fn publish(&mut self, goal: usize) {
-        if self.awaits_trials(goal) {
+        if self.awaits_trials(goal) || self.awaits_advice(goal) {
             return;
         }
         self.update(goal, |execution, result| {
@@ -85,12 +85,22 @@ impl Execution {
                 Conclusion::Proved(proof) => {
                     result.status = if proof.assumed.is_empty() { Status::Proved } else { Status::Conditional };
                     result.depth = proof.depth;
-                    result.lemmas = proof.lemmas.iter().map(|&lemma| problem.goals[lemma].name.clone()).collect();
+                    for name in proof.lemmas.iter().map(|&lemma| &problem.goals[lemma].name) {
+                        match execution.job.restated.iter().find(|(lemma, _)| lemma == name) {
+                            Some(again) => result.proved_again.push(again.clone()),
+                            None => result.lemmas.push(name.clone()),
+                        }
+                    }
                     result.assumed = proof.assumed.clone();
                     result.invariant = proof.invariant.clone();
                 }
                 Conclusion::Refuted(trace) => {
                     result.status = Status::Refuted;
+                    let note = |(origin, message): &sal_ir::Objection| {
+                        let location = origin.and_then(|origin| places.location(origin));
+                        Note { location: location.unwrap_or_else(|| result.location.clone()), message: message.clone() }
+                    };
+                    result.refusals = answer.objections.iter().map(note).collect();
                     result.safe_to = searched.filter(|&depth| (depth as usize) + 1 < trace.fired.len());
                     result.trace = Some(places.trace(&problem.system, trace));
                 }
@@ -111,6 +121,7 @@ impl Execution {
                     result.detail = Some(detail.clone()).filter(|detail| !detail.is_empty());
                     result.safe_to = searched.max(*safe_to);
                     result.witness = witness.as_ref().map(|witness| places.trace(&problem.system, witness));
+                    execution.present_advice(goal, result);
                 }
             }
         });

@@ -1,5 +1,6 @@
 //! From a file and a request to jobs: one for each module, instance and set of options.
 
+mod restated;
 mod small;
 
 use std::collections::BTreeSet;
@@ -225,7 +226,15 @@ impl Plan {
                 let (name, lemma_hints) = (assertion.name.clone(), hints.filter_map(position).collect());
                 (Goal { name, role, lemma_hints, depth_hint: assertion.depth_hint, ..goal.clone() }, result)
             });
-            self.add_job(&lowered, goals.collect(), &own[0].0.assertion.layer.settings);
+            let settings = &own[0].0.assertion.layer.settings;
+            self.add_job(&lowered, goals.collect(), settings);
+            let restated = chosen.iter().filter_map(|(lemma, ..)| {
+                let instances = outline.instances(&lemma.layer.settings);
+                let instance = instance.filter(|&actuals| !restated::is_among(actuals, &instances));
+                let has_flows = lowered.system.has_flows();
+                Some((lemma.name.clone(), restated::difference(settings, &lemma.layer.settings, instance, has_flows)?))
+            });
+            self.jobs.last_mut().expect("it was just added").restated = restated.collect();
         }
     }
 
@@ -248,6 +257,7 @@ impl Plan {
             is_vetted: true,
             is_known_to_start: false,
             trials: Vec::new(),
+            restated: Vec::new(),
             is_trial: false,
             problem: Problem {
                 system: lowered.system.clone(),

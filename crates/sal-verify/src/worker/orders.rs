@@ -55,6 +55,14 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
             sal_analyses::inspect(Desk { scheduler, options: &options, control, tell }, &problem, whole_module);
             Reply::Inspected
         }
+        Order::Advise { problem, goal, path, options, .. } => {
+            let mut problem = simplified(problem);
+            problem.drop_idle_constants();
+            let tell = &|event| aside(event).into_iter().for_each(|news| send(Reply::Inspecting(news)));
+            let desk = Desk { scheduler, options: &options, control, tell };
+            sal_analyses::advise(desk, &problem, goal, &path, |it| send(Reply::Advising(it.clone().into())));
+            Reply::Advised
+        }
         Order::Simulate { system, .. } if system.has_flows() => {
             Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))
         }

@@ -39,6 +39,14 @@ pub(crate) enum Order {
         options: Options,
         limit: Duration,
     },
+    /// Help with `path`, a counterexample to the induction for `goal`.
+    Advise {
+        problem: Problem,
+        goal: GoalId,
+        path: Trace,
+        options: Options,
+        limit: Duration,
+    },
     Simulate {
         system: System,
         options: Options,
@@ -53,12 +61,15 @@ pub(crate) enum Order {
 pub(crate) enum Reply {
     Solving(News),
     Inspecting(News),
+    /// Replaces the one before.
+    Advising(Box<sal_analyses::Advice>),
     Start(Start),
     Standing(usize, Standing),
-    /// Each order but `Stop` ends with one of these four.
+    /// Each order but `Stop` ends with one of these.
     Solved,
     Vetted,
     Inspected,
+    Advised,
     Simulated(Result<Trace, String>),
     Heartbeat {
         peak_megabytes: Option<u64>,

@@ -64,6 +64,7 @@ impl Server {
             }
             let (options, limit) = match &order {
                 Order::Solve { options, limit, .. }
+                | Order::Advise { options, limit, .. }
                 | Order::Vet { options, limit, .. }
                 | Order::Inspect { options, limit, .. } => (options, *limit),
                 Order::Simulate { options, .. } => (options, options.timeout),

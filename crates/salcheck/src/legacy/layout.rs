@@ -81,8 +81,9 @@ impl Style {
             if index > 0 {
                 text += &format!("{RULE}\n");
             }
+            let commands: Vec<&Command> = commands.iter().filter(|command| !command.is_implicit).collect();
             if index > 0 && !self.hide_commands && !commands.is_empty() {
-                let parts: Vec<String> = commands.iter().map(description).collect();
+                let parts: Vec<String> = commands.into_iter().map(description).collect();
                 let parts = if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join("\n ")) };
                 text += &format!("Transition Information: \n{parts}\n{RULE}\n");
             }

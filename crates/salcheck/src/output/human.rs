@@ -61,12 +61,10 @@ impl Human {
         if self.verbose || !passes(result) {
             let traces = result.trace.iter().chain(&result.witness).map(|trace| self.trace(trace));
             details.extend(traces.map(|run| if result.status == Status::Error { self.shorten_run(run) } else { run }));
-            let blocked =
-                result.blocked.iter().map(|Note { location, message }| match location.file == result.location.file {
-                    true => format!("line {}: {message}", location.line),
-                    false => format!("{}: {message}", place(location)),
-                });
-            details += &section("No command can fire in the last state", self.shorten(blocked.collect()));
+            details.extend(result.advice.iter().map(|advice| self.advice(result, advice)));
+            let notes = |notes: &[Note]| self.shorten(note_lines(notes, result));
+            details += &section("No command can fire in the last state", notes(&result.blocked));
+            details += &section("The specification refuses this", notes(&result.refusals));
         }
         if !result.obligations.is_empty() {
             let lines = bounds_lemma(result);
@@ -81,7 +79,14 @@ impl Human {
     }
 
     pub fn trace(&self, trace: &Trace) -> String {
-        section(trace.kind.title(), table::trace_lines(trace))
+        section(trace.kind.title(), table::lines_within(trace, section_width(), self.verbose))
+    }
+
+    fn advice(&self, result: &AssertionResult, advice: &sal_verify::Advice) -> String {
+        let summary = table::paragraph(&advice.summary(), section_width().unwrap_or(usize::MAX));
+        let mut text = section("About this path", summary);
+        text.extend(advice.refutation.iter().chain(&advice.run).take(1).map(|run| self.trace(run)));
+        text + &section("Lemmas that exclude its first state", super::advice::lemma_lines(result, advice))
     }
 
     /// The run behind a finding may have thousands of steps, of which the first and the last tell the story.
@@ -108,6 +113,14 @@ impl Human {
         let checks = section(&checks::totals(&report.checks), self.shorten(checks::lines(report, self.verbose)));
         if self.quiet { statistics } else { format!("{statistics}{checks}\n{BOLD}{summary}{BOLD:#}\n") }
     }
+}
+
+pub fn note_lines(notes: &[Note], result: &AssertionResult) -> Vec<String> {
+    let line = |Note { location, message }: &Note| match location.file == result.location.file {
+        true => format!("line {}: {message}", location.line),
+        false => format!("{}: {message}", place(location)),
+    };
+    notes.iter().map(line).collect()
 }
 
 /// What a compositional proof inferred, as a declaration to paste into the model.
@@ -181,8 +194,13 @@ fn headline(result: &AssertionResult) -> String {
     format!("{style}{status:<11}{style:#} {BOLD}{title}{BOLD:#}{remarks} {DIM}({place}, {cost}){DIM:#}\n")
 }
 
+/// What a terminal leaves for the lines of a [`section`].
+pub fn section_width() -> Option<usize> {
+    table::terminal_width().map(|width| width.saturating_sub(4))
+}
+
 /// Nothing, if there are no lines.
-fn section(title: &str, lines: Vec<String>) -> String {
+pub fn section(title: &str, lines: Vec<String>) -> String {
     let body: String = lines.iter().map(|line| format!("    {}\n", printable(line))).collect();
     if body.is_empty() { body } else { format!("\n  {BOLD}{}:{BOLD:#}\n{body}", printable(title)) }
 }

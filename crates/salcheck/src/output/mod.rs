@@ -1,5 +1,6 @@
 //! One report, in every format.
 
+mod advice;
 mod certificates;
 mod checks;
 mod combine;
@@ -121,7 +122,8 @@ fn describe(result: &AssertionResult) -> String {
 fn describe_with_trace(result: &AssertionResult) -> String {
     let traces = result.trace.iter().chain(&result.witness);
     let traces = traces.map(|trace| format!("\n\n{}:\n{}", trace.kind.title(), table::trace_lines(trace).join("\n")));
-    describe(result) + &traces.collect::<String>()
+    let refusals = human::note_lines(&result.refusals, result).into_iter().map(|line| format!("\nrefused at {line}"));
+    describe(result) + &traces.chain(refusals).collect::<String>()
 }
 
 fn with_help(diagnostic: &Diagnostic) -> String {

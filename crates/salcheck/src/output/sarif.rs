@@ -38,12 +38,14 @@ fn remark(place: &Location, text: &str) -> Value {
 }
 
 fn code_flow(trace: &Trace, subject: &Location) -> Value {
+    let (trace, breach) = (&trace.for_people(false), trace.breach().map(|(step, _)| step));
     let names = table::variable_names(trace);
     let steps = trace.states.iter().zip(table::changes(trace, &names)).enumerate().map(|(step, (state, values))| {
         let changed = names.iter().zip(values).filter(|(_, (_, new))| *new);
         let changed: Vec<String> = changed.map(|(name, (value, _))| format!("{name} = {value}")).collect();
         let title =
             if step == 0 { "initially".to_owned() } else { format!("step {step}, {}", table::step_title(state)) };
+        let title = if breach == Some(step) { format!("{title} (it fails here)") } else { title };
         let place = state.commands.first().map_or(subject, |command| &command.location);
         json!({"location": remark(place, &format!("{title}: {}", changed.join(", ")))})
     });

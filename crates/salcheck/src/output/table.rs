@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use sal_verify::{Command, State, Trace};
 
-/// Wider tables list their changes in one column instead of one for each variable.
+/// For text that no terminal shows. Wider tables list their changes in one column instead of one for each variable.
 const WIDTH: usize = 110;
+const NARROWEST: usize = 30;
 
 const UNCHANGED: &str = ".";
 
@@ -19,10 +20,32 @@ pub fn step_title(state: &State) -> String {
 }
 
 pub fn commands_title(commands: &[Command]) -> String {
-    const SHOWN: usize = 4;
-    let mut titles: Vec<String> = commands.iter().take(SHOWN).map(Command::title).collect();
-    titles.extend((commands.len() > SHOWN).then(|| format!("{} more", commands.len() - SHOWN)));
-    titles.join(" || ")
+    titles(commands).join(" || ")
+}
+
+/// Neighbouring instances that take the same command share a title, as in `monitor[1..8].compare`.
+fn titles(commands: &[Command]) -> Vec<String> {
+    fn numbered(command: &Command) -> Option<(&str, i64)> {
+        let (stem, index) = command.module.strip_suffix(']')?.rsplit_once('[')?;
+        Some((stem, index.parse().ok()?))
+    }
+    let follows = |one: &Command, other: &Command| {
+        let next = numbered(one).and_then(|(stem, index)| Some((stem, index.checked_add(1)?)));
+        next.is_some() && next == numbered(other) && one.location == other.location && one.indices == other.indices
+    };
+    let title = |run: &[Command]| match (numbered(&run[0]), numbered(&run[run.len() - 1])) {
+        (Some((stem, first)), Some((_, last))) if run.len() > 2 => {
+            vec![Command { module: format!("{stem}[{first}..{last}]"), ..run[0].clone() }.title()]
+        }
+        _ => run.iter().map(Command::title).collect(),
+    };
+    commands.chunk_by(follows).flat_map(title).collect()
+}
+
+/// The columns of the terminal on standard output, unless `COLUMNS` says otherwise.
+pub fn terminal_width() -> Option<usize> {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&it| it > 0);
+    stated.or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns.into()))
 }
 
 /// A value for people: a fraction that is inexact or too long to read becomes a decimal, marked with `~`.
@@ -57,13 +80,21 @@ pub fn variable_names(trace: &Trace) -> Vec<&str> {
 
 /// The lines of a trace, without its heading.
 pub fn trace_lines(trace: &Trace) -> Vec<String> {
+    lines_within(trace, None, false)
+}
+
+/// No line is longer than `width`. Unless `whole`, variables that do not matter are left out.
+pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<String> {
+    let (trace, width) = (&full.for_people(whole), width.unwrap_or(WIDTH).max(NARROWEST));
     let names = variable_names(trace);
     let cells = changes(trace, &names);
     let approximate = trace.states.iter().any(|state| state.flow.as_ref().is_some_and(|flow| flow.approximate));
+    let breach = trace.breach();
     let lead = |step: usize| {
-        let marker = trace.loop_to.map_or("", |start| if start == step { "> " } else { "  " });
+        let start = trace.loop_to.map_or("", |start| if start == step { "> " } else { "  " });
+        let mark = if breach.as_ref().is_some_and(|breach| breach.0 == step) { " !" } else { "" };
         let title = if step == 0 { "(start)".to_owned() } else { step_title(&trace.states[step]) };
-        vec![format!("{marker}{step}"), title]
+        [format!("{start}{step}{mark}"), title]
     };
 
     let mut rows = vec![["step", "command"].iter().chain(&names).map(|&name| name.to_owned()).collect::<Vec<_>>()];
@@ -72,36 +103,47 @@ pub fn trace_lines(trace: &Trace) -> Vec<String> {
             values.iter().map(|&(value, new)| if new { number(value, approximate) } else { UNCHANGED.to_owned() });
         rows.push(lead(step).into_iter().chain(shown).collect());
     }
-    if widths(&rows).iter().map(|width| width + 2).sum::<usize>() > WIDTH {
-        let room = WIDTH.saturating_sub(widths(&rows)[1] + 8).max(40);
+    let columns = widths(&rows);
+    if columns.iter().map(|width| width + 2).sum::<usize>() > width + 2 {
+        let room = width.saturating_sub(columns[0] + 4);
+        let for_titles = columns[1].min(room * 2 / 5).max("command".len());
         rows = vec![["step", "command", "changes"].map(str::to_owned).to_vec()];
         for (step, values) in cells.iter().enumerate() {
             let changed = names.iter().zip(values).filter(|(_, (_, new))| *new);
             let changed = changed.map(|(name, (value, _))| format!("{name} = {}", number(value, approximate)));
-            for (index, line) in wrap(changed, room).into_iter().enumerate() {
-                let lead = if index == 0 { lead(step) } else { vec![String::new(); 2] };
-                rows.push(lead.into_iter().chain([line]).collect());
-            }
+            let [step, title] = lead(step);
+            let titles = wrap(title.split(" || ").map(str::to_owned), " ||", for_titles);
+            let columns = [vec![step], titles, wrap(changed, ",", room.saturating_sub(for_titles))];
+            let row = |line: usize| columns.iter().map(|it| it.get(line).cloned().unwrap_or_default()).collect();
+            rows.extend((0..columns[1].len().max(columns[2].len())).map(row));
         }
     }
 
     let constants = trace.constants.iter().map(|(name, value)| format!("{name} = {}", number(value, approximate)));
-    let constants = wrap(constants, WIDTH).into_iter().filter(|line| !line.is_empty());
+    let constants = wrap(constants, ",", width - "constants: ".len()).into_iter().filter(|line| !line.is_empty());
     let mut lines: Vec<String> = constants.map(|line| format!("constants: {line}")).collect();
     lines.extend(align(&rows));
-    lines.extend(trace.undefined.iter().map(ToString::to_string));
+    let mut remarks: Vec<String> = trace.undefined.iter().map(ToString::to_string).collect();
     if let Some(step) = trace.loop_to {
         let by = Some(commands_title(&trace.loop_commands)).filter(|title| !title.is_empty());
-        lines.push(format!(
-            "then back to step {step}{}, forever",
-            by.map(|title| format!(" by {title}")).unwrap_or_default()
-        ));
+        let by = by.map(|title| format!(" by {title}")).unwrap_or_default();
+        remarks.push(format!("then back to step {step}{by}, forever"));
     }
-    lines.extend(violation(trace).into_iter().flat_map(|parts| wrap(parts.into_iter(), WIDTH)));
-    if trace.ends_in_deadlock {
-        lines.push("then no step is possible: the run ends in a deadlock".to_owned());
-    }
+    remarks.extend(trace.ends_in_deadlock.then(|| "then no step is possible: the run ends in a deadlock".to_owned()));
+    remarks.extend(breach.map(|(_, why)| format!("! {why}")));
+    remarks.extend(match variable_names(full).len() - names.len() {
+        0 => None,
+        1 => Some("1 more variable plays no part; --verbose shows it".to_owned()),
+        hidden => Some(format!("{hidden} more variables play no part; --verbose shows them")),
+    });
+    lines.extend(violation(trace).into_iter().flat_map(|parts| wrap(parts.into_iter(), ",", width)));
+    lines.extend(remarks.iter().flat_map(|remark| paragraph(remark, width)));
     lines
+}
+
+/// `text`, broken at spaces.
+pub fn paragraph(text: &str, width: usize) -> Vec<String> {
+    wrap(text.split(' ').map(str::to_owned), "", width)
 }
 
 /// The instant of the last flow at which the assertion fails, in parts to join with commas.
@@ -113,19 +155,23 @@ pub fn violation(trace: &Trace) -> Option<Vec<String>> {
     Some([when].into_iter().chain(values).collect())
 }
 
-/// The items, separated by commas, on at least one line.
-fn wrap(items: impl Iterator<Item = String>, width: usize) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut line = String::new();
-    for item in items {
-        if !line.is_empty() && line.len() + item.len() + 2 > width {
-            lines.push(std::mem::take(&mut line) + ",");
-        } else if !line.is_empty() {
-            line += ", ";
+/// The items on at least one line, with `separator` and a space between them. One that is too long is cut up.
+fn wrap(items: impl Iterator<Item = String>, separator: &str, width: usize) -> Vec<String> {
+    let (mut lines, mut items) = (Vec::new(), items.peekable());
+    let mut line: Vec<char> = Vec::new();
+    while let Some(item) = items.next() {
+        let item: Vec<char> = item.chars().chain(separator.chars().filter(|_| items.peek().is_some())).collect();
+        if !line.is_empty() && line.len() + 1 + item.len() <= width {
+            line.push(' ');
+            line.extend(item);
+            continue;
         }
-        line += &item;
+        for piece in item.chunks(width.max(1)) {
+            let full = std::mem::replace(&mut line, piece.to_vec());
+            lines.extend((!full.is_empty()).then(|| String::from_iter(full)));
+        }
     }
-    lines.push(line);
+    lines.push(String::from_iter(line));
     lines
 }
 
