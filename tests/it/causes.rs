@@ -87,7 +87,16 @@ fn a_trace_names_every_mover_within_the_width_of_the_terminal() {
         table
     };
     (34..130).step_by(19).for_each(|columns| drop(table(columns)));
-    insta::assert_snapshot!(table(90), @"");
+    insta::assert_snapshot!(table(90), @r"
+    step  command                          changes
+    0     (start)                          heats[1] = 0, heats[2] = 0, heats[3] = 0,
+                                           heats[4] = 0, heats[5] = 0, heats[6] = 0,
+                                           heats[7] = 0, heats[8] = 0, heats[9] = 0
+    1 !   brake[1..4].squeeze_the_disc ||  heats[1] = 1, heats[2] = 1, heats[3] = 1,
+          brake[5].let_it_go_for_now ||    heats[4] = 1, heats[6] = 1, heats[7] = 1,
+          brake[6..9].squeeze_the_disc     heats[8] = 1, heats[9] = 1
+    ! the assertion fails at step 1
+    ");
 }
 
 #[test]
@@ -140,7 +149,14 @@ fn a_specification_says_which_line_refuses() {
             lines += &format!("{name}, line {}: {}\n", note["line"], note["message"].as_str().unwrap());
         }
     }
-    insta::assert_snapshot!(lines, @"");
+    insta::assert_snapshot!(lines, @r"
+    start, line 5: initially `n` must be 0, not 1
+    value, line 8: in a step of `grow`, `n'` must be 1, not 2
+    guards, line 7: `grow` is disabled: `n < 2` is false
+    guards, line 9: `wrap` is disabled: `n = 9` is false
+    defined, line 4: by this definition `half` must be FALSE, not TRUE
+    kept, line 7: in a step of `grow`, `mode` must stay FALSE, and not become TRUE
+    ");
     assert!(sandbox.run(&["m.sal", "--assertion", "value"]).stdout.contains("refuses this:\n    line 8: in a step"));
 }
 

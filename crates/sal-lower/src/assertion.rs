@@ -76,7 +76,7 @@ pub(crate) fn needs_instance(db: &Database, file: File) -> Box<Refusal> {
     refusal(db, RefusalKind::NeedsInstance, db.header(file), message.into())
 }
 
-/// The words of a module expression, and the declarations that they mean.
+/// The tokens of a module expression, and the declarations that they mean.
 type ModuleKey = (Vec<String>, Vec<(Symbol, Option<DeclId>)>);
 
 fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
@@ -88,8 +88,9 @@ fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
         _ => None,
     };
     let names = db.body(decl).names().filter(|&(name, _)| range.contains_range(ranges.of(name)));
-    let lines = db.text(db.file_of(decl))[range].split(['\n', '\r']).map(|line| line.split('%').next().unwrap_or(line));
-    (lines.flat_map(str::split_whitespace).map(String::from).collect(), names.filter_map(symbol).collect())
+    let text = &db.text(db.file_of(decl))[range];
+    let tokens = sal_syntax::tokenize(text).filter(|(kind, _)| !kind.is_trivia());
+    (tokens.map(|(_, token)| text[token].to_owned()).collect(), names.filter_map(symbol).collect())
 }
 
 impl<'db> Lowerer<'db> {

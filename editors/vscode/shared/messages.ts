@@ -13,7 +13,10 @@ export type ToTrace =
   | { type: "outdated"; notice: string };
 
 export type FromTrace =
-  { type: "step"; step: number } | { type: "reveal"; command: number } | { type: "export"; format: "json" | "csv" };
+  | { type: "lemma"; conjuncts: string[] }
+  | { type: "step"; step: number }
+  | { type: "reveal"; command: number }
+  | { type: "export"; format: "json" | "csv" };
 
 export interface ToProof {
   name: string;

@@ -37,6 +37,7 @@ export interface Command extends Location {
   module: string;
   indices?: string;
   else?: boolean;
+  implicit?: boolean;
 }
 
 export interface Flow {
@@ -62,7 +63,25 @@ export interface Trace {
   constants?: Record<string, string>;
   inputs?: string[];
   locals?: string[];
+  labels?: Record<string, string>;
+  relevant?: string[];
+  fails_at?: number;
+  fails_from?: number;
   states: State[];
+}
+
+export interface Candidate {
+  conjuncts: string[];
+  proved: boolean;
+  finishes: boolean;
+}
+
+export interface Advice {
+  reachable: boolean | null;
+  run?: Trace;
+  refutation?: Trace;
+  candidates: Candidate[];
+  states_tried: number;
 }
 
 export interface Obligation {
@@ -93,6 +112,8 @@ export interface Result {
   detail?: string | null;
   trace?: Trace | null;
   witness?: Trace | null;
+  advice?: Advice;
+  refusals?: (Location & { message: string })[];
   blocked?: (Location & { message: string })[];
   obligations?: Obligation[];
 }

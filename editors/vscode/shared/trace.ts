@@ -34,6 +34,9 @@ export function valueOf(state: State | undefined, name: string): string | undefi
 
 /** Such as `process[2].enter (i = 2)`, or `process[2] line 14` for a command with no label. */
 export function commandTitle(command: Command): string {
+  if (command.implicit) {
+    return command.module;
+  }
   const name = command.label ?? (command.else ? "ELSE" : `line ${command.line}`);
   const qualified = command.module ? `${command.module}${command.label ? "." : " "}${name}` : name;
   return command.indices ? `${qualified} (${command.indices})` : qualified;

@@ -8,6 +8,7 @@ import type { Result, State, Trace, VersionedResult } from "../shared/protocol";
 import { describe } from "../shared/status";
 import { stepsOf, titleOf } from "../shared/trace";
 import { rangeOf, reveal } from "./documents";
+import { insertLemma } from "./lemmas";
 import { reportingErrors, withoutLinks } from "./notifications";
 import { Panel } from "./panel";
 import type { Server } from "./server";
@@ -219,6 +220,8 @@ export class TracePanel {
     if (message.type === "step") {
       shown.step = message.step;
       this.markSource(true);
+    } else if (message.type === "lemma") {
+      await reportingErrors(insertLemma)(this.server, this.statuses, shown.subject, message.conjuncts);
     } else if (message.type === "reveal") {
       const command = shown.steps[shown.step]?.commands[message.command];
       const document = command && shown.documents.get(command.file);

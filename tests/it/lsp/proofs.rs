@@ -32,7 +32,8 @@ fn a_model_is_proved_broken_and_mended() {
     editor.expect(&uri, "bounded refuted, never_two proved");
     let refuted = editor.diagnostic(&uri, "refuted");
     assert_eq!((editor.covered(&uri, &refuted["range"]), &refuted["severity"]), ("bounded", &json!(1)));
-    let expected = ["bounded <- initially: x = 0", "up <- step 1, m.up: x = 2", "up <- step 2, m.up: x = 4"];
+    let expected =
+        ["bounded <- initially: x = 0", "up <- step 1, m.up: x = 2", "up <- step 2 (it fails here), m.up: x = 4"];
     assert_eq!(steps(&editor, &uri, &refuted), expected);
 
     editor.replace(&uri, "x + 2", "x + 1");

@@ -55,8 +55,9 @@ impl Cause {
             let literals = Cube::implying(terms, formula, &mut values).map(|cube| cube.literals(terms));
             let read = terms.timed_vars(literals.unwrap_or_else(|| vec![formula]));
             for (var, step) in read.into_iter().filter(|&it| seen.insert(it)) {
-                pending
-                    .extend((terms.info(var).kind == VarKind::State).then(|| reasons(var, step)).unwrap_or_default());
+                if terms.info(var).kind == VarKind::State {
+                    pending.extend(reasons(var, step));
+                }
             }
         }
         let is_choice = |var: VarId| terms.info(var).kind == VarKind::Choice;

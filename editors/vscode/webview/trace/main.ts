@@ -1,9 +1,11 @@
 /** The trace view: its heading, toolbar and account of the chosen step, around the table and the plots. */
 
+import { forPeople } from "../../shared/cause";
 import type { FromTrace, Ready, ToTrace } from "../../shared/messages";
 import type { Result, State, Trace } from "../../shared/protocol";
 import { abbreviated, commandTitle, kinds, stepsOf, titleOf, variablesOf } from "../../shared/trace";
 import { button, html, setChildren } from "../dom";
+import { Cause } from "./cause";
 import { Plots } from "./plots";
 import { Table } from "./table";
 import "../common.css";
@@ -33,6 +35,12 @@ const filter = html("input", {
 const changingOnly = html("input", { type: "checkbox" });
 const account = html("div", { class: "bar account", "aria-live": "polite" });
 const content = html("main");
+/** As it came, with every variable. */
+let whole: Trace | undefined;
+const cause = new Cause({
+  insert: (conjuncts) => send({ type: "lemma", conjuncts }),
+  widen: () => view && whole && show(view.result, whole, view.step),
+});
 
 function stepButton(glyph: string, title: string, target: (view: View) => number): HTMLElement {
   return button({ title, "aria-label": title }, () => view && choose(target(view)), glyph);
@@ -133,7 +141,10 @@ function applyFilter(): void {
   view?.table.setFilter({ text: filter.value.trim(), changingOnly: changingOnly.checked });
 }
 
-function show(result: Result, trace: Trace, step: number): void {
+function show(result: Result, given: Trace, step: number): void {
+  whole = given;
+  cause.draw(result, given);
+  const trace = forPeople(given, cause.showsAll);
   const steps = stepsOf(trace);
   const plots = new Plots(steps, variablesOf(trace), choose, view?.plots);
   const table = new Table(trace, opened, { step: choose, plot: (leaf) => plots.toggle(leaf) });
@@ -173,5 +184,5 @@ window.addEventListener("message", ({ data }: MessageEvent<ToTrace>) => {
     document.body.classList.toggle("outdated", data.notice !== "");
   }
 });
-document.body.append(heading, notice, toolbar, account, content);
+document.body.append(heading, notice, cause.element, toolbar, account, content);
 send({ type: "ready" });

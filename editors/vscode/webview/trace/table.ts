@@ -1,5 +1,6 @@
 /** Variables by steps. Only the cells in view exist, so the length of a trace costs nothing. */
 
+import { breachOf } from "../../shared/cause";
 import type { State, Trace } from "../../shared/protocol";
 import { buildRows, cellText, changesAt, matcher, nextChange, visibleRows } from "../../shared/rows";
 import type { Row } from "../../shared/rows";
@@ -35,7 +36,10 @@ function indices(from: number, to: number, count: number): number[] {
 }
 
 function shortCause({ commands, flow }: State): string {
-  return commands.flatMap(({ label }) => label ?? []).join(", ") || (flow ? "flow" : "");
+  return (
+    commands.flatMap(({ label, implicit, module }) => label ?? (implicit ? module : [])).join(", ") ||
+    (flow ? "flow" : "")
+  );
 }
 
 export class Table {
@@ -163,12 +167,13 @@ export class Table {
   private heading(step: number): HTMLElement {
     const { loop_to: loopTo, states } = this.trace;
     const state = this.steps[step];
+    const breach = breachOf(this.trace)?.step === step;
     const attributes = {
       role: "columnheader",
-      class: classes({ looped: loopTo !== null && step >= loopTo }),
+      class: classes({ looped: loopTo !== null && step >= loopTo, breach }),
       title: state?.commands.map(commandTitle).join("\n"),
     };
-    const number = html("b", {}, step === states.length ? `↺ ${loopTo}` : String(step));
+    const number = html("b", {}, step === states.length ? `↺ ${loopTo}` : String(step), breach && " !");
     return this.column(html("div", attributes, number, html("small", {}, state && shortCause(state))), step);
   }
 
