@@ -18,7 +18,7 @@ pub struct Model<'a> {
     pub flows: Flows<'a>,
     pub modes: Vec<Mode>,
     /// For each base module, a choice among standing still (0) and its commands (from 1).
-    selectors: Vec<VarId>,
+    pub selectors: Vec<VarId>,
     /// The choice of how long a step takes.
     pub duration: VarId,
     pub state: Term,
@@ -143,7 +143,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn chooses(&self, base: usize, element: usize) -> Term {
+    /// That a base module stands still (0), or takes a command (from 1).
+    pub fn chooses(&self, base: usize, element: usize) -> Term {
         let selector = self.selectors[base];
         self.terms.eq(self.terms.var(selector), self.terms.element(self.terms.info(selector).sort, element as u32))
     }

@@ -3,6 +3,8 @@
 //! A step says only what it insists on: any of its commands, inputs and values may be left out. Unknown fields are
 //! ignored.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 const FORMAT: &str = "salcheck-runs";
@@ -122,9 +124,16 @@ impl RunFile {
         Ok(file)
     }
 
-    /// Whether `text` says that it is such a file, of any version.
-    pub fn is_stamped(text: &str) -> bool {
-        serde_json::from_str(text).is_ok_and(|stamp: Stamp| stamp.format.as_deref() == Some(FORMAT))
+    /// [`RunFile::model`] for a file in `folder`.
+    pub fn path_from(folder: &Path, model: &Path) -> String {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
+        // A model that is a link keeps its name, by which its neighbours are found.
+        let model = real(model.parent().unwrap_or(model)).join(model.file_name().unwrap_or_default());
+        let folder = real(folder);
+        let mut above = folder.ancestors().enumerate();
+        let relative = above.find_map(|(up, common)| Some(("../".repeat(up), model.strip_prefix(common).ok()?)));
+        let (up, down) = relative.unwrap_or((String::new(), &model));
+        up + &down.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 }
 
