@@ -9,6 +9,7 @@ mod advice;
 mod answer;
 mod basis;
 mod cache;
+pub mod debug;
 mod everything;
 mod export;
 mod frontend;

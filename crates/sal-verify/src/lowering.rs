@@ -114,6 +114,20 @@ pub(crate) fn module_with_conditions(
     Ok((with_places(sources, lowered, started), conditions))
 }
 
+/// A module that stays open for expressions.
+pub(crate) fn open_module<'db>(
+    sources: &Sources<'db>,
+    instance: Option<&str>,
+    expression: &str,
+    settings: &Settings,
+) -> Result<(sal_lower::OpenModule<'db>, Lowered), Refusal> {
+    let (started, budget) = (Instant::now(), budget([settings].into_iter()));
+    let module = sal_lower::OpenModule::new(sources.db, sources.file, instance, expression, budget);
+    let mut module = module.map_err(|refusal| convert(sources, &refusal))?;
+    let lowered = with_places(sources, module.lowered(&[]).0, started);
+    Ok((module, lowered))
+}
+
 /// For what is printed rather than solved: the problem without the undefined values that cannot matter.
 pub(crate) fn simplified(problem: &sal_ir::Problem) -> sal_ir::Problem {
     sal_analyses::simplified(problem, &sal_ir::Control::new(std::time::Duration::MAX)).into_owned()

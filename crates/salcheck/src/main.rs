@@ -56,6 +56,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Check(args) => commands::check(&args),
         Command::Lint(args) => commands::lint(&args),
         Command::Deadlock(args) => commands::deadlock(&args),
+        Command::Simulate(args) if args.interactive => commands::interact(&args),
         Command::Simulate(args) => commands::simulate(&args),
         Command::Abstract(args) => commands::abstraction(&args),
         Command::Export(args) => commands::export(&args),
@@ -64,6 +65,8 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Completions { shell } => commands::completions(shell),
         Command::Man { output, force } => commands::man(output.as_deref(), force),
         Command::Legacy { words } => return legacy::run(&words),
+        Command::Replay(args) => commands::replay(&args),
+        Command::Dap => commands::dap(),
         Command::Lsp { .. } => sal_lsp::serve().map(|never| match never {}),
     };
     outcome.unwrap_or_else(|error| {

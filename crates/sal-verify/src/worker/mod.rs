@@ -6,11 +6,13 @@ mod pool;
 mod process;
 mod protocol;
 mod serve;
+mod stepping;
 
 pub(crate) use pool::Pool;
 pub(crate) use process::{Failure, Worker, message_thread};
 pub(crate) use protocol::{Checked, News, Order, Reply};
 pub use serve::serve;
+pub(crate) use stepping::{Question, Response, StepOrder};
 
 /// The hidden subcommand under which a program must call [`serve`].
 pub const SUBCOMMAND: &str = "internal-worker";

@@ -70,7 +70,7 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
             let system = simplified(Problem { system, goals: Vec::new() }).system;
             Reply::Simulated(sal_search::simulate(&system, steps, seed, control))
         }
-        Order::Stop => unreachable!("handled on receipt"),
+        Order::Stop | Order::Step(_) => unreachable!("handled on receipt"),
     }
 }
 

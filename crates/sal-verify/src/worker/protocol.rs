@@ -53,6 +53,8 @@ pub(crate) enum Order {
         steps: usize,
         seed: u64,
     },
+    /// A debugger's question. A worker that has had one takes no other kind of order.
+    Step(Box<super::stepping::StepOrder>),
     /// Give up the current orders, and say what is known.
     Stop,
 }
@@ -71,6 +73,8 @@ pub(crate) enum Reply {
     Inspected,
     Advised,
     Simulated(Result<Trace, String>),
+    /// Ends a `Step`.
+    Stepped(Result<super::stepping::Response, sal_step::Obstacle>),
     Heartbeat {
         peak_megabytes: Option<u64>,
     },

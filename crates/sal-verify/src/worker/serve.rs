@@ -10,7 +10,7 @@ use sal_ir::Control;
 use sal_prove::Scheduler;
 
 use super::protocol::{self, HEARTBEAT, Order, Reply};
-use super::{orders, os};
+use super::{orders, os, stepping};
 
 const MEMORY_POLL: Duration = Duration::from_millis(20);
 
@@ -58,6 +58,7 @@ impl Server {
     fn take_orders(&'static self, watchdog: &Thread) {
         let mut input = io::stdin().lock();
         let mut controls: Vec<Control> = Vec::new();
+        let mut steps = None;
         while let Ok(order) = protocol::read(&mut input) {
             if self.orders_in_hand.load(Ordering::SeqCst) == 0 {
                 controls.clear();
@@ -68,6 +69,7 @@ impl Server {
                 | Order::Vet { options, limit, .. }
                 | Order::Inspect { options, limit, .. } => (options, *limit),
                 Order::Simulate { options, .. } => (options, options.timeout),
+                Order::Step(order) => (&order.options, order.options.timeout),
                 Order::Stop => {
                     controls.iter().for_each(Control::cancel);
                     continue;
@@ -78,6 +80,10 @@ impl Server {
             self.memory_megabytes.store(options.memory_megabytes, Ordering::Relaxed);
             self.orders_in_hand.fetch_add(1, Ordering::SeqCst);
             watchdog.unpark();
+            if let Order::Step(order) = order {
+                let _ = steps.get_or_insert_with(|| self.start_stepping()).send((order, control));
+                continue;
+            }
             spawn(move || {
                 let carry_out =
                     |control: &Control| orders::carry_out(order, &self.scheduler, control, &|it| self.send(&it));
@@ -87,6 +93,18 @@ impl Server {
                 self.send(&ending);
             });
         }
+    }
+
+    /// One thread answers a debugger, so that its formulas and its Z3 are set up once.
+    fn start_stepping(&'static self) -> std::sync::mpsc::Sender<(Box<stepping::StepOrder>, Control)> {
+        let (sender, orders) = std::sync::mpsc::channel();
+        spawn(move || {
+            stepping::answer_all(&orders, &self.scheduler, &|response| {
+                self.orders_in_hand.fetch_sub(1, Ordering::SeqCst);
+                self.send(&Reply::Stepped(response));
+            })
+        });
+        sender
     }
 
     fn watch(&self) {

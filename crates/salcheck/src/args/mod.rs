@@ -40,8 +40,10 @@ pub enum Command {
     Lint(Lint),
     /// Prove that a module never gets stuck, or show how it does
     Deadlock(Deadlock),
-    /// Print a random run of a module
+    /// Print a random run of a module, or step through it
     Simulate(Simulate),
+    /// Follow saved runs on a model, and say where each first departs
+    Replay(Replay),
     /// Print the relational abstraction of a HybridSAL model as plain SAL
     Abstract(Abstract),
     /// Translate an assertion and its module for another checker
@@ -63,6 +65,8 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Run the debug adapter on standard input and output
+    Dap,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, or write the pages of all commands
@@ -126,14 +130,39 @@ pub struct Deadlock {
 pub struct Simulate {
     pub file: PathBuf,
     /// A module of the file, or an expression such as 'node[1]'
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    #[arg(required_unless_present_any = ["assertion", "run"])]
     pub module: String,
+    /// Step through the module by commands from standard input; `help` lists them
+    #[arg(long, conflicts_with_all = ["steps", "format"])]
+    pub interactive: bool,
+    /// With --interactive, start on this assertion's counterexample
+    #[arg(long, value_name = "NAME", requires = "interactive", conflicts_with = "module")]
+    pub assertion: Option<String>,
+    /// With --interactive, start on the first run of this file
+    #[arg(long, value_name = "FILE", requires = "interactive")]
+    pub run: Option<PathBuf>,
     /// The length of the run; it is shorter if the module gets stuck
     #[arg(long, value_name = "N", default_value_t = 10)]
     pub steps: usize,
     /// The same seed gives the same run
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// What to print on standard output
+    #[arg(long, value_enum, value_name = "NAME", default_value_t = TraceFormat::Human)]
+    pub format: TraceFormat,
+    #[command(flatten)]
+    pub flags: Flags<Simulating>,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// Files of saved runs or tests, and the model if it is not the one that they name
+    #[arg(required = true, value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+    /// The module, if it is not the one that the runs name
+    #[arg(long, value_name = "NAME")]
+    pub module: Option<String>,
     /// What to print on standard output
     #[arg(long, value_enum, value_name = "NAME", default_value_t = TraceFormat::Human)]
     pub format: TraceFormat,

@@ -1,11 +1,13 @@
 //! One function for each subcommand.
 
+mod debug;
 mod fmt;
 mod manual;
 mod merge;
 mod one_file;
 mod verify;
 
+pub use debug::{dap, interact, replay};
 pub use fmt::fmt;
 pub use manual::{completions, man};
 pub use merge::merge;

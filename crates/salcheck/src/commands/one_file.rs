@@ -17,7 +17,7 @@ use crate::output::human::Human;
 use crate::output::{complain, json, print_plain, print_styled};
 
 /// What `work` makes of a file and the files that it read, or every error in the way.
-fn with_file<T>(
+pub(super) fn with_file<T>(
     path: &Path,
     settings: Settings,
     work: impl FnOnce(&Database, File, &Request) -> Result<T, Box<Diagnostic>>,
@@ -41,12 +41,12 @@ fn with_file<T>(
     Ok((made, sal_verify::files_read(&db, file, &request)))
 }
 
-fn refuse(errors: &[Diagnostic]) -> Exit {
+pub(super) fn refuse(errors: &[Diagnostic]) -> Exit {
     errors.iter().for_each(|error| complain(&Human::default().diagnostic(error)));
     exit_for(errors)
 }
 
-fn exit_for(errors: &[Diagnostic]) -> Exit {
+pub(super) fn exit_for(errors: &[Diagnostic]) -> Exit {
     match errors.first() {
         None => Exit::Success,
         Some(error) if error.code == "internal-error" => Exit::Internal,

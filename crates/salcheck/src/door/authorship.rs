@@ -10,6 +10,8 @@ pub enum Kind {
     Promela,
     SmtLib,
     ManualPage,
+    /// An object, whose first line is its opening brace.
+    Json,
 }
 
 /// `text` with its seal.
@@ -22,6 +24,7 @@ pub fn seal(kind: Kind, text: &str) -> String {
         Kind::Html => ("<!-- ", " -->", false),
         Kind::Smv => ("-- ", "", false),
         Kind::SmtLib => ("; ", "", false),
+        Kind::Json => ("  \"comment\": \"", "\",", false),
     };
     let first_end = text.find('\n').map_or(0, |at| at + 1);
     let line_end = if text[..first_end].ends_with("\r\n") { "\r\n" } else { "\n" };
@@ -39,7 +42,7 @@ fn checksum(parts: &[&str]) -> String {
 pub fn is_sealed(text: &str) -> bool {
     text.split_once(SEAL).is_some_and(|(before, after)| {
         let (line, after) = after.split_once('\n').unwrap_or((after, ""));
-        let stated = line.trim_end().trim_end_matches(" -->").trim_end_matches(" */");
+        let stated = line.trim_end().trim_end_matches(" -->").trim_end_matches(" */").trim_end_matches("\",");
         stated == checksum(&[before.rsplit_once('\n').map_or("", |it| it.0), after])
     })
 }
