@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { Abstractions } from "./abstraction";
 import { ActiveModel } from "./activeModel";
+import { registerDebugger } from "./debugger";
 import { nameRange, reveal } from "./documents";
 import { showGutterIcons } from "./gutter";
 import { reportingErrors } from "./notifications";
@@ -30,6 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   showGutterIcons(context, statuses);
   showStatusBar(context, server, statuses, active);
   showTestExplorer(context, server, statuses);
+  registerDebugger(context, { server, statuses, subjects, traces });
 
   const on =
     (kind: "assertion" | "module", act: (subject: Subject) => unknown): Handler =>

@@ -75,7 +75,7 @@ export class Server {
     await this.request("workspace/executeCommand", { command: `sal.${command}`, arguments: parameters });
   }
 
-  private program(): string {
+  program(): string {
     const configured = vscode.workspace.getConfiguration("salcheck").get("server.path", "").trim();
     return (
       configured ||

@@ -190,6 +190,10 @@ export class TracePanel {
     }
   }
 
+  get current(): Readonly<Shown> | undefined {
+    return this.shown;
+  }
+
   private post(): void {
     if (this.shown) {
       const { subject, result, trace, step, notice } = this.shown;
