@@ -51,7 +51,6 @@ impl<'a> Console<'a> {
                 let (disabled, others): (Vec<Offer>, Vec<Offer>) =
                     session.offers(None, at)?.into_iter().partition(|it| matches!(it.ability, Ability::Disabled(_)));
                 let rest = match (others.len(), disabled.len()) {
-                    (0, 0) => Some("The module has no guarded commands.".to_owned()),
                     (_, 0) => None,
                     (0, _) => Some("No command can fire; `why` gives the reasons.".to_owned()),
                     (_, count) => Some(format!("{count} more cannot fire; `why` gives the reasons.")),

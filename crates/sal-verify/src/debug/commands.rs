@@ -7,7 +7,7 @@ use sal_ir::{Fired, System};
 use crate::places::Places;
 use crate::{Command, SavedCommand};
 
-/// Those that are written in the model, in its order.
+/// In the model's order. A module with no guarded commands has one that is implicit.
 pub(super) struct Commands(pub Vec<(Fired, Command)>);
 
 fn squeezed(text: &str) -> String {
@@ -19,9 +19,12 @@ impl Commands {
         let mut all = Vec::new();
         for (base, module) in system.process.bases().into_iter().enumerate() {
             for (command, it) in module.commands.iter().enumerate() {
-                let Some(location) = it.origin.and_then(|origin| places.location(origin)) else { continue };
+                let Some(location) = it.origin.or(module.origin).and_then(|origin| places.location(origin)) else {
+                    continue;
+                };
                 let (label, module, indices) = (it.label.clone(), module.name.clone(), it.instance.clone());
-                all.push((Fired { base, command }, Command { label, location, module, indices, is_else: it.is_else }));
+                let (is_else, is_implicit) = (it.is_else, it.origin.is_none());
+                all.push((Fired { base, command }, Command { label, location, module, indices, is_else, is_implicit }));
             }
         }
         Commands(all)
@@ -78,7 +81,9 @@ impl Commands {
             |command: &Command| Command { label: None, ..command.clone() }.saved().guard.as_deref().map(squeezed);
         let wanted = saved.guard.as_deref().map(squeezed);
         let same = self.matching(|command| is_placed(command) && wanted.is_some() && guard(command) == wanted);
-        if same.is_empty() { self.matching(|command| is_placed(command) && command.label.is_none()) } else { same }
+        let unlabelled = self.matching(|command| is_placed(command) && command.label.is_none());
+        let any = self.matching(|command| is_placed(command) && wanted.is_none());
+        [same, unlabelled, any].into_iter().find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     pub fn on_line(&self, file: &Path, line: u32) -> Vec<Fired> {

@@ -76,8 +76,7 @@ impl Visit {
     /// Such as `tank.fill for 3/2`.
     pub fn title(&self, step: usize) -> String {
         let titles: Vec<String> = self.commands.iter().map(Command::title).collect();
-        let otherwise = if step == 0 { "the initial state" } else { "the definitions of TRANSITION" };
-        let title = if titles.is_empty() { otherwise.to_owned() } else { titles.join(", ") };
+        let title = if step == 0 { "the initial state".to_owned() } else { titles.join(", ") };
         self.duration.as_ref().map_or(title.clone(), |duration| format!("{title} for {duration}"))
     }
 }

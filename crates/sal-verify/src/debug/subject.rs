@@ -117,8 +117,16 @@ impl<'db> Subject<'db> {
         layouts.iter().map(|(name, layout)| painter.show(name, name, layout)).collect()
     }
 
+    /// A module with only definitions takes part in each step of its partners, but that is no move to speak of.
     pub fn fired(&self, moment: &Moment) -> Vec<Command> {
-        moment.fired.iter().filter_map(|&fired| self.commands.get(fired)).cloned().collect()
+        let bases = self.remote.system.process.bases();
+        let is_idler = |fired: &&sal_ir::Fired| {
+            let command = &bases[fired.base].commands[fired.command];
+            command.origin.is_none() && command.writes().is_empty()
+        };
+        let (idlers, movers): (Vec<_>, Vec<_>) = moment.fired.iter().partition(is_idler);
+        let shown = if movers.is_empty() { idlers } else { movers };
+        shown.into_iter().filter_map(|&fired| self.commands.get(fired)).cloned().collect()
     }
 
     /// A literal, after a `~` if it is rounded.
