@@ -58,6 +58,7 @@ pub struct Checked {
     pub(crate) interfaces: Vec<Option<Arc<Interface>>>,
     pub(crate) state_vars: Vec<StateVar>,
     pub(crate) uses: Vec<DeclId>,
+    pub(crate) field_links: Vec<[Origin; 2]>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) has_error: bool,
 }
@@ -94,6 +95,11 @@ impl Checked {
     /// The other declarations that this one depends on directly.
     pub fn uses(&self) -> &[DeclId] {
         &self.uses
+    }
+
+    /// Fields of record types that are written apart, but that this declaration needs to be equal.
+    pub fn field_links(&self) -> &[[Origin; 2]] {
+        &self.field_links
     }
 
     pub fn has_error(&self) -> bool {

@@ -160,7 +160,7 @@ codes! {
     "A derivative is misused. In a `.hsal` file, `xdot` is the derivative of the REAL variable `x`. It is set as \
      `xdot' = e` in a command of TRANSITION, and is never read."
     HybridSection "hybrid-section" Error
-    "INVARIANT or INITFORMULA is misplaced. A module of a `.hsal` file may have one of each, and INITFORMULA takes the \
+    "A derivative, INVARIANT or INITFORMULA stands in a `.sal` file, or a section is misplaced. A module of a `.hsal` file may have one of each, and INITFORMULA takes the \
      place of INITIALIZATION."
     NonAffineFlow "non-affine-flow" Warning
     "A derivative is not a sum of constant multiples of variables and a constant. Assertions about the module will \

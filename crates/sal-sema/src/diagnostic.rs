@@ -70,15 +70,13 @@ impl Diagnostic {
             SyntaxErrorKind::TooNested | SyntaxErrorKind::TooDeep | SyntaxErrorKind::TooLarge => Code::Limit,
             _ => Code::Syntax,
         };
-        let diagnostic = Self::new(code, file, error.range, error.to_string());
-        if let Some(token) = error.replacement() {
-            let edit = Edit { range: error.range, text: token.to_owned() };
-            return diagnostic.with_suggestion(format!("write `{token}`"), [edit]);
+        let mut diagnostic = Self::new(code, file, error.range, error.to_string());
+        if let (Some((opener, keyword)), Some((_, closer))) = (error.opener, error.insertion()) {
+            let message = format!("this `{keyword}` has no `{closer}`");
+            diagnostic = Self::new(code, file, opener, message).with_label(file, error.range, diagnostic.message);
         }
-        let Some((at, token)) = error.insertion() else { return diagnostic };
-        let is_attached = matches!(token, ";" | "," | ":" | ")" | "]" | "}");
-        let text = if is_attached { token.to_owned() } else { format!(" {token}") };
-        diagnostic.with_suggestion(format!("insert `{token}`"), [Edit { range: TextRange::empty(at), text }])
+        let Some(mend) = error.mend.clone() else { return diagnostic };
+        diagnostic.with_suggestion(mend.advice, mend.edits.into_iter().map(|(range, text)| Edit { range, text }))
     }
 }
 
@@ -98,7 +96,10 @@ pub(crate) struct Finding {
 pub(crate) enum Fix {
     Advice,
     Replace(Node, String),
+    Prepend(Node, String),
     Append(Node, String),
+    /// In the order of the text.
+    All(Vec<Fix>),
     /// Removes the prime that follows the node, if nothing stands between them.
     Unprime(Node),
     /// Adds a section at the start of a base module.
@@ -127,17 +128,25 @@ impl Finding {
             diagnostic = diagnostic.with_label(db.file_of(*decl), db.range(*decl, *node), message);
         }
         for (message, fix) in &self.fixes {
-            diagnostic = diagnostic.with_suggestion(message, fix.edit(db, decl));
+            diagnostic = diagnostic.with_suggestion(message, fix.edits(db, decl));
         }
         diagnostic
     }
 }
 
 impl Fix {
+    fn edits(&self, db: &Database, decl: DeclId) -> Vec<Edit> {
+        match self {
+            Fix::All(fixes) => fixes.iter().flat_map(|it| it.edits(db, decl)).collect(),
+            _ => self.edit(db, decl).into_iter().collect(),
+        }
+    }
+
     fn edit(&self, db: &Database, decl: DeclId) -> Option<Edit> {
         let source = db.text(db.file_of(decl));
         let (range, text) = match self {
-            Fix::Advice => return None,
+            Fix::Advice | Fix::All(_) => return None,
+            Fix::Prepend(node, text) => (TextRange::empty(db.range(decl, *node).start()), text.clone()),
             Fix::Replace(node, text) => (db.range(decl, *node), text.clone()),
             Fix::Append(node, text) => (TextRange::empty(db.range(decl, *node).end()), text.clone()),
             Fix::Unprime(node) => {
@@ -155,12 +164,13 @@ impl Fix {
     }
 }
 
-/// The candidate that `name` is most likely a misspelling of.
+/// The candidate that `name` is most likely a misspelling of. Of those that are equally near, it is the first.
 pub fn closest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let limit = (name.len() / 3).min(3);
     let distance = |candidate: &str| {
         if candidate.eq_ignore_ascii_case(name) { 0 } else { strsim::osa_distance(name, candidate) }
     };
     let near = candidates.into_iter().filter(|it| *it != name && it.len().abs_diff(name.len()) <= limit);
-    near.take_while(|_| name.len() <= 100).map(|it| (distance(it), it)).filter(|it| it.0 <= limit).min().map(|it| it.1)
+    let distances = near.take_while(|_| name.len() <= 100).map(|it| (distance(it), it));
+    distances.filter(|it| it.0 <= limit).min_by_key(|it| it.0).map(|it| it.1)
 }

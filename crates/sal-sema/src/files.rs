@@ -274,6 +274,17 @@ impl Database {
         self.candidates(from, name, last).next().or((name == "ltllib").then_some(self.fixed().1))
     }
 
+    /// The directories in which `from` looks for contexts, in the order of the search.
+    pub fn context_folders(&self, from: File) -> Vec<&Path> {
+        let (first, last) = (self.fixed().0.first(self), self.fixed().0.last(self));
+        first
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(self.path(from).parent())
+            .chain(last.iter().map(PathBuf::as_path))
+            .collect()
+    }
+
     /// A warning, if `from` would have taken a file with another text for that context if `used` were not there.
     /// The current directory is only a last resort, so what lies there is not missed.
     pub fn shadowing(&self, used: File, from: File) -> Option<String> {
@@ -322,7 +333,7 @@ impl Database {
     }
 }
 
-#[salsa::tracked]
+#[salsa::tracked(no_eq)]
 pub(crate) fn parse(db: &dyn Db, file: File) -> Parse {
     db.files().reparse(file)
 }

@@ -21,6 +21,7 @@ mod scripts;
 mod signature;
 mod symbol;
 mod ty;
+mod unknown;
 mod value;
 mod visible;
 

@@ -3,7 +3,8 @@
 use crate::diagnostic::Finding;
 use crate::hir::Node;
 use crate::resolve::named_files;
-use crate::{Code, Database, DeclId, Diagnostic, Edit, File, Namespace, ReadError, Suggestion, closest_name};
+use crate::unknown::{Misread, dashes_before, explain_unknown, misspelt_kind};
+use crate::{Code, Database, DeclId, Diagnostic, Edit, File, ReadError};
 use sal_syntax::TextRange;
 
 /// How many unknown names of a file get a suggestion. Each one costs a pass over everything in scope.
@@ -22,9 +23,23 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
     diagnostics.extend(crate::scripts::stale_names(db, file, MAX_SUGGESTIONS));
     diagnostics.extend(shadowed_contexts(db, file));
     let mut suggestions = 0..MAX_SUGGESTIONS;
+    let mut misread = Misread::default();
     for decl in all_decls(db, file) {
-        for finding in &db.checked(decl).findings {
+        let findings = &db.checked(decl).findings;
+        if let Some(diagnostic) = misspelt_kind(db, decl, findings) {
+            diagnostics.push(diagnostic);
+            misread.add(db, file, db.range(decl, Node::Decl));
+            continue;
+        }
+        // What follows `--` was read as a negative number, which makes the types around it wrong too.
+        let is_comment =
+            |it: &Finding| it.sought.is_some() && dashes_before(db, file, db.range(decl, it.node)).is_some();
+        let has_comment = findings.iter().any(is_comment);
+        for finding in findings.iter().filter(|it| !has_comment || is_comment(it)) {
             let mut diagnostic = finding.locate(db, decl);
+            if finding.sought.is_some_and(|it| it.1.is_none()) && misread.may_declare(db, file, diagnostic.range) {
+                continue;
+            }
             if let Some((namespace, context)) = finding.sought.filter(|_| suggestions.next().is_some()) {
                 explain_unknown(db, decl, finding, namespace, context, &mut diagnostic);
             }
@@ -96,32 +111,4 @@ fn context_name(db: &Database, file: File) -> Option<Diagnostic> {
         }
         diagnostic.with_suggestion(format!("call the context `{stem}`"), [Edit { range, text: stem.into() }])
     })
-}
-
-fn explain_unknown(
-    db: &Database,
-    decl: DeclId,
-    finding: &Finding,
-    namespace: Namespace,
-    context: Option<File>,
-    diagnostic: &mut Diagnostic,
-) {
-    let Node::Name(name) = finding.node else { return };
-    let (name, range) = (db.body(decl)[name].as_str(), diagnostic.range);
-    let visible = context.map_or_else(|| db.visible_at(diagnostic.file, range.start()), |it| db.members(it));
-    let candidates = visible.iter().filter(|it| it.namespace == namespace).map(|it| it.name.as_str());
-    let later = db.member(diagnostic.file, namespace, name).filter(|_| context.is_none());
-    if let Some(later) = later.and_then(|it| db.origin_of(it)) {
-        let message = match later.decl == decl {
-            true => "it cannot be used in its own declaration",
-            false => "it is declared here, but a declaration has to come before its uses",
-        };
-        *diagnostic = diagnostic.clone().with_label(diagnostic.file, db.span_of(later).range, message);
-    } else if let Some(meant) = closest_name(name, candidates) {
-        let edits = vec![Edit { range, text: meant.into() }];
-        diagnostic.suggestions.insert(0, Suggestion { message: format!("did you mean `{meant}`?"), edits });
-    } else if let Some(other) = visible.iter().find(|it| it.name == name && it.namespace != namespace) {
-        let noun = if other.namespace == Namespace::Const { "value" } else { other.namespace.noun() };
-        diagnostic.message += &format!("; there is only the {noun} of that name");
-    }
 }

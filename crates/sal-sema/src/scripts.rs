@@ -14,6 +14,8 @@ use std::path::Path;
 pub struct ProofScript {
     pub goal: Mention,
     pub lemmas: Vec<Mention>,
+    /// Where it names the context that it is in.
+    pub contexts: Vec<TextRange>,
     pub depth: Option<u32>,
     pub is_induction: bool,
 }
@@ -75,7 +77,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn script(&self, line: &str) -> Option<ProofScript> {
         let (mut operands, mut lemmas, mut depth, mut is_induction) = (Vec::new(), Vec::new(), None, false);
-        let mut words = words(line).skip(1);
+        let (mut words, mut contexts) = (words(line).skip(1), Vec::new());
         while let Some(word) = words.next() {
             let (option, value) = match word.split_once('=') {
                 Some((option, value)) => (option, Some(value.trim_start_matches(['\'', '"']))),
@@ -84,7 +86,10 @@ impl Reader<'_> {
             match (option, value) {
                 ("-d" | "--depth" | "--to", Some(value)) => depth = value.parse().ok(),
                 ("-l" | "--lemma", Some(lemma)) => lemmas.extend(match lemma.rsplit_once('!') {
-                    Some((context, name)) => self.mention(name).filter(|_| self.is_own(context)),
+                    Some((context, name)) => {
+                        contexts.push(context);
+                        self.mention(name).filter(|_| self.is_own(context))
+                    }
                     None => self.mention(lemma),
                 }),
                 ("-i" | "--induction", _) => is_induction = true,
@@ -98,7 +103,10 @@ impl Reader<'_> {
         let goal = self.mention(goal)?;
         // A model that was copied or renamed often keeps the scripts of the original.
         let is_leftover = || goal.decl.is_some() && self.db.find_context(self.file, context_of(context)).is_none();
-        (self.is_own(context) || is_leftover()).then_some(ProofScript { goal, lemmas, depth, is_induction })
+        let is_about_this_file = self.is_own(context) || is_leftover();
+        let own = contexts.into_iter().chain([context]).filter(|it| self.is_own(it));
+        let contexts = own.filter_map(|it| Some(self.mention(context_of(it))?.range)).collect();
+        is_about_this_file.then_some(ProofScript { goal, lemmas, contexts, depth, is_induction })
     }
 
     fn is_own(&self, context: &str) -> bool {

@@ -191,6 +191,10 @@ impl Ty {
         }
     }
 
+    pub(crate) fn is_shared_with(&self, other: &Ty) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The structure under any subtype predicates.
     pub fn kind(&self) -> &TyKind {
         match &self.0.kind {

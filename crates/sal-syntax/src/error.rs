@@ -9,6 +9,22 @@ pub struct SyntaxError {
     /// What to underline.
     pub range: TextRange,
     pub kind: SyntaxErrorKind,
+    /// For a missing `END` or `ENDIF`, the keyword that it would close.
+    pub opener: Option<(TextRange, &'static str)>,
+    pub mend: Option<Mend>,
+}
+
+/// Edits, in the order of the text, after which the error is gone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mend {
+    pub advice: String,
+    pub edits: Vec<(TextRange, String)>,
+}
+
+impl Mend {
+    pub(crate) fn new(advice: impl Into<String>, edits: impl IntoIterator<Item = (TextRange, String)>) -> Self {
+        Self { advice: advice.into(), edits: edits.into_iter().collect() }
+    }
 }
 
 /// What is wrong.
@@ -24,6 +40,8 @@ pub enum SyntaxErrorKind {
     },
     /// A token that looks like the right one, such as `->` for `-->`.
     Mistaken { expected: SyntaxKind, found: SyntaxKind },
+    /// A misspelt keyword, or the spelling of another language, with the message. It was read as it was meant.
+    Foreign(String),
     /// Characters that form no token; this is the first of them.
     BadCharacter(char),
     /// A form that SAL does not have, with the rule that it breaks.
@@ -53,18 +71,26 @@ pub enum Expected {
 }
 
 impl SyntaxError {
+    pub(crate) fn new(range: TextRange, kind: SyntaxErrorKind) -> Self {
+        Self { range, kind, opener: None, mend: None }
+    }
+
+    pub(crate) fn with_mend(self, mend: Mend) -> Self {
+        Self { mend: Some(mend), ..self }
+    }
+
+    /// Where the text stops making sense.
+    pub(crate) fn position(&self) -> TextSize {
+        match self.kind {
+            SyntaxErrorKind::Expected { at, .. } => at,
+            _ => self.range.start(),
+        }
+    }
+
     /// The token that was expected, and where it would go.
     pub fn insertion(&self) -> Option<(TextSize, &'static str)> {
         match self.kind {
             SyntaxErrorKind::Expected { expected: Expected::Token(kind), at, .. } => Some((at, kind.spelling()?)),
-            _ => None,
-        }
-    }
-
-    /// The token that should stand in the place of [`range`](Self::range).
-    pub fn replacement(&self) -> Option<&'static str> {
-        match self.kind {
-            SyntaxErrorKind::Mistaken { expected, .. } => expected.spelling(),
             _ => None,
         }
     }
@@ -82,6 +108,7 @@ impl fmt::Display for SyntaxError {
             SyntaxErrorKind::BadCharacter(c) => {
                 write!(f, "unexpected character U+{:04X}: outside comments, SAL is printable ASCII", *c as u32)
             }
+            SyntaxErrorKind::Foreign(message) => f.write_str(message),
             SyntaxErrorKind::Invalid(rule) => f.write_str(rule),
             SyntaxErrorKind::TooNested => write!(f, "nested more than {MAX_NESTING} levels deep"),
             SyntaxErrorKind::TooDeep => {

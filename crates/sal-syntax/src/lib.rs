@@ -6,12 +6,13 @@
 pub mod ast;
 mod error;
 mod format;
+mod habits;
 mod kind;
 mod lexer;
 mod parsed;
 mod parser;
 
-pub use error::{Expected, SyntaxError, SyntaxErrorKind};
+pub use error::{Expected, Mend, SyntaxError, SyntaxErrorKind};
 pub use format::{FormatError, format};
 pub use kind::SyntaxKind;
 pub use lexer::{is_identifier, tokenize};
@@ -62,6 +63,11 @@ pub type SyntaxElement = rowan::SyntaxElement<Sal>;
 /// Parses a file.
 pub fn parse(text: &str) -> Parse {
     parser::parse(text, parser::Entry::File)
+}
+
+/// Parses a file without guessing at what a misspelt word was meant to be, as befits one that is being typed.
+pub fn parse_literally(text: &str) -> Parse {
+    parser::parse(text, parser::Entry::Part { has_header: true, has_end: true })
 }
 
 /// Parses a lone expression, which becomes the root's child.

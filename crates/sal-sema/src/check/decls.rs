@@ -1,12 +1,16 @@
 //! The declarations of a context.
 
 use super::{Checker, Place};
+use crate::diagnostic::Fix;
 use crate::hir::{
     BinderId, Claim, Constructor, ContextParam, ContextRefId, Decl, ExprId, ModuleId, NameId, Path, TypeDef, TypeId,
+    VarClass,
 };
 use crate::resolve::Global;
 use crate::value::Atom;
-use crate::{Arg, Code, Instance, Interface, Logic, Namespace, Param, Part, Res, Signature, Symbol, Ty, TyKind, Value};
+use crate::{
+    Arg, Code, Instance, Interface, Logic, Namespace, Origin, Param, Part, Res, Signature, Symbol, Ty, TyKind, Value,
+};
 use smol_str::SmolStr;
 use std::sync::Arc;
 
@@ -181,6 +185,7 @@ impl Checker<'_> {
                     Some(_) => _ = this.expr(property),
                     None => this.expect(property, &Ty::boolean()),
                 });
+                self.advise_on_primes(property);
                 if self.logic.ltl && self.logic.ctl {
                     self.report(Code::MixedLogics, property, "this property uses both LTL and CTL operators");
                 }
@@ -217,16 +222,41 @@ impl Checker<'_> {
                         it.ty, var.ty
                     )
                 }
-                Some(_) => continue,
+                Some(it) => {
+                    self.link_fields(&it.ty, &var.ty);
+                    continue;
+                }
             };
             self.report(Code::Implements, module, message).label(var.origins[0], "the specification declares it here");
         }
-        let is_extra =
-            |it: &&crate::StateVar| it.class != crate::hir::VarClass::Local && abstraction.get(&it.name).is_none();
+        let is_extra = |it: &&crate::StateVar| it.class != VarClass::Local && abstraction.get(&it.name).is_none();
         for var in concrete.vars().iter().filter(is_extra) {
-            self.report(Code::Implements, other, format!("the specification lacks the variable `{}`", var.name))
+            let name = &var.name;
+            // An input cannot be hidden, but the specification can be given one that it ignores.
+            let (advice, fix) = match (var.class, self.written_type(var.origins[0])) {
+                (VarClass::Input, ty) => {
+                    let prefix = format!("WITH INPUT {name}: {} ", ty.as_deref().unwrap_or(&var.ty.to_string()));
+                    let advice = format!("let the specification ignore it: `{prefix}..`");
+                    (advice, if ty.is_some() { Fix::Prepend(other.into(), prefix) } else { Fix::Advice })
+                }
+                _ => {
+                    (format!("hide it: `LOCAL {name} IN ..`"), Fix::Prepend(module.into(), format!("LOCAL {name} IN ")))
+                }
+            };
+            self.report(Code::Implements, other, format!("the specification lacks the variable `{name}`"))
                 .label(var.origins[0], "the implementation declares it here")
-                .fix(format!("hide it: `LOCAL {} IN ..`", var.name), crate::diagnostic::Fix::Advice);
+                .fix(advice, fix);
         }
+    }
+
+    /// The type in a variable's declaration, if those words mean the same in this one.
+    pub(super) fn written_type(&self, origin: Origin) -> Option<String> {
+        let (db, body) = (self.db.files(), crate::outline::body(self.db, origin.decl));
+        let binder = body.binders.iter().find(|it| it.name == origin.name)?;
+        let file = Some(db.file_of(origin.decl)).filter(|it| *it == db.file_of(self.decl))?;
+        let text = &db.text(file)[db.range(origin.decl, binder.ty)];
+        let is_bound = |word: &str| body.binders.iter().any(|it| body[it.name] == word);
+        let is_closed = !sal_syntax::tokenize(text).any(|it| is_bound(&text[it.1]));
+        (is_closed && !text.contains(['%', '\n'])).then(|| text.to_owned())
     }
 }

@@ -35,6 +35,9 @@ impl Checker<'_> {
             self.mismatch(id.into(), expected, &found);
             return;
         }
+        if let Some(found) = self.out.type_of(id).cloned() {
+            self.link_fields(&found, expected);
+        }
         if let Expr::Record(fields) = &self.body[id] {
             for &(name, value) in fields {
                 if let Some(field) = expected.field(&self.body[name]) {

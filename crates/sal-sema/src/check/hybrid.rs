@@ -17,9 +17,13 @@ struct Reads {
 impl Checker<'_> {
     /// What `name` means if it is `xdot`, for a REAL variable `x` of the base module.
     pub(super) fn derivative(&self, name: NameId) -> Option<Res> {
+        self.derivative_if_hybrid(name).filter(|_| self.is_hybrid())
+    }
+
+    pub(super) fn derivative_if_hybrid(&self, name: NameId) -> Option<Res> {
         let Res::StateVar(var) = *self.bound.get(self.body[name].strip_suffix("dot")?)? else { return None };
         let is_real = self.base.as_ref()?.owns(var) && self.out.state_var(var).ty.width() == Some(Width::Real);
-        (is_real && self.is_hybrid()).then_some(Res::Derivative(var))
+        is_real.then_some(Res::Derivative(var))
     }
 
     fn is_hybrid(&self) -> bool {

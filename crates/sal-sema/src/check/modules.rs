@@ -132,6 +132,9 @@ impl Checker<'_> {
     fn connect(&mut self, composition: Composition, node: ModuleId, left: &StateVar, right: &StateVar) -> StateVar {
         use VarClass::*;
         let name = &left.name;
+        if left.class != Local {
+            self.link_fields(&left.ty, &right.ty);
+        }
         let (kept, other) = if matches!(right.class, Output | Global) { (right, left) } else { (left, right) };
         let mut var = StateVar {
             origins: joined(&kept.origins, &other.origins),
@@ -170,7 +173,9 @@ impl Checker<'_> {
             {
                 let (name, class) = (&var.name, keyword(var.class));
                 let advice = format!(
-                    "rename it to an element: `RENAME {name} TO all_{name}[{}] IN ..`",
+                    "declare an array with `WITH OUTPUT all_{name}: ARRAY {index} OF {}` around the composition, and \
+                     give each copy an element: `RENAME {name} TO all_{name}[{}] IN ..`",
+                    var.ty,
                     self.body.binder_name(binder)
                 );
                 self.report(
@@ -256,6 +261,7 @@ impl Checker<'_> {
         self.resolve(name, Res::WithVar(target));
         let part = self.select_all(name.into(), &with.ty, &rename.target.steps);
         let Some(source) = source else { return };
+        self.link_fields(&part, &source.ty);
         let renamed_from = joined(&joined(&with.renamed_from, &source.origins), &source.renamed_from);
         self.out.state_vars[target.0 as usize].renamed_from = renamed_from;
         let (source_name, class) = (&source.name, keyword(source.class));

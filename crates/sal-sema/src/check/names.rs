@@ -69,6 +69,11 @@ impl<'db> Checker<'db> {
             return;
         }
         let (text, noun) = (&self.body[name], namespace.noun());
+        if context.is_none() && namespace == Namespace::Const && self.derivative_if_hybrid(name).is_some() {
+            let message = format!("`{text}` is a derivative of HybridSAL, so the file has to end in `.hsal`");
+            self.report(Code::HybridSection, name, message).fix("rename the file to end in `.hsal`", Fix::Advice);
+            return;
+        }
         let message = match context.and_then(|it| self.db.files().context_name(it)) {
             Some(context) => format!("the context `{context}` has no {noun} `{text}`"),
             None => format!("unknown {noun} `{text}`"),
@@ -167,7 +172,9 @@ impl<'db> Checker<'db> {
             }
             (Res::StateVar(_), Place::Property) if self.host().is_some() => return ty,
             (Res::StateVar(_) | Res::WithVar(_), Place::Property) => {
-                format!("a property cannot use `{text}'`; `X(..)` speaks of the next state")
+                // The advice depends on the formula around it.
+                self.report(Code::MisplacedPrime, expr, format!("a property cannot use `{text}'`"));
+                return ty;
             }
             (Res::StateVar(_) | Res::WithVar(_), _) => {
                 format!("`{text}'` is a next value, which only TRANSITION can use")

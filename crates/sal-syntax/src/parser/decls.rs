@@ -4,8 +4,21 @@ use super::Parser;
 use crate::{Expected, SyntaxKind as K};
 
 impl Parser<'_> {
-    pub(super) fn context(&mut self) {
+    pub(super) fn context(&mut self, has_header: bool, has_end: bool) {
         let mark = self.mark();
+        let begin = if has_header { self.header() } else { None };
+        if has_end || !self.at(K::Eof) {
+            self.decls();
+        }
+        self.limit = self.input.len();
+        if has_end {
+            self.closing(begin, |p| _ = p.expect(K::EndKw));
+        }
+        self.wrap(mark, K::Context);
+    }
+
+    /// Gives the position of its `BEGIN`.
+    fn header(&mut self) -> Option<usize> {
         self.name();
         if self.at(K::LBrace) {
             self.within_limits(|p| p.braced_list(K::ParamList, Self::param));
@@ -14,10 +27,7 @@ impl Parser<'_> {
             self.skip_until(|p| p.at(K::BeginKw) || p.at_line_start() && p.input.is_declaration_like(p.state.position));
             self.eat(K::BeginKw);
         }
-        self.decls();
-        self.limit = self.input.len();
-        self.expect(K::EndKw);
-        self.wrap(mark, K::Context);
+        (self.previous() == K::BeginKw).then(|| self.state.position - 1)
     }
 
     fn param(&mut self) {
@@ -38,7 +48,7 @@ impl Parser<'_> {
             p.bump();
             p.eat(K::Semicolon);
             item(p);
-            while p.eat(K::Comma) || p.eat(K::Semicolon) && !p.at(K::RBrace) {
+            while p.eat_comma() || p.eat(K::Semicolon) && !p.at(K::RBrace) {
                 item(p);
             }
             p.close(K::RBrace);
@@ -137,7 +147,14 @@ impl Parser<'_> {
             _ => K::ConstDecl,
         };
         if opener == K::LParen && kind != K::ConstDecl || opener == K::LBracket && kind != K::ModuleDecl {
+            let reported = self.state.errors.len();
             self.invalid_since(params, "only a function takes parameters in `( )`, and only a module in `[ ]`");
+            let mend = match kind {
+                K::ModuleDecl => self.other_brackets(params.position, ["[", "]"]),
+                K::ConstDecl => self.other_brackets(params.position, ["(", ")"]),
+                _ => None,
+            };
+            self.state.errors[reported..].iter_mut().for_each(|it| it.mend = mend.clone());
         }
         self.expect(K::Colon);
         match kind {

@@ -46,9 +46,12 @@ impl Parser<'_> {
             if p.state.position == mark.position {
                 return;
             }
-            while let Some((_, right)) = infix_levels(p.current()).filter(|(level, _)| *level >= loosest) {
+            while let Some((_, right)) = infix_levels(p.infix()).filter(|(level, _)| *level >= loosest) {
                 let is_update = p.at(K::WithKw);
-                p.bump();
+                match p.infix() {
+                    operator if p.at(operator) => p.bump(),
+                    operator => p.bump_foreign(operator),
+                }
                 if is_update {
                     p.update_steps();
                 }
@@ -56,6 +59,16 @@ impl Parser<'_> {
                 p.wrap(mark, if is_update { K::UpdateExpr } else { K::BinaryExpr });
             }
         });
+    }
+
+    /// The current token, or the operator that it is in other languages. No such token can follow an expression.
+    fn infix(&self) -> K {
+        match self.current() {
+            K::Ident if matches!(self.input.text_of(self.state.position), "&&" | "&") => K::AndKw,
+            K::Sync | K::Bar if self.nth(1) != K::BeginKw => K::OrKw,
+            K::Arrow if !self.state.lacks_arrow => K::Implies,
+            kind => kind,
+        }
     }
 
     fn update_steps(&mut self) {
@@ -77,6 +90,11 @@ impl Parser<'_> {
                 let loosest = if self.at(K::NotKw) { Level::Comparison } else { Level::Operand };
                 self.bump();
                 self.expr_from(loosest);
+                K::UnaryExpr
+            }
+            K::Bang => {
+                self.bump_foreign(K::NotKw);
+                self.expr_from(Level::Comparison);
                 K::UnaryExpr
             }
             K::LambdaKw => self.binder(K::LambdaExpr),
@@ -194,6 +212,7 @@ impl Parser<'_> {
     }
 
     fn if_expr(&mut self) -> K {
+        let opener = self.state.position;
         loop {
             self.node(K::IfBranch, |p| {
                 p.bump();
@@ -208,7 +227,7 @@ impl Parser<'_> {
         if self.expect(K::ElseKw) {
             self.expr();
         }
-        self.close(K::EndifKw);
+        self.closing(Some(opener), |p| p.close(K::EndifKw));
         K::IfExpr
     }
 

@@ -1,11 +1,14 @@
 //! The tokens as the parser sees them: without trivia, and with their brackets paired.
 
-use crate::{SyntaxKind as K, TextRange, tokenize};
+use crate::habits::{self, Reading};
+use crate::{SyntaxKind as K, TextRange, TextSize};
 
 pub(super) struct Input<'t> {
     pub text: &'t str,
     /// Every token, trivia included.
     pub all: Vec<(K, TextRange)>,
+    /// Those that are not spelt as in SAL, and the commas that are missing.
+    pub foreign: Vec<Reading>,
     significant: Vec<Significant>,
 }
 
@@ -34,9 +37,9 @@ pub(super) fn is_closer(kind: K) -> bool {
 }
 
 impl<'t> Input<'t> {
-    pub fn new(text: &'t str) -> Self {
-        let all: Vec<_> = tokenize(text).collect();
-        let mut significant: Vec<Significant> = Vec::new();
+    pub fn new(text: &'t str, guesses: &[Reading]) -> Self {
+        let (all, foreign) = habits::read(text, guesses);
+        let mut significant: Vec<Significant> = Vec::with_capacity(all.len());
         let mut open: Vec<usize> = Vec::new();
         for (index, &(kind, _)) in all.iter().enumerate().filter(|(_, (kind, _))| !kind.is_trivia()) {
             let position = significant.len();
@@ -52,7 +55,19 @@ impl<'t> Input<'t> {
             }
             significant.push(Significant { kind, holds_range: false, closer: 0, index_in_all: index as u32 });
         }
-        Self { text, all, significant }
+        Self { text, all, foreign, significant }
+    }
+
+    /// The first token that starts at or after `offset`.
+    pub fn position_at(&self, offset: TextSize) -> usize {
+        self.significant.partition_point(|it| self.all[it.index_in_all as usize].1.start() < offset)
+    }
+
+    pub fn lacks_comma_before(&self, position: usize) -> bool {
+        !self.foreign.is_empty() && position > 0 && {
+            let gap = TextRange::empty(self.range(position - 1).end());
+            self.foreign.binary_search_by_key(&(gap.start(), gap.end()), |it| (it.1.start(), it.1.end())).is_ok()
+        }
     }
 
     pub fn len(&self) -> usize {

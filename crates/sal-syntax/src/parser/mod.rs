@@ -2,13 +2,15 @@
 //!
 //! One mistake gives one error because of two rules. No rule can read past the next token that must start a
 //! declaration (it sees the end of the input there). And after an error the parser is silent until it is surely in
-//! step again: at a declaration, at a section, or after a whole guarded command.
+//! step again: at a declaration, at a section, or after a whole guarded command. Where [`repair`] can tell what was
+//! meant, the text is parsed again as if that stood there.
 
 mod decls;
 mod exprs;
 mod input;
 mod modules;
 mod recovery;
+mod repair;
 mod reuse;
 mod sections;
 mod types;
@@ -18,6 +20,7 @@ use crate::{
 };
 pub(crate) use exprs::infix_levels;
 use input::Input;
+use repair::Repairer;
 pub use reuse::Reparser;
 use reuse::{Reuse, Sound};
 use rowan::{GreenNode, GreenToken, NodeOrToken};
@@ -26,6 +29,11 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Copy)]
 pub(crate) enum Entry {
     File,
+    /// Some declarations of a file.
+    Part {
+        has_header: bool,
+        has_end: bool,
+    },
     Expr,
     Module,
     ContextRef,
@@ -41,25 +49,34 @@ fn parse_reusing(text: &str, entry: Entry, offered: Option<Vec<Sound>>) -> (Pars
         let token = GreenToken::new(K::BadToken.into(), text);
         let parse = Parse {
             green: GreenNode::new(K::SourceFile.into(), [token.into()]),
-            errors: vec![SyntaxError { range: TextRange::default(), kind: SyntaxErrorKind::TooLarge }],
+            errors: vec![SyntaxError::new(TextRange::default(), SyntaxErrorKind::TooLarge)],
         };
         return (parse, Vec::new());
     }
-    let input = Input::new(text);
-    let reuse = offered.map(|offered| Reuse { offered, met: Vec::new() });
-    let mut parser = Parser { limit: input.len(), input, reuse, tree: Tree::default(), state: State::default() };
-    match entry {
-        Entry::File => parser.context(),
-        Entry::Expr => parser.within_limits(Parser::expr),
-        Entry::Module => parser.within_limits(Parser::module),
-        Entry::ContextRef => parser.within_limits(Parser::context_ref),
+    let (mut input, is_reusing) = (Input::new(text, &[]), offered.is_some());
+    let (mut parse, mut sound) = Parser::run(&input, entry, offered);
+    if matches!(entry, Entry::File) && !parse.errors.is_empty() {
+        let guesses = Repairer::new(&input).guesses(&parse.errors);
+        if !guesses.is_empty() {
+            // A guess depends on more than the text of its declaration.
+            let is_plain = |it: &Sound| {
+                let next = guesses.get(guesses.partition_point(|guess| guess.1.end() < it.range.start()));
+                next.is_none_or(|guess| guess.1.start() > it.range.end())
+            };
+            sound.retain(is_plain);
+            input = Input::new(text, &guesses);
+            (parse, sound) = Parser::run(&input, entry, is_reusing.then_some(sound));
+            sound.retain(is_plain);
+        }
+        Repairer::new(&input).add_mends(&mut parse.errors, &guesses);
     }
-    let sound = parser.reuse.take().map(|reuse| reuse.met).unwrap_or_default();
-    (parser.finish(), sound)
+    parse.errors.extend(input.foreign.iter().map(|&it| crate::habits::explain(text, it)));
+    parse.errors.sort_by_key(|it| it.range.start());
+    (parse, sound)
 }
 
 struct Parser<'t> {
-    input: Input<'t>,
+    input: &'t Input<'t>,
     /// The position at which the rules see the end of the input.
     limit: usize,
     reuse: Option<Reuse>,
@@ -80,6 +97,10 @@ struct State {
     faults: usize,
     /// The indentation of the declaration being parsed.
     indentation: usize,
+    /// The position before which a missing comma was last passed.
+    missing_comma: usize,
+    /// In a guard that no `-->` ends, so that a `->` is meant for that.
+    lacks_arrow: bool,
     errors: Vec<SyntaxError>,
 }
 
@@ -100,7 +121,22 @@ struct Mark {
     position: usize,
 }
 
-impl Parser<'_> {
+impl<'t> Parser<'t> {
+    /// The errors are those of the grammar alone.
+    fn run(input: &'t Input<'t>, entry: Entry, offered: Option<Vec<Sound>>) -> (Parse, Vec<Sound>) {
+        let reuse = offered.map(|offered| Reuse { offered, met: Vec::new() });
+        let mut parser = Parser { limit: input.len(), input, reuse, tree: Tree::default(), state: State::default() };
+        match entry {
+            Entry::File => parser.context(true, true),
+            Entry::Part { has_header, has_end } => parser.context(has_header, has_end),
+            Entry::Expr => parser.within_limits(Parser::expr),
+            Entry::Module => parser.within_limits(Parser::module),
+            Entry::ContextRef => parser.within_limits(Parser::context_ref),
+        }
+        let sound = parser.reuse.take().map(|reuse| reuse.met).unwrap_or_default();
+        (parser.finish(), sound)
+    }
+
     fn nth(&self, ahead: usize) -> K {
         let position = self.state.position + ahead;
         if position < self.limit { self.input.kind(position) } else { K::Eof }
@@ -189,10 +225,17 @@ impl Parser<'_> {
         self.wrap(mark, kind);
     }
 
+    fn eat_comma(&mut self) -> bool {
+        let position = self.state.position;
+        self.input.lacks_comma_before(position)
+            && std::mem::replace(&mut self.state.missing_comma, position) != position
+            || self.eat(K::Comma)
+    }
+
     /// `item,+`
     fn comma_list(&mut self, mut item: impl FnMut(&mut Self)) {
         item(self);
-        while self.eat(K::Comma) {
+        while self.eat_comma() {
             item(self);
         }
     }

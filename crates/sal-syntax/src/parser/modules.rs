@@ -1,7 +1,7 @@
 //! Module expressions.
 
 use super::Parser;
-use crate::{Expected, SyntaxKind as K};
+use crate::{Expected, SyntaxError, SyntaxErrorKind, SyntaxKind as K};
 
 impl Parser<'_> {
     pub(super) fn module(&mut self) {
@@ -27,6 +27,8 @@ impl Parser<'_> {
                 p.path();
                 if p.at(K::LBracket) {
                     p.arg_list(K::RBracket);
+                } else if p.at(K::LParen) {
+                    p.actuals_in_parentheses();
                 }
             }),
             K::LParen if matches!(p.nth(1), K::Sync | K::Async) => p.node(K::MultiModule, Self::multi_module),
@@ -56,6 +58,24 @@ impl Parser<'_> {
             }),
             _ => p.missing(Expected::Module),
         });
+    }
+
+    /// `worker(1)`, but not the property in `THEOREM m (p);`, which lacks its `|-`.
+    fn actuals_in_parentheses(&mut self) {
+        let position = self.state.position;
+        let (Some(next), Some(mend)) = (self.input.after_group(position), self.other_brackets(position, ["[", "]"]))
+        else {
+            return;
+        };
+        let range = self.input.range(position).cover(self.input.range(next - 1));
+        let is_attached = self.input.range(position - 1).end() == range.start();
+        if is_attached || matches!(self.input.kind(next), K::Sync | K::Async | K::Turnstile | K::RParen) {
+            let rule = SyntaxErrorKind::Invalid("a module takes its actuals in `[ ]`, not in `( )`");
+            self.remark(SyntaxError::new(range, rule).with_mend(mend));
+            // With a gap before it, the parenthesis may have another meaning.
+            self.state.silent |= !is_attached;
+            self.arg_list(K::RParen);
+        }
     }
 
     fn multi_module(&mut self) {

@@ -2,14 +2,45 @@
 
 use super::input::{closer_of, is_closer};
 use super::{Mark, Parser};
-use crate::{Expected, SyntaxError, SyntaxErrorKind, SyntaxKind as K, TextRange};
+use crate::{Expected, Mend, SyntaxError, SyntaxErrorKind, SyntaxKind as K, TextRange, habits};
 
 impl Parser<'_> {
     pub(super) fn report(&mut self, range: TextRange, kind: SyntaxErrorKind) {
         self.state.faults += 1;
         if !std::mem::replace(&mut self.state.silent, true) {
-            self.state.errors.push(SyntaxError { range, kind });
+            self.state.errors.push(SyntaxError::new(range, kind));
         }
+    }
+
+    /// Reports a mistake that leaves the parser in step.
+    pub(super) fn remark(&mut self, error: SyntaxError) {
+        self.state.faults += 1;
+        self.state.errors.extend((!self.state.silent).then_some(error));
+    }
+
+    /// Takes the current token for the operator `kind`, as other languages would.
+    pub(super) fn bump_foreign(&mut self, kind: K) {
+        self.remark(habits::explain(self.input.text, (kind, self.input.range(self.state.position))));
+        self.bump_as(kind);
+    }
+
+    /// Puts `brackets` in the place of the pair that opens at `position`.
+    pub(super) fn other_brackets(&self, position: usize, brackets: [&str; 2]) -> Option<Mend> {
+        let places = [position, self.input.after_group(position)? - 1].map(|it| self.input.range(it));
+        Some(Mend::new(format!("write `{}`", brackets.join(" ")), places.into_iter().zip(brackets.map(String::from))))
+    }
+
+    /// Runs `rule`, which reads the keyword that closes the one at `opener`.
+    pub(super) fn closing(&mut self, opener: Option<usize>, rule: impl FnOnce(&mut Self)) {
+        let (reported, opener) = (
+            self.state.errors.len(),
+            opener.and_then(|it| Some((self.input.range(it), self.input.kind(it).spelling()?))),
+        );
+        rule(self);
+        self.state.errors[reported..]
+            .iter_mut()
+            .filter(|it| it.insertion().is_some())
+            .for_each(|it| it.opener = opener);
     }
 
     /// Reports that the current token breaks `rule`.
@@ -56,7 +87,10 @@ impl Parser<'_> {
         );
         if confusable {
             let mistake = SyntaxErrorKind::Mistaken { expected: kind, found: self.current() };
-            self.report(self.input.range(self.state.position), mistake);
+            let (range, reported) = (self.input.range(self.state.position), self.state.errors.len());
+            self.report(range, mistake);
+            let mend = kind.spelling().map(|it| Mend::new(format!("write `{it}`"), [(range, it.to_owned())]));
+            self.state.errors[reported..].iter_mut().for_each(|it| it.mend = mend.clone());
             self.skip_token();
         } else {
             self.missing(Expected::Token(kind));

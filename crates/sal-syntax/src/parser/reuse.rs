@@ -16,7 +16,7 @@ pub struct Reparser {
 /// A declaration without a fault. Only its own text and indentation bear on its tree.
 #[derive(Clone)]
 pub(super) struct Sound {
-    range: TextRange,
+    pub range: TextRange,
     indentation: usize,
     /// Without trivia.
     tokens: usize,

@@ -32,7 +32,7 @@ impl Parser<'_> {
                 self.skip_until(|p| at_end(p) || p.at_section());
             }
         }
-        self.expect(K::EndKw);
+        self.closing(has_begin.then_some(mark.position), |p| _ = p.expect(K::EndKw));
         self.wrap(mark, K::BaseModule);
     }
 
@@ -44,6 +44,7 @@ impl Parser<'_> {
         match self.current() {
             K::InputKw | K::OutputKw | K::GlobalKw | K::LocalKw => Some(self.current()),
             K::DefinitionKw | K::InitializationKw | K::TransitionKw => Some(self.current()),
+            K::InvariantKw | K::InitformulaKw => Some(self.current()),
             // These tokens show that the word names a variable.
             K::Ident if !matches!(self.nth(1), K::Prime | K::Eq | K::InKw | K::LBracket | K::Dot | K::Colon) => {
                 let word = self.input.text_of(self.state.position);
@@ -221,7 +222,9 @@ impl Parser<'_> {
                 p.bump();
             }
             if !p.eat(K::ElseKw) {
+                p.state.lacks_arrow = !p.arrow_ahead();
                 p.expr();
+                p.state.lacks_arrow = false;
             }
             if !p.expect(K::LongArrow) && p.arrow_ahead() {
                 p.skip_groups_until(|p| p.at(K::LongArrow));

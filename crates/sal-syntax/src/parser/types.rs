@@ -18,9 +18,10 @@ impl Parser<'_> {
                 p.close(K::RParen);
             }),
             K::DatatypeKw => self.node(K::DatatypeDef, |p| {
+                let opener = p.state.position;
                 p.bump();
                 p.comma_list(Self::constructor);
-                p.expect(K::EndKw);
+                p.closing(Some(opener), |p| _ = p.expect(K::EndKw));
             }),
             _ => self.ty(),
         }
