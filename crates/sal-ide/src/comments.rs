@@ -1,34 +1,104 @@
-//! Names in comments: the assertions that proof scripts and directives mention.
+//! Names outside the code: what proof scripts, directives and settings mention.
 
-use sal_sema::{Database, DeclId, File, Namespace};
+use sal_sema::{Database, File, Instance, Namespace, Part, Res, Symbol};
 use sal_settings::{Argument, Place, directive};
-use sal_syntax::{SyntaxKind, TextRange, TextSize, tokenize};
+use sal_syntax::{SyntaxKind as K, TextRange, TextSize, tokenize};
+
+/// A name in a comment or a setting.
+pub(crate) struct Mention {
+    pub range: TextRange,
+    pub res: Res,
+}
+
+fn argument_of(setting: &str) -> Option<Argument> {
+    let name = setting.trim_start_matches('-');
+    Place::File.rows().find(|row| row.name.eq_ignore_ascii_case(name)).map(|row| row.argument)
+}
 
 pub(crate) fn takes_assertions(directive_name: &str) -> bool {
-    let name = directive_name.trim_start_matches('-');
-    Place::File.rows().any(|row| row.argument == Argument::Assertions && row.name.eq_ignore_ascii_case(name))
+    argument_of(directive_name) == Some(Argument::Assertions)
 }
 
-pub(crate) fn mentions(db: &Database, file: File) -> Vec<(TextRange, DeclId)> {
-    let text = db.text(file);
-    let comments = tokenize(text).filter(|(kind, _)| *kind == SyntaxKind::Comment);
-    let in_directives = comments.flat_map(|(_, range)| names_in_directive(text, range));
-    let in_directives =
-        in_directives.filter_map(|range| Some((range, db.member(file, Namespace::Assertion, &text[range])?.decl)));
-    let in_scripts =
-        db.proof_scripts(file).iter().flat_map(|it| it.mentions()).filter_map(|it| Some((it.range, it.decl?)));
-    in_directives.chain(in_scripts).collect()
+/// Where `part`, which is a slice of `text`, is in it.
+fn range_in(text: &str, part: &str) -> TextRange {
+    TextRange::at(TextSize::new((part.as_ptr().addr() - text.as_ptr().addr()) as u32), TextSize::of(part))
 }
 
-fn names_in_directive(text: &str, comment: TextRange) -> Vec<TextRange> {
-    let Some(body) = directive::body(&text[comment]) else { return Vec::new() };
-    let mut start = TextSize::new((body.as_ptr().addr() - text.as_ptr().addr()) as u32);
-    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '=' | '\'' | '"');
-    let pieces = body.split_inclusive(is_separator).map(|piece| {
-        let range = TextRange::at(start, TextSize::of(piece.trim_end_matches(is_separator)));
-        start += TextSize::of(piece);
-        range
+pub(crate) fn mentions(db: &Database, file: File) -> Vec<Mention> {
+    let (text, mut found) = (db.text(file), Vec::new());
+    let comments = tokenize(text).filter(|(kind, _)| *kind == K::Comment);
+    for (setting, value) in comments.filter_map(|(_, range)| directive::body(&text[range])).map(directive::split) {
+        let named = names_in_setting(db, file, setting, value).into_iter();
+        found.extend(named.map(|it| Mention { range: it.range + range_in(text, value).start(), ..it }));
+    }
+    for script in db.proof_scripts(file) {
+        let whole = |decl| Res::Symbol(Symbol { decl, part: Part::Whole }, Instance::Current);
+        found.extend(script.mentions().filter_map(|it| Some(Mention { range: it.range, res: whole(it.decl?) })));
+        found.extend(script.contexts.iter().map(|&range| Mention { range, res: Res::Context(file) }));
+    }
+    found
+}
+
+/// What the `value` of a setting for `file` names, with ranges in `value`.
+pub(crate) fn names_in_setting(db: &Database, file: File, setting: &str, value: &str) -> Vec<Mention> {
+    match argument_of(setting) {
+        Some(Argument::Assertions) => {
+            let words = value.split(|it: char| it.is_whitespace() || matches!(it, ',' | '\'' | '"'));
+            let assertion = |word| {
+                let res = Res::Symbol(db.member(file, Namespace::Assertion, word)?, Instance::Current);
+                Some(Mention { range: range_in(value, word), res })
+            };
+            words.filter(|it| !it.is_empty()).filter_map(assertion).collect()
+        }
+        Some(Argument::Actuals) if !db.context_params(file).is_empty() => qualified_names(db, file, value),
+        Some(Argument::Value("MODULE")) => {
+            sal_settings::split_outside_brackets(value).flat_map(|it| names_in_module(db, file, value, it)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `module` is a slice of `value`.
+fn names_in_module(db: &Database, file: File, value: &str, module: &str) -> Vec<Mention> {
+    const HEAD: &str = "setting: CONTEXT = BEGIN _m: MODULE = ";
+    let Some(&decl) = db.decls(db.annex(file, format!("{HEAD}{module}; END"))).first() else { return Vec::new() };
+    let mentions = db.body(decl).names().filter_map(|(name, _)| {
+        let range = db.range(decl, name).checked_sub(TextSize::of(HEAD))? + range_in(value, module).start();
+        let res = db.checked(decl).res(name);
+        matches!(res, Res::Symbol(..) | Res::Context(_) | Res::Param(_)).then_some(Mention { range, res })
     });
-    let mut words = pieces.filter(|it| !it.is_empty());
-    if words.next().is_some_and(|it| takes_assertions(&text[it])) { words.collect() } else { Vec::new() }
+    mentions.filter(|it| it.range.end() <= TextSize::of(value)).collect()
+}
+
+/// Both names of each `context!name` and `context{..}!name`. Actuals can reach nothing else that a user declares.
+fn qualified_names(db: &Database, file: File, actuals: &str) -> Vec<Mention> {
+    let tokens: Vec<_> = tokenize(actuals).filter(|it| !it.0.is_trivia()).collect();
+    let (mut found, mut open, mut qualifier) = (Vec::new(), Vec::new(), None);
+    for pair in tokens.windows(2) {
+        let [(kind, range), (next, next_range)] = [pair[0], pair[1]];
+        match (kind, next) {
+            (K::Ident, K::Bang | K::LBrace) => {
+                qualifier = db.find_context(file, &actuals[range]);
+                found.extend(qualifier.map(|it| Mention { range, res: Res::Context(it) }));
+            }
+            (K::LBrace, _) => open.push(qualifier.take()),
+            (K::RBrace, _) => qualifier = open.pop().flatten(),
+            (K::Bang, K::Ident) => {
+                let members =
+                    [Namespace::Const, Namespace::Type].map(|it| db.member(qualifier?, it, &actuals[next_range]));
+                let member = members.into_iter().flatten().next();
+                found.extend(member.map(|it| Mention { range: next_range, res: Res::Symbol(it, Instance::Current) }));
+            }
+            _ => qualifier = None,
+        }
+    }
+    found
+}
+
+/// The other contexts that the directives of `file` name.
+pub(crate) fn contexts_named(db: &Database, file: File) -> Vec<File> {
+    mentions(db, file)
+        .iter()
+        .filter_map(|it| if let Res::Context(named) = it.res { Some(named) } else { None })
+        .collect()
 }

@@ -25,6 +25,6 @@ pub use hover::hover;
 pub use navigation::{definition, highlights, references};
 pub use outline::{outline, workspace_symbols};
 pub use ranges::{folds, selection_ranges};
-pub use rename::{RenameError, prepare_rename, rename};
+pub use rename::{RenameError, Renaming, Workspace, prepare_rename, rename, rename_file};
 pub use semantic_tokens::semantic_tokens;
 pub use signature_help::signature_help;

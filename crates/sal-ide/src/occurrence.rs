@@ -2,7 +2,7 @@
 
 use crate::{Access, SymbolKind, comments, tree};
 use sal_sema::hir::{self, ContextParam, NameId};
-use sal_sema::{Builtin, Database, DeclId, DeclKind, File, Instance, Origin, Part, Res, Signature, StateVar, Symbol};
+use sal_sema::{Builtin, Database, DeclId, DeclKind, File, Origin, Part, Res, Signature, StateVar, Symbol};
 use sal_syntax::{SyntaxKind as K, TextRange, TextSize};
 
 #[derive(Clone, Copy)]
@@ -35,12 +35,14 @@ pub(crate) fn in_decl<'db>(
 }
 
 fn in_comments(db: &Database, file: File) -> Vec<Occurrence<'_>> {
-    let text = db.text(file);
-    let occurrence = |(range, decl): (TextRange, _)| {
-        let res = Res::Symbol(Symbol { decl, part: Part::Whole }, Instance::Current);
-        Occurrence { file, range, text: &text[range], res, place: None }
-    };
-    comments::mentions(db, file).into_iter().map(occurrence).collect()
+    mentioned(file, db.text(file), comments::mentions(db, file))
+}
+
+/// What `mentions` in `text`, which speaks of `file`, stand for.
+pub(crate) fn mentioned(file: File, text: &str, mentions: Vec<comments::Mention>) -> Vec<Occurrence<'_>> {
+    let occurrence =
+        |comments::Mention { range, res }| Occurrence { file, range, text: &text[range], res, place: None };
+    mentions.into_iter().map(occurrence).collect()
 }
 
 /// The occurrences in `file` whose text is `wanted`, in the order of the text.

@@ -1,19 +1,24 @@
 //! Finds every occurrence of one thing.
 //!
 //! Two kinds of name are tied together by their spelling rather than by one declaration: state variables that a
-//! composition connects, and the fields of record types, which are equal whenever their fields are.
+//! composition connects, and the fields of record types, which must be equal where a value of one stands for
+//! the other.
 
+use crate::comments;
 use crate::occurrence::{self, Occurrence};
-use crate::tree;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_sema::hir::{Claim, Decl};
 use sal_sema::{Database, DeclId, DeclKind, File, Origin, Res, StateVar};
-use sal_syntax::SyntaxKind as K;
 
 /// `file`, and the files that use or are used by it, through any number of steps.
 pub(crate) fn related_files(db: &Database, workspace: &[File], file: File) -> Vec<File> {
-    let mut files = db.files_used_by(file);
-    let mut others: Vec<_> = workspace.iter().map(|&it| db.files_used_by(it)).collect();
+    let used_by = |file| {
+        let named = comments::contexts_named(db, file).into_iter().filter(move |it| *it != file);
+        let mut seen = FxHashSet::default();
+        named.chain([file]).flat_map(|it| db.files_used_by(it)).filter(|it| seen.insert(*it)).collect::<Vec<File>>()
+    };
+    let mut files = used_by(file);
+    let mut others: Vec<_> = workspace.iter().map(|&it| used_by(it)).collect();
     let mut seen: FxHashSet<File> = files.iter().copied().collect();
     while let Some(index) =
         others.iter().position(|used| used.iter().any(|it| seen.contains(it) && !db.is_library(*it)))
@@ -25,14 +30,18 @@ pub(crate) fn related_files(db: &Database, workspace: &[File], file: File) -> Ve
 
 /// The occurrences in `files` that must be spelt as `start` is.
 pub(crate) fn namesakes<'db>(db: &'db Database, files: &[File], start: &Occurrence<'db>) -> Vec<Occurrence<'db>> {
+    if let Res::Context(context) = start.res {
+        // Others know it by the name of its file.
+        let names = [db.context_name(context), db.path(context).file_stem().and_then(|it| it.to_str())];
+        let found = files.iter().flat_map(|&file| occurrence::in_file(db, file, |it| names.contains(&Some(it))));
+        return found.filter(|it| it.res == start.res).collect();
+    }
     let stem = start.stem().0;
     let wanted = |text: &str| text.strip_prefix(stem).is_some_and(|rest| matches!(rest, "" | "dot" | "?"));
     let mut found: Vec<_> = files.iter().flat_map(|&file| occurrence::in_file(db, file, wanted)).collect();
     found.retain(|it| it.stem().0 == stem);
     if matches!(start.res, Res::Builtin(_) | Res::BuiltinType(_)) {
         found.retain(|it| it.res == start.res);
-    } else if let Some(shape) = record_shape(db, start) {
-        found.retain(|it| record_shape(db, it).is_some_and(|it| it == shape));
     } else {
         let mut origins: FxHashSet<Origin> = start.origins(db).into_iter().collect();
         if start.state_var(db).is_some() || matches!(start.res, Res::Field(_)) {
@@ -43,24 +52,12 @@ pub(crate) fn namesakes<'db>(db: &'db Database, files: &[File], start: &Occurren
     found
 }
 
-/// For a field, the sorted names of all fields of its record.
-fn record_shape(db: &Database, field: &Occurrence) -> Option<Vec<String>> {
-    let Res::Field(origin) = field.res else { return None };
-    let record = tree::node_of(db, origin)?
-        .ancestors()
-        .nth(2)
-        .filter(|it| matches!(it.kind(), K::RecordType | K::RecordExpr))?;
-    let mut names: Vec<_> = record.children().filter_map(|it| Some(it.first_token()?.text().to_owned())).collect();
-    names.sort();
-    Some(names)
-}
-
 fn decls_with_modules(db: &Database, files: &[File]) -> impl Iterator<Item = DeclId> {
     let decls = files.iter().flat_map(|&file| db.decls(file)).copied();
     decls.filter(|&it| matches!(db.kind_of(it), DeclKind::Module | DeclKind::Assertion))
 }
 
-/// Adds the declarations of the variables called `name` that some module connects with one of `origins`.
+/// Adds the declarations of the variables and fields called `name` that something ties to one of `origins`.
 fn add_connected(db: &Database, files: &[File], name: &str, origins: &mut FxHashSet<Origin>) {
     let mut neighbours: FxHashMap<Origin, Vec<Origin>> = FxHashMap::default();
     let mut connect = |group: &[Origin]| {
@@ -77,6 +74,9 @@ fn add_connected(db: &Database, files: &[File], name: &str, origins: &mut FxHash
         if let Decl::Assertion { module, claim: Claim::Implements(specification) } = body.decl {
             connect(&[origins_in(module), origins_in(specification)].concat());
         }
+    }
+    for decl in files.iter().flat_map(|&file| occurrence::all_decls(db, file)) {
+        db.checked(decl).field_links().iter().for_each(|pair| connect(pair));
     }
     let mut pending: Vec<Origin> = origins.iter().copied().collect();
     while let Some(origin) = pending.pop() {

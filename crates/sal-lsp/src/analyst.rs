@@ -21,6 +21,9 @@ use crate::view::{Interruption, View};
 /// The least time between two reports that only runs have caused.
 const PAUSE: Duration = Duration::from_millis(40);
 
+/// From this many bytes on, the errors do not wait for the survey of the assertions, which takes as long again.
+const LARGE: usize = 50_000;
+
 pub fn run(shared: &Arc<Shared>) {
     let (mut state, mut reported_at) = (shared.lock(), Instant::now());
     loop {
@@ -29,7 +32,13 @@ pub fn run(shared: &Arc<Shared>) {
         let outdated = state.documents.iter().find(|document| !state.is_analysed(&document.uri)).cloned();
         if let Some(document) = outdated {
             let (view, revision) = (state.view(), state.revision);
+            let early = state.analyses.get(&document.uri).is_some_and(|it| it.may_tell_early(&document));
             drop(state);
+            let view = if early { tell_early(shared, view, &document, revision) } else { Some(view) };
+            let Some(view) = view else {
+                state = shared.lock();
+                continue;
+            };
             let outcome = match view.read(|view| analyse(view, &document, revision)) {
                 Ok(outcome) => Some(outcome),
                 Err(Interruption::Panicked(cause)) => Some((failure(document, revision, cause), Vec::new())),
@@ -51,6 +60,23 @@ pub fn run(shared: &Arc<Shared>) {
             state = shared.wait(state, pause.unwrap_or(Duration::MAX));
         }
     }
+}
+
+/// Publishes the errors, and gives a new view unless an edit has come.
+fn tell_early(shared: &Shared, view: View, document: &Document, revision: u64) -> Option<View> {
+    let found = view.read(|view| diagnostics::of_front_end(view, document));
+    let mut state = shared.lock();
+    if state.revision != revision {
+        return None;
+    }
+    // Only the survey tells whether the settings switch this warning off.
+    let found =
+        found.ok().filter(|all| !all.iter().any(|it| diagnostics::has_code(it, sal_sema::Code::StartOnlyGuard)));
+    if let Some((found, analysis)) = found.zip(state.analyses.get_mut(&document.uri)) {
+        let params = PublishDiagnosticsParams::new(document.uri.clone(), found, Some(document.version));
+        shared.outbox.post(Message::Diagnostics(analysis.told.diagnostics.insert(params).clone()));
+    }
+    Some(state.view())
 }
 
 fn analyse(view: &View, document: &Document, revision: u64) -> (Analysis, Vec<Group>) {
@@ -99,6 +125,14 @@ fn adopt(state: &mut State, mut analysis: Analysis, groups: Vec<Group>, outbox: 
 }
 
 impl Analysis {
+    /// Whether `edited` is a large new version, and no mark of a verdict or a setting would blink.
+    fn may_tell_early(&self, edited: &Document) -> bool {
+        let told = self.told.diagnostics.as_ref().filter(|it| it.version != Some(edited.version));
+        edited.lines.text().len() >= LARGE
+            && self.settings_faults.is_empty()
+            && told.is_some_and(|it| it.diagnostics == self.diagnostics)
+    }
+
     /// Sends what differs from what the client was last told.
     pub fn tell(&mut self, outbox: &Outbox) {
         if !std::mem::take(&mut self.has_news) {

@@ -9,6 +9,10 @@ pub struct Abilities {
     /// It has the `salcheck.*` commands.
     pub is_rich: bool,
     pub snippets: bool,
+    pub plain_hovers: bool,
+    pub nested_symbols: bool,
+    pub label_offsets: bool,
+    pub moves_files: bool,
     pub progress: bool,
     pub watches_files: bool,
     pub refreshes_lenses: bool,
@@ -19,7 +23,14 @@ impl Abilities {
     pub fn of(params: &InitializeParams) -> Abilities {
         let offered = serde_json::json!(params.capabilities);
         let has = |pointer| offered.pointer(pointer).is_some_and(|value| value == true);
+        let list = |pointer| offered.pointer(pointer).and_then(|value| value.as_array()).map_or(&[][..], Vec::as_slice);
         Abilities {
+            plain_hovers: list("/textDocument/hover/contentFormat").first().is_some_and(|it| it == "plaintext"),
+            nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            label_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            moves_files: list("/workspace/workspaceEdit/resourceOperations").iter().any(|it| it == "rename"),
             is_rich: params.initialization_options.as_ref().is_some_and(|options| options["richClient"] == true),
             snippets: has("/textDocument/completion/completionItem/snippetSupport"),
             progress: has("/window/workDoneProgress"),
@@ -45,6 +56,16 @@ pub fn offered() -> ServerCapabilities {
     };
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    let pattern = FileOperationPattern {
+        glob: "**/*.{sal,hsal}".to_owned(),
+        matches: Some(FileOperationPatternKind::File),
+        options: None,
+    };
+    let models = FileOperationRegistrationOptions {
+        filters: vec![FileOperationFilter { scheme: Some("file".to_owned()), pattern }],
+    };
+    let file_operations =
+        Some(WorkspaceFileOperationsServerCapabilities { will_rename: Some(models), ..Default::default() });
     ServerCapabilities {
         text_document_sync: Some(sync.into()),
         hover_provider: Some(true.into()),
@@ -73,7 +94,7 @@ pub fn offered() -> ServerCapabilities {
             commands: crate::commands::NAMES.map(String::from).into(),
             ..Default::default()
         }),
-        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations }),
         ..Default::default()
     }
 }

@@ -38,17 +38,18 @@ pub fn with_help(message: &str, help: Option<&String>) -> String {
 
 pub fn of_front_end(view: &View, document: &Document) -> Vec<Diagnostic> {
     let applies = |it: &sal_sema::Diagnostic| it.code != Code::ContextName || document.is_on_disk();
-    let diagnostics = view.db.diagnostics(document.file).into_iter().filter(applies).map(|it| {
-        let severity = match it.severity {
-            sal_sema::Severity::Error => Severity::Error,
-            sal_sema::Severity::Warning => Severity::Warning,
-            sal_sema::Severity::Note => Severity::Note,
-        };
-        let message = with_help(&it.message, it.suggestions.first().map(|suggestion| &suggestion.message));
-        let notes = it.labels.into_iter().filter_map(|it| Some((view.location(it.file, it.range)?, it.message)));
-        new(severity, it.code.name(), document.lines.range(it.range), message, notes.collect())
-    });
-    diagnostics.collect()
+    view.db.diagnostics(document.file).into_iter().filter(applies).map(|it| of_sema(view, it)).collect()
+}
+
+pub fn of_sema(view: &View, it: sal_sema::Diagnostic) -> Diagnostic {
+    let severity = match it.severity {
+        sal_sema::Severity::Error => Severity::Error,
+        sal_sema::Severity::Warning => Severity::Warning,
+        sal_sema::Severity::Note => Severity::Note,
+    };
+    let message = with_help(&it.message, it.suggestions.first().map(|suggestion| &suggestion.message));
+    let notes = it.labels.into_iter().filter_map(|it| Some((view.location(it.file, it.range)?, it.message)));
+    new(severity, it.code.name(), view.lines(it.file).range(it.range), message, notes.collect())
 }
 
 /// A fault in `salcheck.toml` is shown on the context's name, with a link to its place.

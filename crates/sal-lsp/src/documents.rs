@@ -97,6 +97,13 @@ impl Documents {
         }
     }
 
+    /// Gives the texts to another database.
+    pub fn move_to(&mut self, old: &Database, new: &mut Database) {
+        for document in &mut self.open {
+            document.file = new.set_text(old.path(document.file), document.lines.text().to_owned());
+        }
+    }
+
     fn take(&mut self, uri: &Url) -> Option<Document> {
         Some(self.open.remove(self.open.iter().position(|it| it.uri == *uri)?))
     }

@@ -6,10 +6,12 @@
 mod analysis;
 mod analyst;
 mod capabilities;
+mod closed;
 mod commands;
 mod diagnostics;
 mod documents;
 mod features;
+mod input;
 mod lines;
 mod outbox;
 mod proofs;
@@ -64,9 +66,13 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
         if request.method() == "exit" {
             process::exit(i32::from(!is_shut_down));
         }
-        request
+        match request.id() {
+            // It has no parameters, but some clients send empty ones.
+            Some(id) if request.method() == "shutdown" => Request::build("shutdown").id(id.clone()).finish(),
+            _ => request,
+        }
     });
-    let server = tower_lsp::Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+    let server = tower_lsp::Server::new(input::readable_messages(), tokio::io::stdout(), socket);
     runtime.block_on(server.concurrency_level(MAX_OPEN_REQUESTS).serve(service));
     process::exit(0)
 }

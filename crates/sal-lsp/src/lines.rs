@@ -65,10 +65,19 @@ impl Lines {
         TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
     }
 
-    /// The text with `range` replaced.
+    fn splits_pair(&self, position: Position) -> bool {
+        let offset = self.offset(position);
+        self.position(offset).character + 1 == position.character
+            && self.text[offset.into()..].starts_with(|it: char| it.len_utf16() == 2)
+    }
+
+    /// The text with `range` replaced. Half a surrogate pair that it leaves becomes U+FFFD.
     pub fn edited(&self, range: Range, new: &str) -> Lines {
+        let half = |position| if self.splits_pair(position) { "\u{FFFD}" } else { "" };
+        let (left, right) = (half(range.start.min(range.end)), half(range.start.max(range.end)));
         let range = self.offsets(range);
-        Lines::new([&self.text[..range.start().into()], new, &self.text[range.end().into()..]].concat())
+        let end = usize::from(range.end()) + if right.is_empty() { 0 } else { char::MAX.len_utf8() };
+        Lines::new([&self.text[..range.start().into()], left, new, right, &self.text[end..]].concat())
     }
 }
 

@@ -11,8 +11,9 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use crate::capabilities::{self, Abilities};
+use crate::closed;
 use crate::documents::{Document, path_of};
-use crate::features::{completion, editing, hover, navigation, structure, tokens};
+use crate::features::{completion, editing, hover, navigation, renaming, structure, tokens};
 use crate::outbox::Message;
 use crate::proofs::{annotations, explanation, instance};
 use crate::state::{Shared, refusal};
@@ -24,6 +25,10 @@ pub struct Server {
 }
 
 impl Server {
+    fn abilities(&self) -> Abilities {
+        self.shared.lock().abilities
+    }
+
     async fn at<T: Send + 'static>(
         &self,
         place: TextDocumentPositionParams,
@@ -34,17 +39,21 @@ impl Server {
         self.shared.read(&place.text_document.uri, query).await
     }
 
-    /// From the section `salcheck`, or from an object that holds it. A wrong value changes nothing.
+    /// From the section `salcheck`, or from an object that holds it. A wrong value changes nothing, and nor does an
+    /// object without settings of ours.
     async fn configure(&self, value: &Value) {
         let section = value.get("salcheck").unwrap_or(value);
         let (mut settings, mut faults) = (Settings::default(), Vec::new());
         match section {
             Value::Null => return,
+            Value::Object(entries) if !Place::Editor.rows().any(|row| entries.contains_key(row.name)) => return,
             Value::Object(entries) => {
-                for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+                let mut all = self.shared.lock().initial_options.clone();
+                all.extend(entries.clone());
+                for (name, value) in all.iter().filter(|(_, value)| !value.is_null()) {
                     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                     if let Err(SettingError::Invalid(expected)) = settings.set(Place::Editor, name, text) {
-                        faults.push(format!("`{name}`: {expected}"));
+                        faults.extend(entries.contains_key(name).then(|| format!("`{name}`: {expected}")));
                     }
                 }
             }
@@ -82,6 +91,8 @@ impl LanguageServer for Server {
         {
             let mut state = self.shared.lock();
             state.abilities = Abilities::of(&params);
+            let options = params.initialization_options.as_ref().map(|it| it.get("salcheck").unwrap_or(it));
+            state.initial_options = options.and_then(Value::as_object).cloned().unwrap_or_default();
             state.folders = match &params.workspace_folders {
                 Some(folders) => folders.iter().filter_map(|folder| path_of(&folder.uri)).collect(),
                 None => params.root_uri.iter().filter_map(path_of).collect(),
@@ -95,6 +106,7 @@ impl LanguageServer for Server {
     async fn initialized(&self, _: InitializedParams) {
         let (client, abilities) = (self.client.clone(), self.shared.lock().abilities);
         self.shared.outbox.serve(&client, abilities);
+        tokio::spawn(closed::follow(self.shared.clone()));
         if abilities.watches_files {
             tokio::spawn(async move { client.register_capability(vec![capabilities::file_watchers()]).await });
         }
@@ -104,14 +116,16 @@ impl LanguageServer for Server {
         self.shared.change(|state| {
             state.documents = Default::default();
             state.analyses.clear();
+            state.folders.clear();
         });
         Ok(())
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.shared.change(|state| {
-            // Not every client watches files, and none watches them all.
-            state.db.reload_all();
+        // Not every client watches files, and none watches them all.
+        self.shared.reload(|state| {
+            let path = path_of(&params.text_document.uri);
+            state.errors_of_closed.retain(|uri, _| path_of(uri) != path);
             state.analyses.remove(&params.text_document.uri);
             let folder = state.folders.first().cloned().unwrap_or_default();
             state.documents.open(&mut state.db, params.text_document, &folder);
@@ -124,7 +138,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_save(&self, _: DidSaveTextDocumentParams) {
-        self.shared.change(|state| _ = state.db.reload_all());
+        self.shared.reload(|_| {});
         if self.shared.lock().settings.verify_on.unwrap_or_default() == VerifyOn::Save {
             self.catch_up().await;
         }
@@ -132,7 +146,7 @@ impl LanguageServer for Server {
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         let uri = params.text_document.uri;
-        self.shared.change(|state| {
+        self.shared.reload(|state| {
             state.documents.close(&mut state.db, &uri);
             state.analyses.remove(&uri);
             self.shared.outbox.post(Message::Diagnostics(PublishDiagnosticsParams::new(uri, Vec::new(), None)));
@@ -141,7 +155,7 @@ impl LanguageServer for Server {
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         // An event may name a folder, or reach a file through a link.
-        self.shared.change(|state| _ = state.db.reload_all());
+        self.shared.reload(|_| {});
         if self.shared.lock().settings.verify_on.unwrap_or_default() == VerifyOn::Save {
             self.catch_up().await;
         }
@@ -151,6 +165,7 @@ impl LanguageServer for Server {
         let (folders, event) = (&mut self.shared.lock().folders, params.event);
         folders.retain(|folder| !event.removed.iter().any(|removed| path_of(&removed.uri).as_ref() == Some(folder)));
         folders.extend(event.added.iter().filter_map(|added| path_of(&added.uri)));
+        self.shared.files_changed.notify_one();
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
@@ -179,7 +194,7 @@ impl LanguageServer for Server {
             });
             explained.await?;
         }
-        Ok(Some(hover.into()))
+        Ok(Some(hover.render(self.abilities().plain_hovers)))
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
@@ -189,7 +204,9 @@ impl LanguageServer for Server {
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
-        self.at(params.text_document_position_params, completion::signature_help).await
+        let offsets = self.abilities().label_offsets;
+        let query = move |view: &View, it: &Document, offset| completion::signature_help(view, it, offset, offsets);
+        self.at(params.text_document_position_params, query).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
@@ -207,7 +224,8 @@ impl LanguageServer for Server {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        Ok(Some(self.shared.read(&params.text_document.uri, structure::outline).await?.into()))
+        let is_nested = self.abilities().nested_symbols;
+        self.shared.read(&params.text_document.uri, move |view, it| Some(structure::outline(view, it, is_nested))).await
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -230,23 +248,53 @@ impl LanguageServer for Server {
     }
 
     async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
-        self.at(params, editing::prepare_rename).await?.map(Some).map_err(refusal)
+        self.at(params, renaming::prepare).await?.map(Some).map_err(refusal)
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        let query = move |view: &View, it: &Document, offset| editing::rename(view, it, offset, &params.new_name);
-        self.at(params.text_document_position, query).await?.map(Some).map_err(refusal)
+        // Nothing watches ignored files, or those outside the workspace.
+        self.shared.refresh();
+        let (moves_files, name) = (self.abilities().moves_files, params.new_name);
+        let query = move |view: &View, it: &Document, offset| renaming::rename(view, it, offset, &name, moves_files);
+        let (edit, moved) = self.at(params.text_document_position, query).await?.map_err(refusal)?;
+        let mut state = self.shared.lock();
+        state.planned_move = moved.map(|it| (it, state.revision));
+        Ok(Some(edit))
+    }
+
+    async fn will_rename_files(&self, mut params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
+        {
+            let mut state = self.shared.lock();
+            // If nothing has changed since, the user did not accept those edits.
+            if let Some((planned, _)) = state.planned_move.take().filter(|it| it.1 != state.revision) {
+                let is = |uri: &str, other| Url::parse(uri).is_ok_and(|it| path_of(&it) == path_of(other));
+                params.files.retain(|it| !(is(&it.old_uri, &planned.old_uri) && is(&it.new_uri, &planned.new_uri)));
+            }
+        }
+        self.shared.refresh();
+        let (edit, refusals) =
+            self.shared.read_workspace(move |view| renaming::follow_files(view, &params.files)).await?;
+        for refusal in refusals {
+            self.client.show_message(MessageType::WARNING, refusal).await;
+        }
+        Ok(Some(edit).filter(|it| it.changes.as_ref().is_some_and(|changes| !changes.is_empty())))
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (uri, range) = (params.text_document.uri.clone(), params.range);
-        let query = move |view: &View, it: &Document| editing::quick_fixes(view, it, &params);
+        let (only, moves_files) = (params.context.only.clone(), self.abilities().moves_files);
+        let query = move |view: &View, it: &Document| {
+            let mut fixes = editing::quick_fixes(view, it, &params);
+            fixes.extend(moves_files.then(|| renaming::hybrid_fix(view, it, &params)).flatten());
+            fixes
+        };
         let mut actions = self.shared.read(&uri, query).await?;
         let about_proofs = self.shared.with_analysis(&uri, |analysis| {
             actions.extend(instance::action(analysis, range));
             actions.extend(crate::proofs::lemmas::actions(analysis, range));
         });
         about_proofs.await?;
+        actions.retain(|it| editing::is_wanted(it, only.as_deref()));
         Ok(Some(actions.into_iter().map(CodeActionOrCommand::from).collect()))
     }
 

@@ -10,7 +10,7 @@ use sal_verify::settings::Settings;
 use sal_verify::{Config, Verifier};
 use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp::lsp_types::Url;
+use tower_lsp::lsp_types::{Diagnostic, RenameFile, Url};
 
 use crate::analysis::Analysis;
 use crate::capabilities::Abilities;
@@ -20,17 +20,26 @@ use crate::view::{Interruption, View};
 
 const REQUEST_FAILED: i64 = -32803;
 
+/// A database never forgets a declaration or a file, and each key typed into a name makes a new one.
+const CHANGES_PER_DATABASE: u64 = 2000;
+
 pub struct State {
     pub db: Database,
     pub documents: Documents,
     pub folders: Vec<PathBuf>,
     /// The editor's own.
     pub settings: Settings,
+    /// The `initializationOptions`, which hold where later settings are silent.
+    pub initial_options: serde_json::Map<String, serde_json::Value>,
     pub abilities: Abilities,
     /// Counts the changes to any file. Only an analysis of this revision may be shown.
     pub revision: u64,
     pub changed_at: Instant,
     pub analyses: FxHashMap<Url, Analysis>,
+    /// As the client was last told them.
+    pub errors_of_closed: FxHashMap<Url, Vec<Diagnostic>>,
+    /// The file that the last rename of a context moves, and the revision then. Its edits must not be made twice.
+    pub planned_move: Option<(RenameFile, u64)>,
 }
 
 impl State {
@@ -49,6 +58,8 @@ pub struct Shared {
     pub stirred: Condvar,
     /// Wakes requests that wait for an analysis.
     pub analysed: Notify,
+    /// Wakes the check of the closed files.
+    pub files_changed: Notify,
     pub outbox: Outbox,
     /// For what the user is working on. It never queues behind the rest.
     pub foreground: Verifier,
@@ -74,12 +85,16 @@ impl Shared {
             revision: 0,
             changed_at: Instant::now(),
             analyses: FxHashMap::default(),
+            initial_options: Default::default(),
+            errors_of_closed: FxHashMap::default(),
+            planned_move: None,
         };
         let background = Verifier::new(Config::default());
         Arc::new(Shared {
             state: Mutex::new(state),
             stirred: Condvar::new(),
             analysed: Notify::new(),
+            files_changed: Notify::new(),
             outbox,
             foreground: background.urgent(),
             background,
@@ -98,10 +113,34 @@ impl Shared {
     pub fn change(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.lock();
         change(&mut state);
+        if state.revision % CHANGES_PER_DATABASE == CHANGES_PER_DATABASE - 1 {
+            let old = std::mem::take(&mut state.db);
+            let State { db, documents, .. } = &mut *state;
+            documents.move_to(&old, db);
+        }
         state.revision += 1;
         state.changed_at = Instant::now();
         self.stirred.notify_all();
         self.analysed.notify_waiters();
+    }
+
+    /// Likewise after reading the files on disk again.
+    pub fn reload(&self, change: impl FnOnce(&mut State)) {
+        self.change(|state| {
+            state.db.reload_all();
+            change(state);
+        });
+        self.files_changed.notify_one();
+    }
+
+    /// Reads the files on disk again, and disturbs nothing if they are the same.
+    pub fn refresh(&self) {
+        let mut state = self.lock();
+        if state.db.reload_all() {
+            state.revision += 1;
+            self.stirred.notify_all();
+            self.files_changed.notify_one();
+        }
     }
 
     /// Answers from a snapshot, on another thread. It starts over if a file changes meanwhile.

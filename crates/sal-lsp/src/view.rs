@@ -1,8 +1,9 @@
 //! A snapshot of the workspace, read for the sake of one document.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -61,18 +62,34 @@ impl View {
         Some(Location::new(self.uri(file)?, self.lines(file).range(range)))
     }
 
-    /// The open documents, and the models in the workspace's folders that no ignore file lists.
+    /// The open documents, and the models in the workspace's folders that are neither hidden nor ignored.
     pub fn workspace(&self) -> Vec<File> {
-        let entries =
-            self.folders.iter().flat_map(ignore::Walk::new).flatten().inspect(|_| self.db.stop_if_cancelled());
-        let models = entries.map(ignore::DirEntry::into_path).filter(|path| {
-            let extension = path.extension().unwrap_or_default();
-            (extension.eq_ignore_ascii_case("sal") || extension.eq_ignore_ascii_case("hsal")) && path.is_file()
-        });
+        self.models(self.folders.iter().map(ignore::Walk::new))
+    }
+
+    /// Every model in the workspace's folders, and wherever `file` and the contexts that it uses look for contexts.
+    pub fn possible_users(&self, file: File) -> Vec<File> {
+        let walk = |folder: &Path, depth| {
+            let mut walk = ignore::WalkBuilder::new(folder);
+            walk.standard_filters(false).max_depth(depth).filter_entry(|it| it.file_name() != ".git").build()
+        };
+        let used = self.db.files_used_by(file).into_iter().filter(|it| !self.db.is_library(*it));
+        let nearby: BTreeSet<&Path> = used.flat_map(|it| self.db.context_folders(it)).collect();
+        let nearby = nearby.into_iter().map(|it| walk(it, Some(1)));
+        self.models(self.folders.iter().map(|it| walk(it, None)).chain(nearby))
+    }
+
+    fn models(&self, walks: impl Iterator<Item = ignore::Walk>) -> Vec<File> {
+        let entries = walks.flatten().flatten().inspect(|_| self.db.stop_if_cancelled());
+        let models = entries.map(ignore::DirEntry::into_path).filter(|path| is_model(path) && path.is_file());
         let mut files: Vec<File> = models.map(|path| self.db.file(&path)).collect();
         files.extend(self.documents.iter().map(|document| document.file));
         files.sort_by_key(|&file| self.db.path(file));
         files.dedup();
         files
     }
+}
+
+pub fn is_model(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sal") || it.eq_ignore_ascii_case("hsal"))
 }

@@ -73,7 +73,10 @@ impl Editor {
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
         message.as_object_mut().unwrap().retain(|key, value| key != "params" || !value.is_null());
-        let body = message.to_string();
+        self.send_text(&message.to_string());
+    }
+
+    pub fn send_text(&mut self, body: &str) {
         let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
         self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
     }
@@ -164,6 +167,14 @@ impl Editor {
     /// The last such notification, if it is about the document's current version.
     pub fn current(&self, method: &str, uri: &str) -> Option<&Value> {
         self.latest.get(&(method.to_owned(), uri.to_owned())).filter(|it| it["version"] == self.version(uri))
+    }
+
+    /// Waits until the codes last published for a closed file are these.
+    pub fn expect_closed(&mut self, uri: &str, codes: &[&str]) {
+        self.wait("the errors of a closed file", |editor| {
+            let last = editor.latest.get(&(DIAGNOSTICS.to_owned(), uri.to_owned()));
+            last.is_some_and(|it| it["diagnostics"].as_array().unwrap().iter().map(|it| &it["code"]).eq(codes))
+        });
     }
 
     pub fn diagnostics(&mut self, uri: &str) -> Vec<Value> {

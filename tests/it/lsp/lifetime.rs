@@ -47,32 +47,10 @@ fn closing_a_document_clears_its_diagnostics() {
 
 #[cfg(target_os = "linux")]
 mod workers {
-    use std::time::{Duration, Instant};
-
     use super::*;
     use crate::lsp::Editor;
+    use crate::lsp::processes::{await_end, workers};
     use crate::support::ENDLESS;
-
-    /// The state and the parent of a process.
-    fn stat(id: u32) -> Option<(String, u32)> {
-        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
-        let mut fields = stat.rsplit(") ").next()?.split(' ');
-        Some((fields.next()?.to_owned(), fields.next()?.parse().ok()?))
-    }
-
-    fn workers(editor: &Editor) -> Vec<u32> {
-        let ids =
-            std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        ids.filter(|&id| stat(id).is_some_and(|(_, parent)| parent == editor.server.id())).collect()
-    }
-
-    fn await_end(ids: &[u32]) {
-        let deadline = Instant::now() + Duration::from_secs(60);
-        while ids.iter().any(|&id| stat(id).is_some_and(|(state, _)| state != "Z")) {
-            assert!(Instant::now() < deadline, "one of {ids:?} lives on");
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
 
     /// An editor with one worker, which is busy.
     fn busy(sandbox: &Sandbox) -> (Editor, String, Vec<u32>) {

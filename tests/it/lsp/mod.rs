@@ -5,7 +5,11 @@ mod findings;
 mod language;
 mod lemmas;
 mod lifetime;
+#[cfg(target_os = "linux")]
+mod processes;
 mod proofs;
+mod protocol;
+mod renaming;
 mod storm;
 mod workspace;
 
@@ -20,7 +24,11 @@ impl Sandbox {
     }
 
     fn editor_with(&self, options: Value) -> Editor {
-        let capabilities = json!({"window": {"workDoneProgress": true}});
+        let capabilities = json!({
+            "window": {"workDoneProgress": true},
+            "workspace": {"workspaceEdit": {"documentChanges": true, "resourceOperations": ["rename"]}},
+            "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}},
+        });
         let params = json!({"rootUri": self.uri(""), "initializationOptions": options, "capabilities": capabilities});
         self.editor_from(params)
     }

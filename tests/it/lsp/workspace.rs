@@ -81,3 +81,44 @@ fn searches_cover_closed_files_in_every_folder() {
     editor.notify("workspace/didChangeWorkspaceFolders", event);
     assert_eq!(editor.request("workspace/symbol", json!({"query": "topmost"})), json!([]));
 }
+
+#[test]
+fn closed_files_show_their_errors_until_they_are_mended() {
+    let sandbox = with_limits();
+    sandbox.write("broken.sal", "broken: CONTEXT = BEGIN k: INTEGER = ; END");
+    let (mut editor, limits) = sandbox.editing("limits.sal", on_demand());
+    let (counter, broken) = (sandbox.uri("counter.sal"), sandbox.uri("broken.sal"));
+    editor.expect_closed(&broken, &["syntax"]);
+    let save = |editor: &mut Editor, old, new| {
+        editor.replace(&limits, old, new);
+        sandbox.write("limits.sal", editor.text(&limits));
+        editor.notify("textDocument/didSave", whole(&limits));
+    };
+    save(&mut editor, "top", "most");
+    editor.expect_closed(&counter, &["unknown-name"]);
+
+    editor.open(&counter, &sandbox.read("counter.sal"));
+    editor.diagnostic(&counter, "unknown-name");
+    editor.notify("textDocument/didClose", whole(&counter));
+    editor.expect_closed(&counter, &[]);
+    editor.expect_closed(&counter, &["unknown-name"]);
+
+    save(&mut editor, "most", "top");
+    editor.expect_closed(&counter, &[]);
+    std::fs::remove_file(sandbox.path("broken.sal")).unwrap();
+    changed_on_disk(&mut editor, &broken);
+    editor.expect_closed(&broken, &[]);
+}
+
+#[test]
+fn completion_lists_the_neighbours_and_puts_a_whole_word_first() {
+    let text = "main: CONTEXT = BEGIN\nIMPORTING ;\nState: TYPE; St: TYPE; Step: TYPE;\nk: St;\nEND";
+    let sandbox = Sandbox::with(&[(".far/main.sal", text), (".far/lib.sal", LIMITS), (".far/flow.hsal", LIMITS)]);
+    let (mut editor, uri) = sandbox.editing(".far/main.sal", on_demand());
+    let mut labels = |needle| {
+        let items = editor.ask_at("completion", &uri, needle, json!({}));
+        items.as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(labels(";\nState"), ["lib", "ltllib"]);
+    assert_eq!(labels(";\nEND")[0], "St");
+}

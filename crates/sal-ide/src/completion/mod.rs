@@ -30,6 +30,8 @@ pub fn completions(db: &Database, file: File, offset: TextSize, engines: &[&str]
     site.propose();
     let mut seen = FxHashSet::default();
     site.found.retain(|it| seen.insert((it.label.clone(), it.kind == CompletionKind::Snippet)));
+    // Whoever has typed a whole name most likely means that one.
+    site.found.sort_by_key(|it| it.insert != text[it.replace]);
     site.found
 }
 
@@ -59,7 +61,7 @@ impl<'db> Site<'db> {
         let next = db.decls(file).iter().skip_while(|it| !prefix.is_empty() && **it != decl).find(|it| **it != decl);
         let end = next.map_or(TextSize::of(text), |&it| db.range(it, Node::Decl).start());
         let (head, tail) = (&text[TextRange::new(start, offset)], &text[TextRange::new(offset, end)]);
-        let parse = sal_syntax::parse(&format!("{prefix}{head}z{tail}"));
+        let parse = sal_syntax::parse_literally(&format!("{prefix}{head}z{tail}"));
 
         let cursor = TextSize::of(prefix) + TextSize::of(head);
         let word = parse.syntax().token_at_offset(cursor).right_biased().filter(|it| it.kind() == K::Ident)?;

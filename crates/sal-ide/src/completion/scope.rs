@@ -61,13 +61,18 @@ impl Site<'_> {
         }
     }
 
-    /// The contexts of the known files beside this one, and those that it uses already.
+    /// The contexts that this file can find, on disk or in an editor.
     pub(super) fn context_files(&mut self) {
         let Self { db, file, .. } = *self;
-        let mut files = db.known_files();
-        files.retain(|it| db.path(*it).parent() == db.path(file).parent());
-        files.extend(db.files_used_by(file));
-        let names = files.iter().filter(|it| **it != file).filter_map(|&it| db.path(it).file_stem()?.to_str());
+        let folders = db.context_folders(file);
+        let on_disk = folders.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path());
+        let mut paths: Vec<_> = on_disk.chain(db.known_files().into_iter().map(|it| db.path(it).to_owned())).collect();
+        paths.retain(|path| {
+            let is_model = path.extension().is_some_and(|it| it == "sal" || it == "hsal" && db.is_hybrid(file));
+            is_model && path != db.path(file) && path.parent().is_some_and(|it| folders.contains(&it))
+        });
+        paths.sort_by_cached_key(|path| (path.parent() != db.path(file).parent(), path.clone()));
+        let names = paths.iter().filter_map(|it| it.file_stem()?.to_str());
         for name in names.filter(|it| sal_syntax::is_identifier(it)).chain(["ltllib"]) {
             self.add_name(name, SymbolKind::Context, None);
         }

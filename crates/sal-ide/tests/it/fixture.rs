@@ -21,7 +21,10 @@ impl Fixture {
         let (mut files, mut cursor) = (Vec::new(), None);
         for (name, body) in text.split("%- ").filter_map(|it| it.split_once('\n')).filter(|it| !it.0.is_empty()) {
             let context = name.split('.').next().unwrap();
-            let has_header = body.trim_start().starts_with(context) && body.contains("CONTEXT =");
+            let has_header = name.ends_with(".toml")
+                || body.lines().any(|it| {
+                    it.trim_start().trim_start_matches("$0").starts_with(context) && it.contains("CONTEXT =")
+                });
             let body = if has_header { body.to_owned() } else { format!("{context}: CONTEXT = BEGIN\n{body}\nEND") };
             let file = db.set_text(&Path::new("no such folder").join(name), body.replace("$0", ""));
             cursor = body.find("$0").map(|at| (file, TextSize::new(at as u32))).or(cursor);

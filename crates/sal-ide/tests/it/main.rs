@@ -1,6 +1,7 @@
 mod completion;
 mod fixture;
 mod information;
+mod mistakes;
 mod navigation;
 mod rename;
 mod robustness;

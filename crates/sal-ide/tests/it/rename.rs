@@ -3,7 +3,11 @@ use sal_ide::RenameError;
 
 fn rename(text: &str, new_name: &str) -> Result<Vec<String>, RenameError> {
     let it = Fixture::new(text);
-    let edits = sal_ide::rename(&it.db, &it.files, it.file, it.offset, new_name)?;
+    let (settings, models): (Vec<_>, Vec<_>) =
+        it.files.iter().partition(|&&file| it.db.path(file).ends_with("salcheck.toml"));
+    let settings_of = |_: &_| settings.first().map(|&file| it.db.path(file).to_owned());
+    let workspace = sal_ide::Workspace { models: &models, settings_of: &settings_of };
+    let edits = sal_ide::rename(&it.db, &workspace, it.file, it.offset, new_name)?.edits;
     let edits_of = |file| edits.iter().find(|it| it.0 == file).map_or(&[][..], |it| &it.1);
     Ok(it.files.iter().map(|&file| it.edited(file, edits_of(file))).collect())
 }
@@ -13,7 +17,8 @@ fn rename(text: &str, new_name: &str) -> Result<Vec<String>, RenameError> {
 fn check(text: &str) {
     let expected = Fixture::new(&text.replace('@', "fresh"));
     let expected: Vec<_> = expected.files.iter().map(|&it| expected.db.text(it).to_owned()).collect();
-    for (at, _) in text.match_indices('@') {
+    let models = text.split("%- salcheck.toml").next().unwrap();
+    for (at, _) in models.match_indices('@') {
         let text = format!("{}$0{}", &text[..at], &text[at..]).replace('@', "x");
         assert_eq!(rename(&text, "fresh").as_ref(), Ok(&expected), "{text}");
     }
@@ -61,8 +66,87 @@ fn takes_derived_names_along() {
 fn keeps_equal_record_types_equal() {
     check("A: TYPE = [# @: nat #]; a: A = IF TRUE THEN (# @ := 0 #) ELSE LET k: nat = 1 IN (# @ := k #) ENDIF;");
     check(
-        "A: TYPE = [# @: nat, y: nat #]; B: TYPE = [# x: nat #]; f(r: [# y: nat, @: nat #]): A = (# @ := r.@, y := 0 #);",
+        "A: TYPE = [# @: nat, y: nat #]; B: TYPE = [# x: nat #]; f(r: [# y: nat, @: nat #]): A = r; k: A; j: nat = k.@;",
     );
+    check("a: ARRAY bool OF [nat, [# @: nat #]]; b: ARRAY bool OF [nat, [# @: nat #]]; same: bool = a = b;");
+    check("a: MODULE = BEGIN OUTPUT r: [# @: nat #] END || BEGIN INPUT r: [# @: nat #] END;");
+    check("a: MODULE = BEGIN OUTPUT @: nat END; p: bool = INIT_PRED(a)((# @ := 1 #));");
+}
+
+#[test]
+fn leaves_a_record_that_only_has_the_same_fields() {
+    check("A: TYPE = [# @: nat, y: nat #]; B: TYPE = [# x: nat, y: nat #]; f(b: B): A = (# @ := b.x, y := 0 #);");
+}
+
+#[test]
+fn renames_a_context_wherever_it_is_named() {
+    let text = "%- x.sal
+@{n: nat}: CONTEXT = BEGIN k: nat; m: MODULE = BEGIN END;
+  % sal-smc models/@.sal t
+  % sal-bmc --assertion='@{2}!t'
+  t: THEOREM m |- TRUE; END
+%- main.sal
+% salcheck: instance @{1}!k
+main{n: nat}: CONTEXT = BEGIN IMPORTING @{1}; x: nat = @{2}!k; END
+%- salcheck.toml
+[files.'@.sal']
+[files.'./@.sal'.assertions.t]
+[files.'other/x.sal']
+";
+    let expected: Vec<_> =
+        text.split("%- ").skip(1).map(|it| it.split_once('\n').unwrap().1.replace('@', "y")).collect();
+    for (at, _) in text.match_indices('@').take(6) {
+        let text = format!("{}$0{}", &text[..at], &text[at..]).replace('@', "x");
+        assert_eq!(rename(&text, "y").as_ref(), Ok(&expected), "{text}");
+    }
+}
+
+#[test]
+fn updates_the_settings() {
+    check(
+        "%- main.sal\nm: MODULE = BEGIN END; @: LEMMA m |- TRUE; goal: THEOREM m |- TRUE;
+         %- other.sal\nm: MODULE = BEGIN END; x: LEMMA m |- TRUE;
+         %- salcheck.toml\n# x stays
+         [files.'main.sal'.assertions.@]
+         timeout = 3
+         [files.'main.sal'.assertions.goal]
+         lemma = ['goal, @', \"@\"]
+         [files.'other.sal']
+         assertions.x.depth = 2\n",
+    );
+    check(
+        "%- lib.sal\n@: nat = 1;
+         %- main.sal\n% salcheck: instance lib!@ + 1, 2..3\nmain{a, b: nat}: CONTEXT = BEGIN x: nat; END
+         %- salcheck.toml\ninstance = ['1, lib!@']\n",
+    );
+    check(
+        "%- main.sal\n% salcheck: deadlock m[1], @ || m[2]\n% salcheck: waive dead-command: x is spare
+         main: CONTEXT = BEGIN @: MODULE = BEGIN END; m[i: nat]: MODULE = @; END
+         %- salcheck.toml\n[files.'main.sal']\ndeadlock = ['m[1]', '@']\n",
+    );
+    let shared = "%- a.sal\n$0x: LEMMA BEGIN END |- TRUE;\n%- b.sal\nx: LEMMA BEGIN END |- TRUE;\n%- salcheck.toml\n";
+    let refusal = RenameError::SharedSetting("salcheck.toml:1".into(), "b.sal".into());
+    assert_eq!(rename(&format!("{shared}lemma = 'x'"), "y"), Err(refusal));
+    assert_eq!(rename(&format!("{shared}lemma = ['x'"), "y"), Err(RenameError::Unparsed("salcheck.toml:1".into())));
+    let quoted = rename(&format!("{shared}[files.'a.sal'.assertions.x]"), "ok?").unwrap();
+    assert_eq!(quoted[2], "[files.'a.sal'.assertions.\"ok?\"]");
+}
+
+#[test]
+fn refuses_where_an_error_may_hide_a_use() {
+    let (unparsed, unresolved) =
+        (|it: &str| RenameError::Unparsed(it.into()), |it: &str| RenameError::Unresolved(it.into()));
+    let modules = "a: MODULE = BEGIN OUTPUT $0x: nat END; b: MODULE = BEGIN INPUT x: nat END;\n";
+    for (text, error) in [
+        ("%- lib.sal\n$0x: nat;\n%- main.sal\nj: nat = 1 2 lib!x;".to_owned(), unparsed("main.sal:2")),
+        ("%- lib.sal\n$0x: nat;\n%- main.sal\nk: nat = lib!x;\nj: nat = lbi!x;".to_owned(), unresolved("main.sal:3")),
+        (format!("{modules}t: THEOREM aa |- G(x = 0);"), unresolved("main.sal:3")),
+        (format!("{modules}c: MODULE = a || bb;"), unresolved("main.sal:3")),
+    ] {
+        assert_eq!(rename(&text, "y"), Err(error), "{text}");
+    }
+    check("f(@: nat): nat = @; g: nat = x +;");
+    check("@: nat; g: nat = @ + unknown;");
 }
 
 #[test]
@@ -96,7 +180,7 @@ fn refuses_what_it_cannot_do() {
     assert_eq!(rename("$0x: nat;", "input"), Err(RenameError::InvalidName("input".to_owned())));
     assert_eq!(rename("x: $0nat;", "y"), Err(RenameError::BuiltIn));
     assert_eq!(rename("x: bool = ltllib!$0always(TRUE);", "y"), Err(RenameError::BuiltIn));
-    assert_eq!(rename("main$0: CONTEXT = BEGIN x: nat; END", "y"), Err(RenameError::Context));
+    assert!(matches!(rename("%- a.sal\nk: nat = $0b!k;\n%- b.sal\nk: nat;", "a"), Err(RenameError::FileExists(_))));
     assert_eq!(rename("x: nat = $0unknown;", "y"), Err(RenameError::NoName));
     assert_eq!(rename("$0x: nat;\ny: nat = 1 2 x;", "z"), Err(RenameError::Unparsed("main.sal:3".to_owned())));
 }

@@ -46,11 +46,14 @@ pub fn completions(view: &View, document: &Document, offset: TextSize, snippets:
     items.collect()
 }
 
-pub fn signature_help(view: &View, document: &Document, offset: TextSize) -> Option<SignatureHelp> {
+pub fn signature_help(view: &View, document: &Document, offset: TextSize, offsets: bool) -> Option<SignatureHelp> {
     let help = sal_ide::signature_help(&view.db, document.file, offset)?;
     let units = |offset: TextSize| help.label[TextRange::up_to(offset)].encode_utf16().count() as u32;
     let parameters = help.parameters.iter().map(|range| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([units(range.start()), units(range.end())]),
+        label: match offsets {
+            true => ParameterLabel::LabelOffsets([units(range.start()), units(range.end())]),
+            false => ParameterLabel::Simple(help.label[*range].to_owned()),
+        },
         documentation: None,
     });
     let signature = SignatureInformation {

@@ -1,10 +1,7 @@
-//! What changes text: rename, quick fixes and formatting.
+//! What changes text: quick fixes and formatting.
 
 use sal_sema::{Edit, File};
-use sal_syntax::TextSize;
-use tower_lsp::lsp_types::{
-    CodeAction, CodeActionKind, CodeActionParams, PrepareRenameResponse, TextEdit, WorkspaceEdit,
-};
+use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionParams, TextEdit, WorkspaceEdit};
 
 use crate::documents::{Document, difference};
 use crate::view::View;
@@ -15,16 +12,6 @@ pub fn workspace_edit(view: &View, files: Vec<(File, Vec<Edit>)>) -> WorkspaceEd
         Some((view.uri(file)?, edits.into_iter().map(|it| TextEdit::new(lines.range(it.range), it.text)).collect()))
     });
     WorkspaceEdit::new(changes.collect())
-}
-
-pub fn prepare_rename(view: &View, document: &Document, offset: TextSize) -> Result<PrepareRenameResponse, String> {
-    let range = sal_ide::prepare_rename(&view.db, document.file, offset).map_err(|error| error.to_string())?;
-    Ok(PrepareRenameResponse::Range(document.lines.range(range)))
-}
-
-pub fn rename(view: &View, document: &Document, offset: TextSize, name: &str) -> Result<WorkspaceEdit, String> {
-    let edits = sal_ide::rename(&view.db, &view.workspace(), document.file, offset, name);
-    Ok(workspace_edit(view, edits.map_err(|error| error.to_string())?))
 }
 
 pub fn quick_fixes(view: &View, document: &Document, params: &CodeActionParams) -> Vec<CodeAction> {
@@ -42,6 +29,15 @@ pub fn quick_fixes(view: &View, document: &Document, params: &CodeActionParams) 
         }
     });
     actions.collect()
+}
+
+/// Whether the client asked for this kind of action, or for one that it is a part of.
+pub fn is_wanted(action: &CodeAction, only: Option<&[CodeActionKind]>) -> bool {
+    let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+    let covers = |it: &CodeActionKind| {
+        kind.strip_prefix(it.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    only.is_none_or(|kinds| kinds.iter().any(covers))
 }
 
 /// A document with a syntax error is left alone: its diagnostic says why, and saving must not raise an alert.

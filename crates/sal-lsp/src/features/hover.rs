@@ -11,6 +11,8 @@ use crate::view::View;
 #[derive(Default)]
 pub struct Markdown {
     blocks: Vec<String>,
+    /// The same for a client that shows no Markdown.
+    plain: Vec<String>,
 }
 
 fn escape(text: &str) -> String {
@@ -28,14 +30,17 @@ impl Markdown {
         let longest = source.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat((longest + 1).max(3));
         self.blocks.push(format!("{fence}sal\n{source}\n{fence}"));
+        self.plain.push(source.to_owned());
     }
 
     pub fn text(&mut self, text: &str) {
         self.blocks.push(escape(text));
+        self.plain.push(text.to_owned());
     }
 
     pub fn list(&mut self, items: &[String]) {
         self.blocks.push(items.iter().map(|item| format!("- {}", escape(item))).collect::<Vec<_>>().join("\n"));
+        self.plain.push(items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
     }
 
     pub fn rule(&mut self) {
@@ -50,10 +55,14 @@ pub struct Hover {
     pub assertion: Option<TextRange>,
 }
 
-impl From<Hover> for lsp::Hover {
-    fn from(hover: Hover) -> lsp::Hover {
-        let content = MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown.blocks.join("\n\n") };
-        lsp::Hover { contents: HoverContents::Markup(content), range: Some(hover.range) }
+impl Hover {
+    pub fn render(self, is_plain: bool) -> lsp::Hover {
+        let (kind, blocks) = match is_plain {
+            true => (MarkupKind::PlainText, self.markdown.plain),
+            false => (MarkupKind::Markdown, self.markdown.blocks),
+        };
+        let content = MarkupContent { kind, value: blocks.join("\n\n") };
+        lsp::Hover { contents: HoverContents::Markup(content), range: Some(self.range) }
     }
 }
 
@@ -83,6 +92,9 @@ fn flow(view: &View, document: &Document, offset: TextSize) -> Option<Hover> {
     let token = root.token_at_offset(offset.min(root.text_range().end())).right_biased();
     let token = token.filter(|token| db.is_hybrid(file) && !token.kind().is_trivia())?;
     let flow = sal_verify::flow_at(db, file, offset, &Request::default())?;
-    let markdown = Markdown { blocks: vec![flow.markdown] };
+    // It has no markup but fences, code spans and bold headings.
+    let lines = flow.markdown.lines().filter(|line| !line.starts_with("```"));
+    let plain = lines.map(|line| line.replace("**", "").replace('`', "")).collect::<Vec<_>>().join("\n");
+    let markdown = Markdown { blocks: vec![flow.markdown], plain: vec![plain] };
     Some(Hover { markdown, range: document.lines.range(token.text_range()), assertion: None })
 }

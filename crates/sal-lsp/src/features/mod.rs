@@ -4,5 +4,6 @@ pub mod completion;
 pub mod editing;
 pub mod hover;
 pub mod navigation;
+pub mod renaming;
 pub mod structure;
 pub mod tokens;

@@ -13,7 +13,7 @@ pub fn definition(view: &View, document: &Document, offset: TextSize) -> Option<
 }
 
 pub fn references(view: &View, document: &Document, offset: TextSize, with_declarations: bool) -> Vec<Location> {
-    let references = sal_ide::references(&view.db, &view.workspace(), document.file, offset);
+    let references = sal_ide::references(&view.db, &view.possible_users(document.file), document.file, offset);
     let wanted = references.iter().filter(|it| with_declarations || it.access != Access::Declaration);
     wanted.filter_map(|it| view.location(it.location.file, it.location.range)).collect()
 }

@@ -2,7 +2,8 @@
 
 use sal_ide::{OutlineItem, SymbolKind as Kind};
 use tower_lsp::lsp_types::{
-    DocumentSymbol, FoldingRange, FoldingRangeKind, Position, Range, SelectionRange, SymbolInformation, SymbolKind,
+    DocumentSymbol, DocumentSymbolResponse, FoldingRange, FoldingRangeKind, Location, Position, Range, SelectionRange,
+    SymbolInformation, SymbolKind,
 };
 
 use crate::documents::Document;
@@ -30,8 +31,21 @@ fn symbol_kind(kind: Kind) -> SymbolKind {
     }
 }
 
-pub fn outline(view: &View, document: &Document) -> Vec<DocumentSymbol> {
-    symbols(&document.lines, sal_ide::outline(&view.db, document.file))
+pub fn outline(view: &View, document: &Document, is_nested: bool) -> DocumentSymbolResponse {
+    let symbols = symbols(&document.lines, sal_ide::outline(&view.db, document.file));
+    if is_nested { symbols.into() } else { flattened(document, symbols, None).into() }
+}
+
+#[expect(deprecated, reason = "the field `deprecated` has to be given")]
+fn flattened(document: &Document, symbols: Vec<DocumentSymbol>, container: Option<&str>) -> Vec<SymbolInformation> {
+    let mut flat = Vec::new();
+    for DocumentSymbol { name, kind, range, children, .. } in symbols {
+        let inner = flattened(document, children.unwrap_or_default(), Some(&name));
+        let (location, container_name) = (Location::new(document.uri.clone(), range), container.map(str::to_owned));
+        flat.push(SymbolInformation { name, kind, location, container_name, tags: None, deprecated: None });
+        flat.extend(inner);
+    }
+    flat
 }
 
 #[expect(deprecated, reason = "the field `deprecated` has to be given")]

@@ -17,7 +17,7 @@ use crate::state::{Shared, State};
 use crate::view::Interruption;
 
 /// Keystrokes that follow each other faster than this start no work.
-const QUIET: Duration = Duration::from_millis(100);
+const QUIET: Duration = Duration::from_millis(25);
 
 /// Bounds the memory that plans take while they wait for a worker.
 const MAX_ATTEMPTS: usize = 32;
