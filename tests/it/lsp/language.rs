@@ -92,3 +92,18 @@ END";
         (&json!(2), "positive proved".into())
     );
 }
+
+#[test]
+fn a_large_file_gets_its_errors_and_then_the_faults_of_its_settings() {
+    let text =
+        COUNTER.replace("  bounded", &format!("{}  bounded", "  % A line that only adds to the size.\n".repeat(2000)));
+    let sandbox = Sandbox::with(&[("counter.sal", &text)]);
+    let (mut editor, uri) = sandbox.editing("counter.sal", on_demand());
+    assert!(editor.diagnostics(&uri).is_empty());
+    editor.replace(&uri, "INTEGER", "INTEGRE");
+    assert_eq!(editor.codes(&uri), ["unknown-name"]);
+    editor.replace(&uri, "INTEGRE", "INTEGER");
+    assert!(editor.diagnostics(&uri).is_empty());
+    editor.replace(&uri, "  bounded", "  % salcheck: depth deep\n  bounded");
+    editor.diagnostic(&uri, "invalid-directive");
+}
