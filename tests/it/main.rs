@@ -15,6 +15,8 @@ mod finite_runs;
 mod flows;
 mod formats;
 mod gate;
+mod generation;
+mod generation_random;
 mod hollow;
 mod hybrid;
 #[cfg(target_os = "linux")]

@@ -1,11 +1,13 @@
 //! Questions about a model that are answered by posing goals to the scheduler. Nothing here knows an engine.
 
+mod cover;
 mod desk;
 mod hollow;
 mod stuck;
 mod undefined;
 mod vetting;
 
+pub use cover::{Fate, Strategy, Suite, cover};
 pub use desk::Desk;
 pub use hollow::inspect;
 pub use stuck::{Advice, Candidate, Reach, advise};

@@ -1,7 +1,7 @@
 //! Lowers one instance of a base module.
 
 use rustc_hash::FxHashSet;
-use sal_ir::{Base, Command, Constraint, ConstraintKind, Fired, Term, Var, VarId, VarKind};
+use sal_ir::{Base, Command, Constraint, ConstraintKind, Fired, Occasion, Term, Var, VarId, VarKind};
 use sal_sema::hir::{self, BaseModule, CommandId, DefId, Section, VarClass};
 
 use crate::assign::Assignments;
@@ -198,6 +198,7 @@ impl<'db> Lowerer<'db> {
     fn transition(&mut self, env: &Env<'db>, section: &'db Section, draft: &mut Draft) -> Result<Vec<Command>> {
         let mut plain = Assignments::default();
         self.assign_all(env, &section.defs, &mut plain)?;
+        self.collect_branches(Occasion::Move(draft.bases), draft.main_base());
         if section.commands.is_empty() {
             let origin =
                 section.defs.first().map(|&first| self.origin(env, first)).filter(|_| plain.command.flow.is_some());
@@ -217,11 +218,12 @@ impl<'db> Lowerer<'db> {
                 simple.iter().for_each(|simple| _ = self.place(simple));
             }
             self.spend(all.command.updates.len())?;
+            let fired = Fired { base: draft.bases, command: commands.len() };
+            self.collect_branches(Occasion::Firing(fired), draft.main_base());
             self.collect_hazards(command.guard, false, draft)?;
             self.note_command(draft.bases, commands.len(), all.equations);
             let Command { choices, updates, havoc, constraint, flow, .. } = all.command;
             if flow.is_some() && draft.is_main {
-                let fired = Fired { base: draft.bases, command: commands.len() };
                 self.source_map.set_arguments(fired, self.arguments(&env));
             }
             commands.push(Command {
@@ -266,6 +268,7 @@ impl<'db> Lowerer<'db> {
             hir::Command::Guarded { label, guard, defs } => {
                 let own =
                     this.guarded(outer.guard, |this| guard.map_or(Ok(Term::TRUE), |guard| this.scalar(env, guard)))?;
+                this.guarded(outer.guard, |this| guard.map_or(Ok(()), |guard| this.note_conditions(env, guard)))?;
                 let (label, origin) = (label.map(|label| env.body[label].to_string()), Some(this.origin(env, id)));
                 let command = Command {
                     label,

@@ -6,6 +6,7 @@ use sal_sema::hir::{BinaryOp, BinderId, Expr, ExprId, Step, UnaryOp};
 use sal_sema::{Builtin, Res};
 use smol_str::SmolStr;
 
+use crate::Way;
 use crate::function::Selector;
 use crate::lowerer::{Lowerer, MAX_NUMBER_BITS, Result};
 use crate::value::{Actual, Env, Fun, TyKind, Val};
@@ -163,6 +164,9 @@ impl<'db> Lowerer<'db> {
     fn conditional(&mut self, env: &Env<'db>, branches: &[(ExprId, ExprId)], mut last: ExprId) -> Result<Val<'db>> {
         let mut cases = Vec::new();
         let mut reached = Term::TRUE;
+        for value in branches.iter().map(|branch| branch.1).chain([last]) {
+            self.note_branch(env, value, Way::Taken, Term::FALSE);
+        }
         for &(condition, value) in branches {
             match self.guarded(reached, |this| this.scalar(env, condition))? {
                 Term::FALSE => {}
@@ -172,11 +176,13 @@ impl<'db> Lowerer<'db> {
                 }
                 condition => {
                     let taken = self.terms.and([reached, condition]);
+                    self.note_branch(env, value, Way::Taken, taken);
                     cases.push((condition, self.guarded(taken, |this| this.eval(env, value))?));
                     reached = self.terms.and([reached, self.terms.not(condition)]);
                 }
             }
         }
+        self.note_branch(env, last, Way::Taken, reached);
         let last = self.guarded(reached, |this| this.eval(env, last))?;
         cases.iter().rev().try_fold(last, |rest, (condition, value)| self.choose(*condition, value, &rest))
     }
@@ -202,7 +208,7 @@ impl<'db> Lowerer<'db> {
         if relevant == Term::FALSE {
             return Ok(terms.bool(op != BinaryOp::And));
         }
-        let of_left = self.hazards.split_off(first_hazard);
+        let of_left: Vec<_> = self.hazards.extract_if(first_hazard.., |it| !it.is_branch()).collect();
         let right = self.guarded(relevant, |this| this.scalar(env, rhs))?;
         let first_of_left = self.hazards.len();
         self.hazards.extend(of_left);

@@ -4,7 +4,7 @@ use sal_ir::{HazardKind, Term, VarId};
 use sal_sema::Res;
 use sal_sema::hir::{Def, Expr, ExprId, Module, Node, Step};
 
-use crate::lowerer::{Hazard, Lowerer, Result};
+use crate::lowerer::{Concern, Hazard, Lowerer, Result};
 use crate::value::Val;
 use crate::{Refusal, RefusalKind};
 
@@ -13,7 +13,12 @@ impl<'db> Lowerer<'db> {
     pub fn hazard(&mut self, kind: HazardKind, is_inside: Term, operand: &Val<'db>) {
         if is_inside != Term::TRUE {
             let is_fault = is_inside == Term::FALSE && kind != HazardKind::WrongConstructor && self.is_written(operand);
-            self.hazards.push(Hazard { kind, place: self.place, condition: self.terms.not(is_inside), is_fault });
+            self.hazards.push(Hazard {
+                kind: Concern::Partial(kind),
+                place: self.place,
+                condition: self.terms.not(is_inside),
+                is_fault,
+            });
         }
     }
 
@@ -88,7 +93,7 @@ impl<'db> Lowerer<'db> {
             return Ok(());
         };
         let message = match fault.kind {
-            HazardKind::DivisionByZero => "this divides by zero",
+            Concern::Partial(HazardKind::DivisionByZero) => "this divides by zero",
             _ => "this index lies outside the domain",
         };
         Err(Box::new(Refusal { kind: RefusalKind::NoValue, message: message.into(), span: self.span(fault.place) }))
@@ -101,12 +106,10 @@ impl<'db> Lowerer<'db> {
         self.reject_faults(0)?;
         let mut hazards = std::mem::take(&mut self.hazards);
         hazards.retain(|it| it.condition != Term::FALSE && !self.terms.is_temporal(it.condition));
-        let convert = |Hazard { kind, place, condition, .. }| sal_ir::Hazard {
-            kind,
-            origin: Some(self.origin_at(place)),
-            condition,
-            initial,
+        let convert = |Hazard { kind, place, condition, .. }| {
+            let Concern::Partial(kind) = kind else { return None };
+            Some(sal_ir::Hazard { kind, origin: Some(self.origin_at(place)), condition, initial })
         };
-        Ok(hazards.into_iter().map(convert).collect())
+        Ok(hazards.into_iter().filter_map(convert).collect())
     }
 }

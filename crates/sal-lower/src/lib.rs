@@ -8,6 +8,7 @@ mod assertion;
 mod assign;
 mod base;
 mod bounds;
+mod branches;
 mod budget;
 mod builtin;
 mod datatype;
@@ -78,4 +79,22 @@ pub enum RefusalKind {
     /// The budget is spent.
     Timeout,
     Memory,
+}
+
+/// One way through a conditional or a guard, in one instance of its text.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    /// The branch of the conditional, or the condition of the guard.
+    pub origin: sal_ir::Origin,
+    pub way: Way,
+    /// The number of the base module.
+    pub base: usize,
+    pub site: sal_ir::Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Taken,
+    True,
+    False,
 }

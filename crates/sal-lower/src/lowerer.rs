@@ -23,9 +23,15 @@ const BYTES_EACH: usize = 300;
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Refusal>>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Concern {
+    Partial(HazardKind),
+    Branch(crate::Way),
+}
+
 #[derive(Clone)]
 pub(crate) struct Hazard {
-    pub kind: HazardKind,
+    pub kind: Concern,
     pub place: (DeclId, Node),
     pub condition: Term,
     /// The operand is outside the domain as it is written, so the model has an error.
@@ -104,6 +110,8 @@ pub(crate) struct Lowerer<'db> {
     pub place: (DeclId, Node),
     pub place_instance: InstanceId,
     pub variables: usize,
+    /// If they are wanted.
+    pub branches: Option<Vec<crate::Branch>>,
     origins: FxHashMap<(DeclId, Node), Origin>,
     pub granted: Granted,
     nesting: usize,
@@ -154,6 +162,7 @@ impl<'db> Lowerer<'db> {
             place: (db.header(file), Node::Decl),
             place_instance: 0,
             variables: 0,
+            branches: None,
             origins: FxHashMap::default(),
             granted: Granted::default(),
             nesting: 0,
@@ -239,5 +248,11 @@ impl<'db> Lowerer<'db> {
         } else {
             Err(self.refuse("a structured value in the place of a scalar"))
         }
+    }
+}
+
+impl Hazard {
+    pub fn is_branch(&self) -> bool {
+        matches!(self.kind, Concern::Branch(_))
     }
 }

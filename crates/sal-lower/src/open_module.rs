@@ -126,6 +126,24 @@ impl<'db> OpenModule<'db> {
         OpenModule::lower(Lowerer::new(db, file, budget), instance, module).map_err(|refusal| *refusal)
     }
 
+    /// [`OpenModule::new`], which also works out its [`OpenModule::branches`].
+    pub fn with_branches(
+        db: &'db Database,
+        file: File,
+        instance: Option<&str>,
+        module: &str,
+        budget: Budget,
+    ) -> Result<OpenModule<'db>, Refusal> {
+        let mut lowerer = Lowerer::new(db, file, budget);
+        lowerer.branches = Some(Vec::new());
+        OpenModule::lower(lowerer, instance, module).map_err(|refusal| *refusal)
+    }
+
+    /// It gives them once.
+    pub fn branches(&mut self) -> Vec<crate::Branch> {
+        self.lowerer.branches.take().unwrap_or_default()
+    }
+
     fn lower(mut lowerer: Lowerer<'db>, actuals: Option<&str>, text: &str) -> Lowering<OpenModule<'db>> {
         let (db, file) = (lowerer.db, lowerer.root);
         let fail =

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sal_ir::{Constraint, ConstraintKind, Origin, Process, Specification, System, Term, VarId, VarKind};
+use sal_ir::{Constraint, ConstraintKind, Occasion, Origin, Process, Specification, System, Term, VarId, VarKind};
 use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
@@ -20,6 +20,13 @@ pub(crate) struct Draft {
     /// Whether the source map describes this system.
     pub is_main: bool,
     pub names: InstanceNames,
+}
+
+impl Draft {
+    /// The number of the base module that is being lowered, if it is one of the main system.
+    pub fn main_base(&self) -> Option<usize> {
+        self.is_main.then_some(self.bases)
+    }
 }
 
 /// Where a part stands in the whole.
@@ -208,7 +215,7 @@ impl<'db> Lowerer<'db> {
                             this.reject_faults(first_hazard)?;
                             if var.class != VarClass::Input
                                 && this.generic_indices.is_none()
-                                && this.hazards.len() > first_hazard
+                                && this.hazards[first_hazard..].iter().any(|it| !it.is_branch())
                             {
                                 return Err(this.refuse("a RENAME to an element that may lie outside its array"));
                             }
@@ -240,6 +247,7 @@ impl<'db> Lowerer<'db> {
 
     /// Moves the pending hazards into the system, under `guard`.
     pub fn collect_hazards(&mut self, guard: Term, initial: bool, draft: &mut Draft) -> Result<()> {
+        self.collect_branches(if initial { Occasion::Start } else { Occasion::Any }, draft.main_base());
         draft.system.hazards.extend(self.take_hazards(guard, initial)?);
         Ok(())
     }

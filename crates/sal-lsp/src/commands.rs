@@ -17,7 +17,8 @@ pub const VERIFY: &str = "sal.verify";
 pub const CANCEL: &str = "sal.cancel";
 pub const TRY_LONGER: &str = "sal.tryLonger";
 pub const DEADLOCK: &str = "sal.deadlock";
-pub const NAMES: [&str; 4] = [VERIFY, CANCEL, TRY_LONGER, DEADLOCK];
+pub const TESTS: &str = "sal.tests";
+pub const NAMES: [&str; 5] = [TESTS, VERIFY, CANCEL, TRY_LONGER, DEADLOCK];
 
 const DEFAULT_STEPS: usize = 10;
 const MAX_STEPS: usize = 100_000;
@@ -36,6 +37,9 @@ impl Server {
         let uri = argument(0).and_then(|uri| Url::parse(uri).ok());
         let uri = uri.ok_or_else(|| Error::invalid_params("the first argument must be the document's URI"))?;
         let name = argument(1);
+        if let (TESTS, Some(module)) = (&*params.command, name) {
+            return self.show_tests(&uri, module).await;
+        }
         if let (DEADLOCK, Some(module)) = (&*params.command, name) {
             return self.show_deadlock(&uri, module).await;
         }

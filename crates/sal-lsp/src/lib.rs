@@ -11,6 +11,7 @@ mod commands;
 mod diagnostics;
 mod documents;
 mod features;
+mod generation;
 mod input;
 mod lines;
 mod outbox;
@@ -53,6 +54,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
         .custom_method("sal/result", Server::result)
         .custom_method("sal/finding", Server::finding)
         .custom_method("sal/simulate", Server::simulate)
+        .custom_method("sal/tests", Server::tests)
         .custom_method("sal/deadlock", Server::deadlock)
         .custom_method("sal/abstraction", Server::abstraction)
         .finish();

@@ -140,13 +140,13 @@ pub(crate) fn budget<'a>(settings: impl Iterator<Item = &'a Settings>) -> Budget
     most.map_or_else(Budget::default, |(time, megabytes)| Budget { time, megabytes })
 }
 
-fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
+pub(crate) fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
     let places = lowered.source_map.spans().iter().map(|span| (sources.get(span.file), span.range));
     let places = Arc::new(Places(places.collect()));
     Lowered { system: lowered.problem.system, places, seconds: started.elapsed().as_secs_f64() }
 }
 
-fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {
+pub(crate) fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {
     let because = Refusal::because(&refusal.message);
     match refusal.kind {
         RefusalKind::Error => because,

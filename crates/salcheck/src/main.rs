@@ -58,6 +58,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Deadlock(args) => commands::deadlock(&args),
         Command::Simulate(args) if args.interactive => commands::interact(&args),
         Command::Simulate(args) => commands::simulate(&args),
+        Command::Tests(args) => commands::tests(&args),
         Command::Abstract(args) => commands::abstraction(&args),
         Command::Export(args) => commands::export(&args),
         Command::Fmt(args) => commands::fmt(&args),

@@ -5,6 +5,7 @@ import { Abstractions } from "./abstraction";
 import { ActiveModel } from "./activeModel";
 import { registerDebugger } from "./debugger";
 import { nameRange, reveal } from "./documents";
+import { GeneratedTests } from "./generatedTests";
 import { showGutterIcons } from "./gutter";
 import { reportingErrors } from "./notifications";
 import { ProofPanel } from "./proofPanel";
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const abstractions = new Abstractions(context, server);
   const traces = new TracePanel(context, server, statuses);
   const proofs = new ProofPanel(context, server, statuses);
+  const generated = new GeneratedTests(context, server);
   showGutterIcons(context, statuses);
   showStatusBar(context, server, statuses, active);
   showTestExplorer(context, server, statuses);
@@ -50,6 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
       traces.showFinding({ document: await subjects.document(target), name: String(code) }, position),
     showProof: on("assertion", (subject) => proofs.show(subject)),
     simulate: on("module", (subject) => traces.simulate(subject)),
+    generateTests: on("module", (subject) => generated.generate(subject)),
     checkDeadlock: on("module", (subject) => traces.checkDeadlock(subject)),
     showAbstraction: async (target) => abstractions.show(await subjects.document(target)),
     showAssertions: async (target) => {

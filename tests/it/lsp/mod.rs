@@ -2,6 +2,7 @@
 
 mod editor;
 mod findings;
+mod generation;
 mod language;
 mod lemmas;
 mod lifetime;

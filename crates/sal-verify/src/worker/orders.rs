@@ -55,6 +55,13 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
             sal_analyses::inspect(Desk { scheduler, options: &options, control, tell }, &problem, whole_module);
             Reply::Inspected
         }
+        Order::Cover { problem, occasions, strategy, options } => {
+            let mut problem = simplified(problem);
+            problem.drop_idle_constants();
+            let tell = &|event| aside(event).into_iter().for_each(|news| send(Reply::Inspecting(news)));
+            let desk = Desk { scheduler, options: &options, control, tell };
+            Reply::Covered(sal_analyses::cover(desk, &problem, &occasions, &strategy))
+        }
         Order::Advise { problem, goal, path, options, .. } => {
             let mut problem = simplified(problem);
             problem.drop_idle_constants();

@@ -98,8 +98,8 @@ impl Worker {
                     Reply::Solved | Reply::Vetted | Reply::Inspected | Reply::Simulated(_) => {
                         self.unfinished_orders -= 1
                     }
-                    Reply::Advised => self.unfinished_orders -= 1,
                     Reply::Stepped(_) => self.unfinished_orders -= 1,
+                    Reply::Advised | Reply::Covered(_) => self.unfinished_orders -= 1,
                     Reply::Heartbeat { peak_megabytes } => self.peak_megabytes = peak_megabytes,
                     _ => {}
                 }

@@ -47,6 +47,13 @@ pub(crate) enum Order {
         options: Options,
         limit: Duration,
     },
+    /// Generate tests. The goals are the conditions of the sites of each aim in turn, and then the purpose.
+    Cover {
+        problem: Problem,
+        occasions: Vec<Vec<sal_ir::Occasion>>,
+        strategy: sal_analyses::Strategy,
+        options: Options,
+    },
     Simulate {
         system: System,
         options: Options,
@@ -72,6 +79,7 @@ pub(crate) enum Reply {
     Vetted,
     Inspected,
     Advised,
+    Covered(Result<sal_analyses::Suite, String>),
     Simulated(Result<Trace, String>),
     /// Ends a `Step`.
     Stepped(Result<super::stepping::Response, sal_step::Obstacle>),

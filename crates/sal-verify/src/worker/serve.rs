@@ -70,6 +70,7 @@ impl Server {
                 | Order::Inspect { options, limit, .. } => (options, *limit),
                 Order::Simulate { options, .. } => (options, options.timeout),
                 Order::Step(order) => (&order.options, order.options.timeout),
+                Order::Cover { options, .. } => (options, options.timeout),
                 Order::Stop => {
                     controls.iter().for_each(Control::cancel);
                     continue;

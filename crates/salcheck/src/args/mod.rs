@@ -1,6 +1,7 @@
 //! The command line.
 
 mod flags;
+mod generation;
 mod output;
 
 use std::ffi::OsString;
@@ -11,6 +12,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use sal_verify::{ExportFormat, Shard, settings};
 
 use flags::{Flags, Proving, Reading, Simulating};
+pub use generation::{Cover, TestFormat, Tests};
 pub use output::{Format, Output};
 
 const EXIT_STATUSES: &str = "Exit status, the first that applies:
@@ -44,6 +46,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Follow saved runs on a model, and say where each first departs
     Replay(Replay),
+    /// Generate runs that cover a module, and prove that none covers the rest
+    Tests(Tests),
     /// Print the relational abstraction of a HybridSAL model as plain SAL
     Abstract(Abstract),
     /// Translate an assertion and its module for another checker

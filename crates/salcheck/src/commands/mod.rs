@@ -2,6 +2,7 @@
 
 mod debug;
 mod fmt;
+mod generation;
 mod manual;
 mod merge;
 mod one_file;
@@ -9,6 +10,7 @@ mod verify;
 
 pub use debug::{dap, interact, replay};
 pub use fmt::fmt;
+pub use generation::tests;
 pub use manual::{completions, man};
 pub use merge::merge;
 pub use one_file::{abstraction, abstraction_of, export, simulate};

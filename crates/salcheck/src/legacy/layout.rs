@@ -12,6 +12,7 @@ pub struct Style {
     pub only_changes: bool,
     pub hide_locals: bool,
     pub hide_commands: bool,
+    pub only_inputs: bool,
 }
 
 /// Such as `[Context: lock, line(3), column(5)]`.
@@ -107,6 +108,9 @@ impl Style {
             }
         }
         let heading = if inputs.is_empty() { "" } else { "--- Input Variables (assignments) ---\n" };
+        if self.only_inputs {
+            return format!("{heading}{inputs}");
+        }
         format!("{heading}{inputs}--- System Variables (assignments) ---\n{others}")
     }
 }

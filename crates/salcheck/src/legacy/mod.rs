@@ -3,6 +3,8 @@
 mod abstractor;
 mod bounded;
 mod complete;
+mod generator;
+mod goals_file;
 mod invocation;
 mod layout;
 mod links;
@@ -67,6 +69,7 @@ fn dispatch(words: &[OsString]) -> Result<i32, String> {
         Tool::Bmc | Tool::InfBmc => invocation.check_bounded(),
         Tool::DeadlockChecker => invocation.check_deadlock(),
         Tool::PathFinder => invocation.find_path(),
+        Tool::Atg => invocation.generate_tests(),
         Tool::Wfc | Tool::Abstractor => check_well_formed(&invocation),
     }
     .map(|()| 0)

@@ -8,7 +8,7 @@ use std::time::Duration;
 use sal_verify::settings::Settings;
 
 use super::layout::Style;
-use super::tool::Tool::{self, Bmc, DeadlockChecker, InfBmc, PathFinder, Smc, Wmc};
+use super::tool::Tool::{self, Atg, Bmc, DeadlockChecker, InfBmc, PathFinder, Smc, Wmc};
 
 /// SAL's tools have no time limit.
 const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -17,12 +17,12 @@ const ALL: &[Tool] = &Tool::ALL;
 const PROVERS: &[Tool] = &[Smc, Wmc, Bmc, InfBmc];
 const BOUNDED: &[Tool] = &[Bmc, InfBmc];
 const UNROLLERS: &[Tool] = &[Bmc, InfBmc, PathFinder];
-const SOLVERS: &[Tool] = &[Smc, Wmc, Bmc, InfBmc, DeadlockChecker, PathFinder];
+const SOLVERS: &[Tool] = &[Smc, Wmc, Bmc, InfBmc, DeadlockChecker, PathFinder, Atg];
 
 /// The short form, the long form, the tools that take it, and its help. A long form with `=` takes a value.
 const OPTIONS: &[(&str, &str, &[Tool], &str)] = &[
     ("", "--assertion=NAME", PROVERS, "a qualified assertion, such as 'lock{3}!safe'"),
-    ("", "--module=MODULE", &[DeadlockChecker, PathFinder], "a module expression, such as 'lock{3}!node[1]'"),
+    ("", "--module=MODULE", &[DeadlockChecker, PathFinder, Atg], "a module expression, such as 'lock{3}!node[1]'"),
     ("-d", "--depth=K", UNROLLERS, "the number of steps (default 10)"),
     ("", "--from=A", BOUNDED, "the least number of steps (default 0)"),
     ("", "--to=B", BOUNDED, "the greatest number of steps"),
@@ -33,6 +33,16 @@ const OPTIONS: &[(&str, &str, &[Tool], &str)] = &[
     ("", "--acyclic", UNROLLERS, "only paths whose states all differ"),
     ("-oi", "--only-invariants", &[Smc], "of a whole context, check only the invariants"),
     ("-u", "--max-deadlocks=N", &[DeadlockChecker], "the most states to print (default 10)"),
+    ("-id", "--init-depth=N", &[Atg], "the most steps to a test's first goal (default 8)"),
+    ("-ed", "--extend-depth=N", &[Atg], "the most steps to each further goal (default 8; 0 for none)"),
+    ("-md", "--min-depth=N", &[Atg], "the least steps to each further goal (default 0)"),
+    ("", "--smcinit", &[Atg], "let `-id 0` mean no limit"),
+    ("", "--noprune", &[Atg], "discharge one goal with each segment"),
+    ("", "--latching", &[Atg], "look for goals only at the end of each segment"),
+    ("", "--branch", &[Atg], "extend the first segment again and again, each time as a test of its own"),
+    ("", "--testpurpose", &[Atg], "end each segment where all of `purpose-list` holds"),
+    ("", "--fullpath", &[Atg], "print all variables, not only the inputs"),
+    ("", "--infbmc", &[Atg], "allow infinite state, as is always done"),
     ("", "--disable-counter-examples", PROVERS, "print `invalid.` instead of a trace"),
     ("", "--enable-counter-examples", PROVERS, "print a trace (the default)"),
     ("", "--delta-path", SOLVERS, "list a variable only where it changes"),
@@ -53,6 +63,7 @@ const IGNORED: &str = "--uppercase-keywords --status-messages --preserve-tmp-fil
     --pt-strategy= -ptt= --pt-threshold= -dbo --disable-expensive-ba-opt -r= --reorder-method= -io= --input-order= \
     -oo= --output-order= -rp= --reorder-predicate= --static-order= --num-reorders= --dreorder-threshold= \
     --sift-max-var= --sift-max-swap= -m --monolithic --max-cluster-size= --small-cluster-size= \
+    --incremental --incrinit --incrext --noslice --innerslice --simplenames \
     -W1= -W2= -W3= -W4= --W1= --W2= --W3= --W4=";
 
 /// Likewise, after `--enable-` or `--disable-`.
@@ -73,6 +84,7 @@ pub struct Options {
     pub only_invariants: bool,
     pub max_deadlocks: usize,
     pub hide_counterexamples: bool,
+    pub generation: Generation,
     pub style: Style,
     pub limits: Settings,
     pub verbose: bool,
@@ -80,15 +92,34 @@ pub struct Options {
     pub help: bool,
 }
 
+/// Those of sal-atg.
+#[derive(Default)]
+pub struct Generation {
+    pub goals_file: Option<PathBuf>,
+    pub first_depth: u32,
+    pub may_be_unbounded: bool,
+    pub least_extension: u32,
+    pub most_extension: u32,
+    pub one_at_a_time: bool,
+    pub only_ends: bool,
+    pub fans_out: bool,
+    pub uses_purposes: bool,
+    pub shows_all: bool,
+}
+
 impl Options {
     pub fn parse(tool: Tool, words: &[OsString]) -> Result<Options, String> {
         let limits = Settings { timeout: Some(NO_LIMIT), ..Settings::default() };
-        let mut options = Options { to: 10, max_deadlocks: 10, limits, ..Options::default() };
+        let generation = Generation { first_depth: 8, most_extension: 8, ..Generation::default() };
+        let mut options = Options { to: 10, max_deadlocks: 10, limits, generation, ..Options::default() };
         let mut words = words.iter();
         while let Some(operand) = words.next() {
             let word = &*operand.to_string_lossy();
             if !word.starts_with('-') {
-                options.operands.push(operand.into());
+                match &mut options.generation.goals_file {
+                    file @ None if tool == Atg && word.ends_with(".scm") => *file = Some(operand.into()),
+                    _ => options.operands.push(operand.into()),
+                }
                 continue;
             }
             let is_long = word.starts_with("--");
@@ -131,6 +162,15 @@ impl Options {
             "--acyclic" => self.acyclic = true,
             "--only-invariants" => self.only_invariants = true,
             "--max-deadlocks" => self.max_deadlocks = whole(value)?,
+            "--init-depth" => self.generation.first_depth = whole(value)?,
+            "--extend-depth" => self.generation.most_extension = whole(value)?,
+            "--min-depth" => self.generation.least_extension = whole(value)?,
+            "--smcinit" => self.generation.may_be_unbounded = true,
+            "--noprune" => self.generation.one_at_a_time = true,
+            "--latching" => self.generation.only_ends = true,
+            "--branch" => self.generation.fans_out = true,
+            "--testpurpose" => self.generation.uses_purposes = true,
+            "--fullpath" => self.generation.shows_all = true,
             "--disable-counter-examples" => self.hide_counterexamples = true,
             "--enable-counter-examples" => self.hide_counterexamples = false,
             "--delta-path" => self.style.only_changes = true,

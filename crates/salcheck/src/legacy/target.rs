@@ -119,6 +119,9 @@ pub fn plain_context(db: &Database, operand: &Path, option: &str) -> Result<File
 pub fn assertion(db: &Database, options: &Options) -> Result<Subject, String> {
     let target = match (&options.qualified, &options.operands[..]) {
         (Some(text), []) => Qualified::parse(text)?,
+        (None, [context, name]) if has_actuals(context) => {
+            Qualified::parse(&format!("{}!{}", context.display(), name.display()))?
+        }
         (None, [context, name]) => {
             Qualified { context: context.clone(), actuals: None, name: name.display().to_string() }
         }
@@ -148,19 +151,39 @@ pub fn assertion(db: &Database, options: &Options) -> Result<Subject, String> {
 }
 
 pub fn module(db: &Database, options: &Options) -> Result<Subject, String> {
-    let (file, name) = match (&options.qualified, &options.operands[..]) {
-        (Some(expression), []) => {
-            let expression = from_lsal(expression)?;
-            if let Some(error) = sal_syntax::parse_module(&expression).errors().first() {
-                return Err(format!("`{expression}` is not a module: {error}"));
-            }
-            let text = format!("command_line: CONTEXT = BEGIN main: MODULE = {expression}\n; END");
-            let file = db.scratch(db.file(Path::new(COMMAND_LINE)), text);
-            check(db, file)?;
-            (file, "main".into())
-        }
-        (None, [context, name]) => (plain_context(db, context, "--module")?, name.to_string_lossy()),
+    let (file, name) = module_expression(db, options)?;
+    Subject::module(db, file, &name, &options.limits).map_err(|error| message(&error))
+}
+
+/// A file, and the module as an expression over its names.
+pub fn module_expression(db: &Database, options: &Options) -> Result<(File, String), String> {
+    let expression = match (&options.qualified, &options.operands[..]) {
+        (Some(expression), []) => from_lsal(expression)?,
+        (None, [context, name]) if has_actuals(context) => format!("{}!{}", context.display(), name.display()),
+        (None, [context, name]) => return Ok((plain_context(db, context, "--module")?, name.display().to_string())),
         _ => return Err("expected either a context and a module, or `--module`".to_owned()),
     };
-    Subject::module(db, file, &name, &options.limits).map_err(|error| message(&error))
+    if let Some(error) = sal_syntax::parse_module(&expression).errors().first() {
+        return Err(format!("`{expression}` is not a module: {error}"));
+    }
+    // The goals of sal-atg may name what the module's context declares.
+    let context = expression.rsplit_once('!').map(|(context, _)| context).filter(|it| is_context(it));
+    let import = context.filter(|_| options.generation.goals_file.is_some()).map(|it| format!("IMPORTING {it};"));
+    let text =
+        format!("command_line: CONTEXT = BEGIN {} main: MODULE = {expression}\n; END", import.unwrap_or_default());
+    let file = db.scratch(db.file(Path::new(COMMAND_LINE)), text);
+    check(db, file)?;
+    Ok((file, "main".to_owned()))
+}
+
+/// Such as `lock` or `lock{3}`.
+fn is_context(text: &str) -> bool {
+    let (name, actuals) = text.trim().split_once('{').unwrap_or((text.trim(), "}"));
+    sal_syntax::is_identifier(name.trim()) && actuals.find('}') == actuals.len().checked_sub(1)
+}
+
+fn has_actuals(operand: &Path) -> bool {
+    let operand = operand.to_string_lossy();
+    operand.trim_end().ends_with('}')
+        && operand.split_once('{').is_some_and(|it| sal_syntax::is_identifier(it.0.trim()))
 }

@@ -9,18 +9,16 @@ pub enum Tool {
     InfBmc,
     DeadlockChecker,
     PathFinder,
+    Atg,
     Abstractor,
 }
 
 /// The tools that have no stand-in, and what to do instead.
-const MISSING: [(&str, &str); 3] = [
-    ("sal-emc", "use `salcheck check --engine explicit`"),
-    ("sal-sim", "use `salcheck simulate`"),
-    ("sal-atg", "assert that a goal is never reached, and take the counterexample as its test"),
-];
+const MISSING: [(&str, &str); 2] =
+    [("sal-emc", "use `salcheck check --engine explicit`"), ("sal-sim", "use `salcheck simulate`")];
 
 impl Tool {
-    pub const ALL: [Tool; 8] = [
+    pub const ALL: [Tool; 9] = [
         Tool::Wfc,
         Tool::Smc,
         Tool::Wmc,
@@ -28,6 +26,7 @@ impl Tool {
         Tool::InfBmc,
         Tool::DeadlockChecker,
         Tool::PathFinder,
+        Tool::Atg,
         Tool::Abstractor,
     ];
 
@@ -40,6 +39,7 @@ impl Tool {
             Tool::InfBmc => "sal-inf-bmc",
             Tool::DeadlockChecker => "sal-deadlock-checker",
             Tool::PathFinder => "sal-path-finder",
+            Tool::Atg => "sal-atg",
             Tool::Abstractor => "hsal2hasal",
         }
     }
@@ -64,6 +64,7 @@ impl Tool {
             Tool::Smc => "CONTEXT [ASSERTION] | --assertion='context{actuals}!assertion'",
             Tool::Wmc | Tool::Bmc | Tool::InfBmc => "CONTEXT ASSERTION | --assertion='context{actuals}!assertion'",
             Tool::DeadlockChecker | Tool::PathFinder => "CONTEXT MODULE | --module='context{actuals}!module'",
+            Tool::Atg => "CONTEXT MODULE GOALS.scm | --module='context{actuals}!module' GOALS.scm",
             Tool::Abstractor => "FILE.hsal",
         }
     }

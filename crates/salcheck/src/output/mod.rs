@@ -12,7 +12,7 @@ mod junit;
 mod plot;
 mod printer;
 mod sarif;
-mod table;
+pub mod table;
 
 use std::io::{self, Write};
 use std::path::Path;
