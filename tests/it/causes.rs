@@ -36,6 +36,12 @@ fn a_value_of_a_datatype_is_one_literal() {
         "store": "[[i: INTEGER] none] WITH [7] := some((# ok := FALSE, size := 1 #), [[i: [1..2]] TRUE])",
     });
     assert_eq!(trace["states"][1]["values"], expected);
+    sandbox.run(&["tests", "m.sal", "--module", "link", "--output", "run.json"]);
+    assert_eq!(sandbox.run(&["replay", "run.json"]).status, 0);
+    for (right, wrong) in [("size := 3", "size := 2"), ("entry(none, start)", "start"), ("WITH [7]", "WITH [8]")] {
+        sandbox.write("wrong.json", sandbox.read("run.json").replace(right, wrong));
+        assert_eq!(sandbox.run(&["replay", "wrong.json"]).status, 1, "{wrong}");
+    }
     let tools = [&["m.sal"][..], &["m.sal", "--format", "sarif"], &["legacy", "sal-inf-bmc", "m", "quiet"]];
     for printed in tools.map(|args| sandbox.run(args).stdout) {
         assert!(printed.contains("log = entry(none, start)") && !printed.contains("tag("), "{printed}");

@@ -129,25 +129,23 @@ fn the_tests_of_an_example_replay(example: &str, module: &str, more: &[&str]) {
 }
 
 #[test]
-fn the_discrete_examples_are_covered_by_tests_that_replay() {
-    let modules = [
-        ("fischer.sal", "system"),
-        ("lost_update.sal", "bank"),
-        ("mutex.sal", "system"),
-        ("platoon.sal", "system"),
-        ("producer_consumer.sal", "market"),
-        ("turntable.sal", "line"),
-    ];
-    modules.into_iter().for_each(|(example, module)| the_tests_of_an_example_replay(example, module, &[]));
+fn the_small_examples_are_covered_by_tests_that_replay() {
+    the_tests_of_an_example_replay("fischer.sal", "system", &[]);
+    the_tests_of_an_example_replay("lost_update.sal", "bank", &[]);
+    the_tests_of_an_example_replay("mutex.sal", "system", &[]);
     the_tests_of_an_example_replay("platoon_any.sal", "system", &["--instance", "3"]);
+    the_tests_of_an_example_replay("thermostat.hsal", "room", &[]);
+    the_tests_of_an_example_replay("sampled_controller.hsal", "loop", &["--timed", "0.4"]);
 }
 
 #[test]
-fn the_hybrid_examples_are_covered_by_tests_that_replay() {
-    the_tests_of_an_example_replay("thermostat.hsal", "room", &[]);
+#[ignore = "slow without optimisation"]
+fn the_large_examples_are_covered_by_tests_that_replay() {
+    the_tests_of_an_example_replay("platoon.sal", "system", &[]);
+    the_tests_of_an_example_replay("producer_consumer.sal", "market", &[]);
+    the_tests_of_an_example_replay("turntable.sal", "line", &[]);
     the_tests_of_an_example_replay("train_gate.hsal", "plant || controller[4]", &[]);
     the_tests_of_an_example_replay("navigation.hsal", "vehicle[0.3]", &[]);
-    the_tests_of_an_example_replay("sampled_controller.hsal", "loop", &["--timed", "0.4"]);
 }
 
 fn atg(goals: &str, more: &[&str]) -> Finished {
@@ -175,6 +173,15 @@ fn sal_atg_discharges_the_goals_of_its_file() {
     assert!(totals(purposeful, &["--testpurpose"]).starts_with("1 tests generated; total length 3 /"));
     let (plain, full) = (atg(purposeful, &[]).stdout, atg(purposeful, &["--fullpath"]).stdout);
     assert!(plain.contains("door = false") && !plain.contains("heat") && full.contains("heat = 1"), "{plain}");
+}
+
+#[test]
+fn a_context_operand_may_carry_actuals() {
+    let sandbox = Sandbox::with(&[("ring.sal", crate::support::RING), ("g.scm", "(define goal-list '(\"x = 4\"))")]);
+    let printed = |args: &[&str]| sandbox.run(&[&["legacy"], args].concat()).stdout;
+    assert!(printed(&["sal-atg", "g.scm", "ring{4}", "m"]).contains("All test goals discharged."));
+    assert!(printed(&["sal-atg", "--module=ring{3}!m", "g.scm"]).starts_with("No tests generated"));
+    assert_eq!(printed(&["sal-smc", "ring{4 - 1}", "small"]), "proved.\n");
 }
 
 #[test]

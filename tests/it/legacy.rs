@@ -192,7 +192,7 @@ fn every_error_exits_with_255_and_one_line() {
         "sal-deadlock-checker lamp unborn",
         "sal-path-finder --module=lamp!absent",
         "sal-path-finder -d 0 lamp m",
-        "sal-atg lamp m goals.scm",
+        "sal-atg lamp m",
         "hsal2hasal lamp.sal",
     ];
     let folder = sandbox.path("").canonicalize().unwrap().join("");

@@ -56,6 +56,9 @@ impl<'db> Lowerer<'db> {
         let values = draft.definitions[before.0..].iter().map(|&(_, value, _)| value);
         let mentioned = terms.free_vars(values.chain(draft.system.constraints[before.1..].iter().map(|it| it.holds)));
         let own: FxHashSet<VarId> = controlled.iter().copied().collect();
+        if self.branches.is_some() && draft.is_main {
+            self.own_vars.clone_from(&own);
+        }
         let is_defined: FxHashSet<VarId> = defined.iter().copied().collect();
 
         self.left_sides.clear();

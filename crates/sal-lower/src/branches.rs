@@ -26,29 +26,38 @@ impl<'db> Lowerer<'db> {
         Ok(())
     }
 
-    /// Returns the value of `id` wherever it is `reached`.
-    fn conditions(&mut self, env: &Env<'db>, id: ExprId, reached: Term) -> Result<Term> {
+    /// Returns the value of `id` wherever it is `reached`. A condition on the module's own next values restricts the
+    /// outcome of a step and decides nothing, so it has no value here.
+    fn conditions(&mut self, env: &Env<'db>, id: ExprId, reached: Term) -> Result<Option<Term>> {
         let terms = self.terms.clone();
         self.nested(env, id, |this| match env.body[id] {
-            Expr::Unary { op: UnaryOp::Not, operand } => Ok(terms.not(this.conditions(env, operand, reached)?)),
+            Expr::Unary { op: UnaryOp::Not, operand } => {
+                Ok(this.conditions(env, operand, reached)?.map(|it| terms.not(it)))
+            }
             Expr::Binary { op: op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Implies), lhs, rhs } => {
                 let left = this.conditions(env, lhs, reached)?;
-                let is_open = if op == BinaryOp::Or { terms.not(left) } else { left };
+                let is_open = left.map_or(Term::TRUE, |left| if op == BinaryOp::Or { terms.not(left) } else { left });
                 let right = this.conditions(env, rhs, terms.and([reached, is_open]))?;
-                Ok(if op == BinaryOp::And { terms.and([left, right]) } else { terms.implies(is_open, right) })
+                Ok(match op {
+                    BinaryOp::And => left.or(right).map(|_| terms.and(left.into_iter().chain(right))),
+                    _ => left.and(right).map(|right| terms.implies(is_open, right)),
+                })
             }
             Expr::Name(ref path)
                 if let Res::Builtin(it @ (Builtin::True | Builtin::False)) = env.checked.res(path.name) =>
             {
-                Ok(terms.bool(it == Builtin::True))
+                Ok(Some(terms.bool(it == Builtin::True)))
             }
             _ => {
                 let first_hazard = this.hazards.len();
                 let holds = if reached == Term::FALSE { reached } else { this.scalar(env, id)? };
                 this.hazards.truncate(first_hazard);
+                if terms.timed_vars([holds]).iter().any(|(var, step)| *step > 0 && this.own_vars.contains(var)) {
+                    return Ok(None);
+                }
                 this.note_branch(env, id, Way::True, terms.and([reached, holds]));
                 this.note_branch(env, id, Way::False, terms.and([reached, terms.not(holds)]));
-                Ok(holds)
+                Ok(Some(holds))
             }
         })
     }

@@ -215,11 +215,9 @@ impl<'db> Lowerer<'db> {
 
     /// The first value of `ty`, ignoring subtype predicates.
     pub fn default(&mut self, ty: &Ty<'db>) -> Result<Val<'db>> {
-        let leaves = self.layout("", ty)?.into_iter().map(|leaf| {
-            match leaf.low.or(leaf.high.map(|high| high.min(IBig::ZERO))) {
-                Some(bound) => Ok(self.terms.num(bound)),
-                None => self.default_of_sort(leaf.sort),
-            }
+        let leaves = self.layout("", ty)?.into_iter().map(|leaf| match default_bound(&leaf) {
+            Some(bound) => Ok(self.terms.num(bound)),
+            None => self.default_of_sort(leaf.sort),
         });
         let leaves = leaves.collect::<Result<Vec<Term>>>()?;
         self.assemble(ty, &mut leaves.into_iter())
@@ -322,4 +320,9 @@ impl<'db> Lowerer<'db> {
             }
         }
     }
+}
+
+/// The first value of an integer that has a bound.
+pub(crate) fn default_bound(leaf: &Var) -> Option<IBig> {
+    leaf.low.clone().or(leaf.high.clone().map(|high| high.min(IBig::ZERO)))
 }

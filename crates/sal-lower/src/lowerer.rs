@@ -112,6 +112,8 @@ pub(crate) struct Lowerer<'db> {
     pub variables: usize,
     /// If they are wanted.
     pub branches: Option<Vec<crate::Branch>>,
+    /// Only then, what the base module that is being lowered controls.
+    pub own_vars: FxHashSet<VarId>,
     origins: FxHashMap<(DeclId, Node), Origin>,
     pub granted: Granted,
     nesting: usize,
@@ -163,6 +165,7 @@ impl<'db> Lowerer<'db> {
             place_instance: 0,
             variables: 0,
             branches: None,
+            own_vars: FxHashSet::default(),
             origins: FxHashMap::default(),
             granted: Granted::default(),
             nesting: 0,

@@ -1,9 +1,10 @@
 //! Notes what traces and lemmas need in order to speak in the model's own words.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Compound, Layout, Spelling, System, VarId};
+use sal_ir::{Compound, Layout, SortKind, Spelling, System, Value, Var, VarId};
 use sal_sema::{DeclId, Meaning, Namespace, Visible};
 
+use crate::leaves::default_bound;
 use crate::lowerer::{Lowerer, Result};
 use crate::value::{Brand, Domain, InstanceId, Ty, TyKind};
 
@@ -145,7 +146,15 @@ impl<'db> Lowerer<'db> {
                 Layout::Recursive(constructors)
             }
             &TyKind::Data(data) => {
-                Layout::Tagged(self.fields(data).iter().map(|fields| each(self, fields)).collect::<Result<_>>()?)
+                let constructors = self.fields(data).iter().map(|fields| each(self, fields)).collect::<Result<_>>()?;
+                let leaves = self.layout("", ty)?;
+                let default = |leaf: Var| match self.terms.sort_kind(leaf.sort) {
+                    SortKind::Bool => Some(Value::Bool(false)),
+                    SortKind::Enum { .. } => Some(Value::Enum(leaf.sort, 0)),
+                    SortKind::Int | SortKind::Real => Some(Value::Num(default_bound(&leaf).unwrap_or_default().into())),
+                    _ => None,
+                };
+                Layout::Tagged(constructors, leaves.into_iter().map(default).collect())
             }
         })
     }
@@ -223,6 +232,6 @@ fn has_data(layout: &Layout) -> bool {
         Layout::Tuple(parts) => parts.iter().any(has_data),
         Layout::Record(parts) | Layout::Table(_, parts) => parts.iter().any(|(_, part)| has_data(part)),
         Layout::Arrays(element) => has_data(element),
-        Layout::Tagged(_) | Layout::Recursive(_) => true,
+        Layout::Tagged(..) | Layout::Recursive(_) => true,
     }
 }

@@ -16,7 +16,7 @@ mod until;
 mod validation;
 
 pub use follow::{Followed, loosen};
-pub use literal::{for_people, parse_value, rounded};
+pub use literal::{for_people, parse_entry, parse_value, rounded};
 pub use run::{Demand, Expected, Moment, Obstacle, Run};
 pub use stepper::Stepper;
 pub use survey::Ability;

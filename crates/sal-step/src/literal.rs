@@ -1,6 +1,10 @@
 //! Reads the values that [`Terms::show_value`] writes.
 
+mod compound;
+
 use sal_ir::{Sort, SortKind, Terms, Value};
+
+pub use compound::parse_entry;
 
 /// Lists are nested as deeply as they are long.
 const MAX_DEPTH: usize = 5_000;

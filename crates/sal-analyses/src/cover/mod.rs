@@ -81,7 +81,9 @@ pub fn cover(desk: Desk, problem: &Problem, occasions: &[Vec<Occasion>], strateg
     let purpose = conditions.next().unwrap_or(Term::TRUE);
     let mut search = Search { desk, system, aims, purpose, strategy, suite: Suite::default() };
     search.suite.fates = vec![Fate::Open(Reason::Depth); search.aims.len()];
-    while let Some(run) = search.piece(None, strategy.first.map(|most| 0..=most)) {
+    // Few runs with flows can be extended, and one search for all the aims shares their abstraction.
+    let starts_greedily = !strategy.is_thorough || !system.has_flows();
+    while starts_greedily && let Some(run) = search.piece(None, strategy.first.map(|most| 0..=most)) {
         if !search.grow(run, None) {
             break;
         }

@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
             Layout::Record(parts) | Layout::Table(_, parts) => {
                 parts.iter().for_each(|(_, part)| self.survey(part, leaves, premises))
             }
-            Layout::Tagged(constructors) => {
+            Layout::Tagged(constructors, _) => {
                 let Some(tag) = leaves.next() else { return };
                 self.tags.insert(tag);
                 self.premises.insert(tag, premises.to_vec());

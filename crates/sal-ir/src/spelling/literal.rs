@@ -16,13 +16,17 @@ impl System {
         let mut listed = FxHashSet::default();
         let entry = |&var: &VarId| match owners.get(&var) {
             Some(&at) => listed.insert(at).then(|| compounds[at].clone()),
-            None => Some(Compound { name: self.terms.info(var).name.clone(), leaves: vec![var], layout: Layout::Leaf }),
+            None => Some(Compound::of_leaf(&self.terms, var)),
         };
         vars.iter().filter_map(entry).collect()
     }
 }
 
 impl Compound {
+    pub fn of_leaf(terms: &Terms, var: VarId) -> Compound {
+        Compound { name: terms.info(var).name.clone(), leaves: vec![var], layout: Layout::Leaf }
+    }
+
     /// `None` if a leaf that it needs has no value.
     pub fn literal(&self, terms: &Terms, values: &Assignment) -> Option<String> {
         literal(terms, &self.layout, &self.leaves.iter().map(|leaf| values.get(leaf)).collect::<Vec<_>>())
@@ -58,7 +62,7 @@ fn literal(terms: &Terms, layout: &Layout, leaves: &[Option<&Value>]) -> Option<
             array(domain, values.first()?.clone(), elements.iter().map(|(index, _)| index.clone()).zip(values))
         }
         Layout::Arrays(element) => arrays(terms, element, leaves)?,
-        Layout::Tagged(constructors) => {
+        Layout::Tagged(constructors, _) => {
             let tag @ &Value::Enum(_, at) = (*leaves.first()?)? else { return None };
             let before: usize = constructors.get(..at as usize)?.iter().flatten().map(Layout::leaves).sum();
             let fields = each(terms, constructors.get(at as usize)?.iter(), leaves.get(1 + before..)?)?;

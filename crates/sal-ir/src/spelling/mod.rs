@@ -5,7 +5,7 @@ mod literal;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Sort, VarId};
+use crate::{Sort, Value, VarId};
 
 pub use lemma::Written;
 
@@ -38,8 +38,8 @@ pub enum Layout {
     Table(String, Vec<(String, Layout)>),
     /// Each leaf of the element is an array.
     Arrays(Box<Layout>),
-    /// A tag, and then the fields of every constructor.
-    Tagged(Vec<Vec<Layout>>),
+    /// A tag, and then the fields of every constructor. With each leaf's value under the other constructors, if known.
+    Tagged(Vec<Vec<Layout>>, Vec<Option<Value>>),
     /// One leaf, with the fields of its constructor inside. `None` is the datatype itself.
     Recursive(Vec<Vec<Option<Layout>>>),
 }
@@ -51,7 +51,7 @@ impl Layout {
             Layout::Tuple(parts) => parts.iter().map(Layout::leaves).sum(),
             Layout::Record(parts) | Layout::Table(_, parts) => parts.iter().map(|(_, part)| part.leaves()).sum(),
             Layout::Arrays(element) => element.leaves(),
-            Layout::Tagged(constructors) => 1 + constructors.iter().flatten().map(Layout::leaves).sum::<usize>(),
+            Layout::Tagged(constructors, _) => 1 + constructors.iter().flatten().map(Layout::leaves).sum::<usize>(),
         }
     }
 }

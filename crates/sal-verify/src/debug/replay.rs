@@ -1,7 +1,7 @@
 //! Follows saved runs on a model, which may have been edited since, and says where each first departs.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Term, VarId};
+use sal_ir::{Compound, Term};
 use sal_sema::{Database, File};
 use sal_step::{Ability, Demand, Expected, Followed, Obstacle, Run};
 use serde::Serialize;
@@ -78,8 +78,11 @@ impl Subject<'_> {
     /// With the run as far as the model takes it.
     pub(super) fn replay(&mut self, saved: &SavedRun) -> (Run, Replayed) {
         let system = &self.remote.system;
-        let vars = system.vars.iter().chain(&system.rigid).map(|&var| (self.terms.info(var).name.clone(), var));
-        let (vars, mut strangers): (FxHashMap<String, VarId>, _) = (vars.collect(), Vec::new());
+        let all = [&system.vars[..], &system.rigid].concat();
+        // A value of a datatype may be given whole, or leaf by leaf.
+        let leaves = all.iter().map(|&var| Compound::of_leaf(&self.terms, var));
+        let vars = leaves.chain(system.entries(&all)).map(|entry| (entry.name.clone(), entry));
+        let (vars, mut strangers): (FxHashMap<String, Compound>, _) = (vars.collect(), Vec::new());
         let (mut script, mut unreadable) = (Vec::new(), None);
         for (at, step) in saved.steps.iter().enumerate() {
             let constants = saved.constants.iter().filter(|_| at == 0);
@@ -87,7 +90,7 @@ impl Subject<'_> {
             for (name, _) in given.iter().filter(|(name, _)| !vars.contains_key(name)) {
                 strangers.extend(strangers.iter().all(|(_, known)| *known != name).then_some((at, name)));
             }
-            match self.demand(step, given.into_iter().filter_map(|(name, value)| Some((*vars.get(name)?, value)))) {
+            match self.demand(step, given.into_iter().filter_map(|(name, value)| Some((vars.get(name)?, value)))) {
                 Ok(demand) => script.push(demand),
                 Err(reason) => {
                     unreadable = Some(self.departure(at, true, reason, None));
@@ -129,21 +132,25 @@ impl Subject<'_> {
         (run, Replayed { name: saved.name.clone(), steps, departure, notes })
     }
 
-    fn demand<'a>(&self, step: &SavedStep, given: impl Iterator<Item = (VarId, &'a String)>) -> Result<Demand, String> {
+    fn demand<'a>(
+        &self,
+        step: &SavedStep,
+        given: impl Iterator<Item = (&'a Compound, &'a String)>,
+    ) -> Result<Demand, String> {
         let command = |saved: &SavedCommand| {
             let found = Some(self.commands.saved_as(saved)).filter(|found| !found.is_empty());
             found.ok_or_else(|| format!("there is no command {}", title(saved)))
         };
-        let value = |(var, text): (VarId, &String)| {
-            let info = self.terms.info(var);
-            let value = sal_step::parse_value(&self.terms, info.sort, text);
-            Ok(Expected::exactly(var, value.ok_or_else(|| format!("`{text}` is not a value of `{}`", info.name))?))
+        let value = |(entry, text): (&Compound, &String)| {
+            let values = sal_step::parse_entry(&self.terms, entry, text);
+            let values = values.ok_or_else(|| format!("`{text}` is not a value of `{}`", entry.name))?;
+            Ok(values.into_iter().map(|(var, value)| Expected::exactly(var, value)))
         };
         let duration =
             |text: &String| sal_settings::parse_rational(text).ok_or_else(|| format!("`{text}` is not a duration"));
         Ok(Demand {
             commands: step.commands.iter().map(command).collect::<Result<_, _>>()?,
-            values: given.map(value).collect::<Result<_, String>>()?,
+            values: given.map(value).collect::<Result<Vec<_>, String>>()?.into_iter().flatten().collect(),
             duration: step.duration.as_ref().map(duration).transpose()?,
             is_approximate: step.approximate,
             ..Demand::default()
