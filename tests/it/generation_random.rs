@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use sal_reference::Seeds;
+use sal_reference::generate::{self, Style};
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -182,4 +184,23 @@ fn coverage_agrees_with_brute_force() {
             assert_eq!(is_shown, expected == "covered", "seed {seed}: {goal}\n{}", model.text);
         }
     }
+}
+
+#[test]
+fn the_tests_of_models_over_the_whole_language_replay() {
+    let generate = |seed| generate::model(seed, Style::ALL[seed as usize % Style::ALL.len()]);
+    Seeds::or_first(4).run(generate, |_, model| {
+        let sandbox = Sandbox::with(&model.files.iter().map(|(name, text)| (&name[..], &text[..])).collect::<Vec<_>>());
+        let mut args =
+            vec!["tests", "model.sal", "--module", "system", "--cover", "branches", "--output", "tests.json"];
+        args.extend(model.instance.iter().flat_map(|actuals| ["--instance", actuals]));
+        let run = sandbox.run(&args);
+        if run.stderr.contains("no initial state") {
+            return false;
+        }
+        assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+        let replay = sandbox.run(&["replay", "tests.json"]);
+        assert_eq!(replay.status, 0, "{}{}", replay.stdout, replay.stderr);
+        true
+    });
 }

@@ -9,7 +9,9 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
-use sal_ir::{Claim, Goal, Occasion, Options, Problem, Reason, Replayer, Role, Site, Start, System, Term, Trace};
+use sal_ir::{
+    Claim, Goal, Occasion, Options, Problem, Reason, Replayer, Role, Site, Start, System, Term, Trace, VarId,
+};
 use sal_solver::decide_closed;
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +81,8 @@ pub fn cover(desk: Desk, problem: &Problem, occasions: &[Vec<Occasion>], strateg
     let site = |(&occasion, condition)| traps::closed(system, &Site { occasion, condition });
     let aims = occasions.iter().map(|own| own.iter().zip(&mut conditions).map(site).collect()).collect();
     let purpose = conditions.next().unwrap_or(Term::TRUE);
-    let mut search = Search { desk, system, aims, purpose, strategy, suite: Suite::default() };
+    let mut search =
+        Search { desk, system, aims, purpose, settled: settled(problem), strategy, suite: Suite::default() };
     search.suite.fates = vec![Fate::Open(Reason::Depth); search.aims.len()];
     // Few runs with flows can be extended, and one search for all the aims shares their abstraction.
     let starts_greedily = !strategy.is_thorough || !system.has_flows();
@@ -100,6 +103,8 @@ struct Search<'a> {
     system: &'a System,
     aims: Vec<Vec<Site>>,
     purpose: Term,
+    /// The variables that a step fixes in the state that it leads to.
+    settled: Vec<VarId>,
     strategy: &'a Strategy,
     suite: Suite,
 }
@@ -110,7 +115,7 @@ impl Search<'_> {
     }
 
     /// A shortest run to an open aim, with so many steps: from an initial state, or from the end of `after`.
-    fn piece(&mut self, after: Option<&Trace>, steps: Option<RangeInclusive<u32>>) -> Option<Trace> {
+    fn piece(&mut self, after: Option<&Test>, steps: Option<RangeInclusive<u32>>) -> Option<Trace> {
         let (terms, open) = (&self.system.terms, self.open());
         let sites = open.iter().flat_map(|&aim| &self.aims[aim]).copied();
         let is_possible =
@@ -118,13 +123,8 @@ impl Search<'_> {
         let sites: Vec<Site> = sites.filter(is_possible).collect();
         (!sites.is_empty() && !steps.as_ref().is_some_and(RangeInclusive::is_empty)).then_some(())?;
         let mut system = self.system.clone();
-        if let Some(run) = after {
-            is_exact(&run.states).then_some(())?;
-            let (last, defined) = (&run.states.last()?.values, system.definitions.iter().map(|it| it.0));
-            let defined: FxHashSet<_> = defined.collect();
-            let own = system.vars.iter().filter(|var| !defined.contains(var)).map(|var| Some((var, last.get(var)?)));
-            let values: Vec<_> = own.chain(run.rigid.iter().map(Some)).collect::<Option<_>>()?;
-            system.init = sal_search::pin(terms, values.into_iter())?;
+        if let Some(test) = after {
+            system.init = self.end_of(test)?;
         }
         let (system, sprung) = traps::set(&system, &[sites]);
         let goal = Goal::invariant(terms, "", terms.not(terms.and([sprung[0], self.purpose])), Role::Target);
@@ -146,6 +146,26 @@ impl Search<'_> {
         }
     }
 
+    /// What a state must satisfy to take the place of the last of `test`. Its inputs are mostly still to be chosen.
+    fn end_of(&self, test: &Test) -> Option<Vec<Term>> {
+        let (system, terms, run) = (self.system, &self.system.terms, &test.run);
+        let (end, last) = (run.states.len() - 1, &run.states.last().filter(|_| is_exact(&run.states))?.values);
+        let values = self.settled.iter().map(|var| Some((var, last.get(var)?))).chain(run.rigid.iter().map(Some));
+        let mut demands = sal_search::pin(terms, values.collect::<Option<Vec<_>>>()?.into_iter())?;
+        demands.extend(system.init.iter().filter(|_| end == 0).chain([&self.purpose]));
+        let mut values = Replayer::new(system).evaluator(&run.rigid, &[last]);
+        let is_of_state = |site: &&Site| match site.occasion {
+            Occasion::Start => end == 0,
+            occasion => occasion == Occasion::Any && !terms.has_next(site.condition),
+        };
+        for &(aim, _) in test.reaches.iter().filter(|&&(_, step)| step == end) {
+            let conditions = self.aims[aim].iter().filter(is_of_state).map(|site| site.condition);
+            let conditions: Vec<Term> = conditions.filter(|&it| values.holds(it) != Ok(false)).collect();
+            demands.extend((!conditions.is_empty()).then(|| terms.or(conditions)));
+        }
+        Some(demands)
+    }
+
     /// Makes tests that start with `run`, and says whether that reaches an open aim. `aim` is one that it ends in.
     fn grow(&mut self, run: Trace, aim: Option<usize>) -> bool {
         let reaches = aim.map(|aim| (aim, run.states.len() - 1)).into_iter().collect();
@@ -155,15 +175,13 @@ impl Search<'_> {
         }
         let (stem, before) = (test.clone(), self.suite.tests.len());
         let further = self.strategy.further.clone();
-        while let Some(piece) =
-            (*further.end() > 0).then(|| self.piece(Some(&test.run), Some(further.clone()))).flatten()
-        {
+        while let Some(piece) = (*further.end() > 0).then(|| self.piece(Some(&test), Some(further.clone()))).flatten() {
             let (mut longer, end) = (test.clone(), test.run.states.len() - 1);
             let mut states = piece.states.into_iter();
-            // It has the choices of the step that leaves it.
+            // It has the inputs and the choices of the step that leaves it.
             longer.run.states[end].values.extend(states.next().into_iter().flat_map(|state| state.values));
             longer.run.states.extend(states);
-            if !self.credit(&mut longer, end + 1) {
+            if !self.credit(&mut longer, end) {
                 break;
             }
             if self.strategy.fans_out { self.suite.tests.push(longer) } else { test = longer }
@@ -261,6 +279,15 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// All that are not defined, except the inputs whose next values nothing reads.
+fn settled(problem: &Problem) -> Vec<VarId> {
+    let (system, model) = (&problem.system, sal_search::Model::new(&problem.system));
+    let conditions = problem.goals.iter().flat_map(|goal| goal.claim.terms()).map(|it| model.inline(it));
+    let read: FxHashSet<(VarId, u32)> = system.terms.timed_vars(conditions.chain([model.step])).into_iter().collect();
+    let inputs: FxHashSet<&VarId> = system.inputs.iter().filter(|_| !system.has_flows()).collect();
+    model.vars.iter().filter(|&var| !inputs.contains(var) || read.contains(&(*var, 1))).copied().collect()
 }
 
 fn is_exact(states: &[sal_ir::State]) -> bool {

@@ -1,4 +1,5 @@
 //! Holds lowering against the reference.
 
 mod leaves;
+mod lemmas;
 mod lowering;

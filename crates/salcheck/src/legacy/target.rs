@@ -168,9 +168,9 @@ pub fn module_expression(db: &Database, options: &Options) -> Result<(File, Stri
     }
     // The goals of sal-atg may name what the module's context declares.
     let context = expression.rsplit_once('!').map(|(context, _)| context).filter(|it| is_context(it));
-    let import = context.filter(|_| options.generation.goals_file.is_some()).map(|it| format!("IMPORTING {it};"));
+    let import = context.filter(|_| options.generation.goals_file.is_some()).map(|it| format!("IMPORTING {it}; "));
     let text =
-        format!("command_line: CONTEXT = BEGIN {} main: MODULE = {expression}\n; END", import.unwrap_or_default());
+        format!("command_line: CONTEXT = BEGIN {}main: MODULE = {expression}\n; END", import.unwrap_or_default());
     let file = db.scratch(db.file(Path::new(COMMAND_LINE)), text);
     check(db, file)?;
     Ok((file, "main".to_owned()))
