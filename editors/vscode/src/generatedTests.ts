@@ -67,6 +67,7 @@ export class GeneratedTests {
     }
     if (generated) {
       this.show(subject, generated);
+      await vscode.commands.executeCommand("testing.openCoverage");
       void reportingErrors(() => this.offerToSave(subject, generated))();
     }
   }

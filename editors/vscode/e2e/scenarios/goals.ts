@@ -27,8 +27,7 @@ const coverage: Scenario = async (workbench) => {
   await workbench.select("rolling");
   await workbench.command("SAL: Generate Tests and Show Coverage");
   await workbench.notification("9 of 11 goals covered, 2 unreachable");
-  const file = page.locator(".test-coverage-list-item").filter({ hasText: "cart.sal" });
-  await file.click();
+  await page.locator(".test-coverage-list-item").filter({ hasText: "cart.sal" }).waitFor();
   await editor.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
   await editor.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await workbench.screenshots("coverage");
