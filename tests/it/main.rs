@@ -7,6 +7,7 @@ mod cache;
 mod causes;
 mod check;
 mod compositional;
+mod debugger;
 mod evidence;
 mod examples;
 mod files;
