@@ -142,7 +142,7 @@ fn a_saved_run_outlives_edits_and_departs_where_the_model_differs() {
 #[test]
 fn a_run_may_leave_things_open_and_an_unlabelled_command_may_change_its_guard() {
     let runs = r#"{"format": "salcheck-runs", "version": 1, "module": "pump", "runs": [
-        {"name": "open", "steps": [{}, {}, {}, {"values": {"level": 2, "job": "x"}}]},
+        {"name": "open", "steps": [{}, {}, {}, {"values": {"level": 2, "task": "x"}}]},
         {"name": "late", "steps": [{}, {}, {"values": {"level": 2}}, {"commands": [{"guard": "level>=1"}]}]},
         {"name": "early", "steps": [{"inputs": {"wanted": false}}, {"values": {"level": 1}}]}]}"#;
     let sandbox = Sandbox::with(&[("valve.sal", VALVE), ("runs.json", runs)]);
@@ -151,7 +151,7 @@ fn a_run_may_leave_things_open_and_an_unlabelled_command_may_change_its_guard() 
         |it: &serde_json::Value| format!("{} {} {}", it["status"], it["departure"]["step"], it["departure"]["reason"]);
     let outcomes: Vec<String> = run.json()["runs"].as_array().unwrap().iter().map(outcome).collect();
     let expected = [
-        r#""departs" 3 "the module has no variable `job`; all else replays""#,
+        r#""departs" 3 "the module has no variable `task`; all else replays""#,
         r#""replays" null null"#,
         r#""departs" 1 "`level` is 0, not 1""#,
     ];

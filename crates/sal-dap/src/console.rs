@@ -43,8 +43,12 @@ impl<'a> Console<'a> {
         let session = &mut self.session;
         let lines: Vec<String> = match order {
             Order::Move(motion) => {
+                // Any other move leaves the state at `at` in the run, so that the new one can be compared with it.
+                let replaces = matches!(motion, Move::Set(_) | Move::Duration(_) | Move::Restart);
                 let halt = self.move_from(at, motion)?;
-                let text = [self.arrival()].into_iter().chain(halt.as_ref().and_then(|halt| self.explain(halt)));
+                let since = if replaces { self.session.position().checked_sub(1) } else { Some(at) };
+                let since = since.filter(|&since| since != self.session.position());
+                let text = [self.arrival(since)].into_iter().chain(halt.as_ref().and_then(|halt| self.explain(halt)));
                 return Ok(Reply { text: text.collect::<Vec<_>>().join("\n"), halt });
             }
             Order::Choices => {
@@ -101,7 +105,7 @@ impl<'a> Console<'a> {
             Order::Trace => {
                 let mark = |step| if step == at { "  <- here" } else { "" };
                 (0..=session.last())
-                    .flat_map(|step| [self.heading(step) + mark(step)].into_iter().chain(self.changes(step)))
+                    .flat_map(|step| [self.heading(step) + mark(step)].into_iter().chain(self.changes(step, step.checked_sub(1))))
                     .collect()
             }
             Order::Save { path, force } => {
@@ -141,10 +145,10 @@ impl<'a> Console<'a> {
         moved.map(|()| None).or_else(|why| session.go_to(before).and(Err(why)))
     }
 
-    /// The present step, what it changed, and the watches.
-    pub fn arrival(&mut self) -> String {
+    /// The present step, the watches, and the values that differ from those of step `since`, or else all.
+    pub fn arrival(&mut self, since: Option<usize>) -> String {
         let at = self.session.position();
-        let mut lines = [vec![self.heading(at)], self.changes(at)].concat();
+        let mut lines = [vec![self.heading(at)], self.changes(at, since)].concat();
         lines.extend((0..self.watches.len()).map(|index| self.watch_line(index, at)));
         lines.join("\n")
     }
@@ -169,8 +173,8 @@ impl<'a> Console<'a> {
         format!("Step {step}{of}: {}", self.session.visit(step).title(step))
     }
 
-    fn changes(&self, step: usize) -> Vec<String> {
-        let changes = self.session.changes(step);
+    fn changes(&self, step: usize, since: Option<usize>) -> Vec<String> {
+        let changes = self.session.changes(step, since);
         let more = changes.len().checked_sub(MOST_CHANGES).filter(|&more| more > 0);
         let lines = changes.iter().take(MOST_CHANGES).map(|(name, value)| format!("  {name} = {value}"));
         let lines = lines.chain(more.map(|more| format!("  and {more} more; `show` prints all")));

@@ -74,6 +74,9 @@ impl Stepper<'_> {
         if part == Term::FALSE {
             return Some("its guard is false in every state".into());
         }
+        if terms.as_var(part).or(terms.as_var(terms.not(part))).is_some() {
+            return Some(format!("`{}` is false", terms.show(part)));
+        }
         let value = |var| {
             let value = state.value(terms.var(var)).ok()?;
             Some(format!("{} = {}", terms.info(var).name, crate::literal::for_people(terms, &value)))

@@ -114,7 +114,7 @@ void test("an input is set, and a disabled command says why", async (context) =>
   await client.stops(set("Inputs", "called", "FALSE"));
   assert.deepEqual(await client.values(await client.scope("Commands", 1)), [
     "3. cabin.blink: enabled",
-    "1. cabin.up: disabled: `called` is false, since called = FALSE",
+    "1. cabin.up: disabled: `called` is false",
     "2. cabin.down: disabled: `level > 0` is false, since level = 0",
   ]);
   await assert.rejects(client.type("step up"), /`cabin.up` cannot fire/);

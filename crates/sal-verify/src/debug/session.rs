@@ -271,12 +271,12 @@ impl<'db> Session<'db> {
         Visit { commands, duration: subject.duration(moment), location }
     }
 
-    /// The leaves that differ from those of the step before, or all of them in the initial state.
-    pub fn changes(&self, step: usize) -> Vec<(String, String)> {
-        let (moment, before) = (&self.run.moments[step], step.checked_sub(1).map(|at| &self.run.moments[at].values));
-        let mut vars = self.subject.remote.system.vars.clone();
-        vars.retain(|var| before.is_none_or(|before| before[var] != moment.values[var]));
-        self.subject.leaves(&vars, &moment.values, moment.is_rounded)
+    /// The values at `step` that differ from those at `since`, or else all.
+    pub fn changes(&self, step: usize, since: Option<usize>) -> Vec<(String, String)> {
+        let (moment, before) = (&self.run.moments[step], since.map(|at| &self.run.moments[at].values));
+        let mut entries = self.subject.entries(&self.subject.remote.system.vars);
+        entries.retain(|it| before.is_none_or(|before| it.leaves.iter().any(|var| before[var] != moment.values[var])));
+        self.subject.listed(&entries, &moment.values, moment.is_rounded)
     }
 
     /// What the user must know to judge a step.
@@ -324,15 +324,16 @@ impl<'db> Session<'db> {
         most(&self.subject.remote.system.process) > 1
     }
 
-    /// Each leaf of an input, its value at `step`, and all its values if they are few.
+    /// Each input as a trace lists it, its value at `step`, and all its values if they are few.
     pub fn input_values(&self, step: usize) -> Vec<(String, String, Vec<String>)> {
-        let (terms, moment) = (&self.subject.terms, &self.run.moments[step]);
-        let input = |&var: &sal_ir::VarId| {
-            let indices = 0..terms.domain_size(var).filter(|&size| size <= 64).unwrap_or(0);
-            let values = indices.map(|index| terms.show_value(&terms.domain_value(var, index))).collect();
-            (terms.info(var).name.clone(), self.subject.literal(&moment.values[&var], moment.is_rounded), values)
+        let (subject, terms, moment) = (&self.subject, &self.subject.terms, &self.run.moments[step]);
+        let entries = subject.entries(&subject.remote.system.inputs);
+        let input = |(entry, (name, value)): (&sal_ir::Compound, (String, String))| {
+            let var = entry.leaves[0];
+            let indices = 0..terms.domain_size(var).filter(|&size| size <= 64 && entry.leaves.len() == 1).unwrap_or(0);
+            (name, value, indices.map(|index| terms.show_value(&terms.domain_value(var, index))).collect())
         };
-        self.subject.remote.system.inputs.iter().map(input).collect()
+        entries.iter().zip(subject.listed(&entries, &moment.values, moment.is_rounded)).map(input).collect()
     }
 
     /// Every command, or those of one name, with whether it can fire in the state at `step`.

@@ -1,6 +1,6 @@
 //! The module that a session or a replay is about.
 
-use sal_ir::{Term, Terms};
+use sal_ir::{Assignment, Compound, Term, Terms, VarId};
 use sal_lower::{Expression, Layout, OpenModule, Reach, Variable};
 use sal_sema::hir::VarClass;
 use sal_step::{Moment, Run};
@@ -141,37 +141,40 @@ impl<'db> Subject<'db> {
         Some(self.literal(&sal_ir::Value::Num(moment.duration.clone()?), moment.is_duration_rounded))
     }
 
-    /// Each leaf among `vars` that the user has declared.
-    pub fn leaves(
-        &self,
-        vars: &[sal_ir::VarId],
-        values: &sal_ir::Assignment,
-        is_rounded: bool,
-    ) -> Vec<(String, String)> {
+    /// `vars` as a trace lists them, without the undefined values.
+    pub fn entries(&self, vars: &[VarId]) -> Vec<Compound> {
         let unknowns = self.remote.system.undefined_vars();
-        let declared = vars.iter().filter(|var| !unknowns.contains(var));
-        declared.map(|var| (self.terms.info(*var).name.clone(), self.literal(&values[var], is_rounded))).collect()
+        self.remote.system.entries(&vars.iter().copied().filter(|var| !unknowns.contains(var)).collect::<Vec<_>>())
+    }
+
+    /// The name and the literal of each.
+    pub fn listed(&self, entries: &[Compound], values: &Assignment, is_rounded: bool) -> Vec<(String, String)> {
+        let literal = |entry: &Compound| match entry.layout {
+            sal_ir::Layout::Leaf => Some(self.literal(&values[&entry.leaves[0]], is_rounded)),
+            _ => entry.literal(&self.terms, values),
+        };
+        entries.iter().filter_map(|entry| Some((entry.name.clone(), literal(entry)?))).collect()
     }
 
     pub fn saved(&self, run: &Run) -> SavedRun {
         let system = &self.remote.system;
-        let inputs: rustc_hash::FxHashSet<_> = system.inputs.iter().collect();
-        let others: Vec<_> = system.vars.iter().copied().filter(|var| !inputs.contains(var)).collect();
+        let is_input: rustc_hash::FxHashSet<_> = system.inputs.iter().collect();
+        let (inputs, others): (Vec<_>, Vec<_>) =
+            self.entries(&system.vars).into_iter().partition(|entry| is_input.contains(&entry.leaves[0]));
         let plain = |text: String| text.trim_start_matches('~').to_owned();
         let step = |moment: &Moment| {
-            let values = |vars| {
-                self.leaves(vars, &moment.values, moment.is_rounded).into_iter().map(|(name, it)| (name, plain(it)))
+            let values = |entries| {
+                self.listed(entries, &moment.values, moment.is_rounded).into_iter().map(|(name, it)| (name, plain(it)))
             };
             SavedStep {
                 commands: self.fired(moment).iter().map(Command::saved).collect(),
                 duration: self.duration(moment).map(plain),
                 approximate: moment.is_rounded || moment.is_duration_rounded,
-                inputs: values(&system.inputs).collect(),
+                inputs: values(&inputs).collect(),
                 values: values(&others).collect(),
             }
         };
-        let (constants, steps) =
-            (self.leaves(&system.rigid, &run.rigid, false), run.moments.iter().map(step).collect());
-        SavedRun { constants, steps, ..SavedRun::default() }
+        let constants = self.listed(&self.entries(&system.rigid), &run.rigid, false);
+        SavedRun { constants, steps: run.moments.iter().map(step).collect(), ..SavedRun::default() }
     }
 }

@@ -61,7 +61,7 @@ fn converse(mut console: Console, notes: &[String], interrupter: &Interrupter) -
         let _ = ctrlc::set_handler(move || interrupter.interrupt());
         print_lines("Type `help` for the commands, Enter for a step, and `quit` to leave.")?;
     }
-    print_lines(&[notes, &[console.arrival()]].concat().join("\n"))?;
+    print_lines(&[notes, &[console.arrival(None)]].concat().join("\n"))?;
     let mut lines = io::stdin().lock().lines();
     loop {
         print_plain(if is_person { "> " } else { "" })?;

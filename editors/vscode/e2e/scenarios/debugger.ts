@@ -45,7 +45,7 @@ const backwardsAndAnotherWay: Scenario = async (workbench) => {
   await variable(workbench, "walker", "FALSE");
 
   await button(workbench, "Choose a Step").click();
-  await page.locator(".quick-input-widget").getByText("is false, since").first().waitFor();
+  await page.locator(".quick-input-widget").getByText("is false").first().waitFor();
   await workbench.screenshots("debugger");
   await pick(workbench, "road.leave");
   await frames(workbench, ["Step 3: road.leave", ...before]);
