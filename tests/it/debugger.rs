@@ -23,6 +23,8 @@ const VALVE: &str = "valve: CONTEXT = BEGIN
     INITIALIZATION a IN {t: Token | t /= b}; seen = [[i: INTEGER] FALSE]; n = 0
     TRANSITION a' = b; b' = a; seen'[n] = TRUE; n' = n + 1
   END;
+  limit: [1..2];
+  modest: THEOREM pump |- G(level < limit);
   settles: THEOREM pump |- F(G(level = 0));
 END
 ";
@@ -103,6 +105,14 @@ fn a_lasso_is_shown_with_its_closing_step() {
     let sandbox = Sandbox::with(&[("valve.sal", VALVE)]);
     let run = session(&sandbox, &["valve.sal", "--assertion", "settles"], "");
     assert!(run.stdout.contains("again: the run loops forever"), "{}{}", run.stdout, run.stderr);
+}
+
+#[test]
+fn a_counterexample_keeps_a_constant_that_only_its_property_reads() {
+    let sandbox = Sandbox::with(&[("valve.sal", VALVE)]);
+    let run = session(&sandbox, &["valve.sal", "--assertion", "modest"], "level < limit; save run.json");
+    assert!(run.stdout.contains("> level < limit\nFALSE\n") && !run.stdout.contains("departs"), "{}", run.stdout);
+    assert_eq!(sandbox.run(&["replay", "run.json"]).status, 0);
 }
 
 #[test]

@@ -105,7 +105,9 @@ impl<'a> Console<'a> {
             Order::Trace => {
                 let mark = |step| if step == at { "  <- here" } else { "" };
                 (0..=session.last())
-                    .flat_map(|step| [self.heading(step) + mark(step)].into_iter().chain(self.changes(step, step.checked_sub(1))))
+                    .flat_map(|step| {
+                        [self.heading(step) + mark(step)].into_iter().chain(self.changes(step, step.checked_sub(1)))
+                    })
                     .collect()
             }
             Order::Save { path, force } => {

@@ -212,7 +212,7 @@ impl<'db> Lowerer<'db> {
         Lowered { problem, assertions, source_map: self.source_map.clone() }
     }
 
-    fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {
+    pub fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {
         self.reset_steps();
         self.premises.clear();
         self.hazards.clear();

@@ -177,6 +177,15 @@ impl<'db> OpenModule<'db> {
         self.lowerer.source_map.span(origin)
     }
 
+    /// Gives the system the uninterpreted constants that an assertion about this module reads.
+    pub fn add_constants_of(&mut self, assertion: DeclId) {
+        if sound(self.lowerer.db, assertion).is_ok() {
+            let env = Env { state: Some(self.scope.clone()), ..self.lowerer.env(self.instance, assertion) };
+            // An assertion that cannot be lowered has no counterexample to give them values.
+            let _ = self.lowerer.goal(&env, &self.scope);
+        }
+    }
+
     /// The module's variables as they are declared.
     pub fn variables(&mut self) -> Vec<Variable> {
         let variable = |(name, class, declared_at): &(String, VarClass, Span)| {

@@ -114,16 +114,18 @@ pub(crate) fn module_with_conditions(
     Ok((with_places(sources, lowered, started), conditions))
 }
 
-/// A module that stays open for expressions.
+/// A module that stays open for expressions. It has the constants that `assertions` read too.
 pub(crate) fn open_module<'db>(
     sources: &Sources<'db>,
     instance: Option<&str>,
     expression: &str,
     settings: &Settings,
+    assertions: &[DeclId],
 ) -> Result<(sal_lower::OpenModule<'db>, Lowered), Refusal> {
     let (started, budget) = (Instant::now(), budget([settings].into_iter()));
     let module = sal_lower::OpenModule::new(sources.db, sources.file, instance, expression, budget);
     let mut module = module.map_err(|refusal| convert(sources, &refusal))?;
+    assertions.iter().for_each(|&assertion| module.add_constants_of(assertion));
     let lowered = with_places(sources, module.lowered(&[]).0, started);
     Ok((module, lowered))
 }

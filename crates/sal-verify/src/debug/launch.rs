@@ -73,7 +73,9 @@ impl Launch {
         if let Some(instance) = result.as_ref().and_then(|result| result.instance.clone()) {
             settings.instances = vec![instance];
         }
-        let mut subject = Subject::new((&sources, &outline), (module, &settings), &self.verifier, &self.interrupter)?;
+        let has_claim = matches!(self.beginning, Beginning::Assertion(_) | Beginning::Saved { assertion: Some(_), .. });
+        let mut subject =
+            Subject::new((&sources, &outline), (module, &settings, has_claim), &self.verifier, &self.interrupter)?;
         let saved = match (&self.beginning, &result) {
             (Beginning::Saved { runs, .. }, _) => runs.runs.first().cloned(),
             (_, Some(result)) => {

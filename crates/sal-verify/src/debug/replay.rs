@@ -54,7 +54,7 @@ pub fn replay(
 ) -> Result<Vec<Replayed>, Box<Diagnostic>> {
     let sources = Sources::new(db, file, request);
     let outline = Outline::new(&sources, &with_instance(request, runs));
-    let module = (runs.module.as_str(), &outline.file.settings);
+    let module = (runs.module.as_str(), &outline.file.settings, false);
     let mut subject = Subject::new((&sources, &outline), module, verifier, &Interrupter::default())?;
     Ok(runs.runs.iter().map(|run| subject.replay(run).1).collect())
 }
@@ -85,7 +85,8 @@ impl Subject<'_> {
         let (vars, mut strangers): (FxHashMap<String, Compound>, _) = (vars.collect(), Vec::new());
         let (mut script, mut unreadable) = (Vec::new(), None);
         for (at, step) in saved.steps.iter().enumerate() {
-            let constants = saved.constants.iter().filter(|_| at == 0);
+            // A constant that the module does not read cannot bear on its runs.
+            let constants = saved.constants.iter().filter(|(name, _)| at == 0 && vars.contains_key(name));
             let given: Vec<_> = constants.chain(&step.inputs).chain(&step.values).collect();
             for (name, _) in given.iter().filter(|(name, _)| !vars.contains_key(name)) {
                 strangers.extend(strangers.iter().all(|(_, known)| *known != name).then_some((at, name)));
@@ -116,7 +117,8 @@ impl Subject<'_> {
         if let Some((departure, to)) = departure.as_mut().zip(saved.loop_to).filter(|_| at == saved.steps.len()) {
             departure.reason = format!("on the way back to step {to}, {}", departure.reason);
         }
-        let mut notes = Vec::new();
+        let idle = saved.constants.iter().filter(|(name, _)| !vars.contains_key(name)).take(MOST_DIFFERENCES);
+        let mut notes: Vec<String> = idle.map(|(name, _)| format!("the module reads no constant `{name}`")).collect();
         if let Some(&(first, _)) = strangers.first() {
             let names: Vec<String> =
                 strangers.iter().map(|(_, name)| format!("`{name}`")).take(MOST_DIFFERENCES).collect();

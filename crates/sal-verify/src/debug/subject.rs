@@ -28,12 +28,15 @@ impl<'db> Subject<'db> {
     /// Of a sweep, the first instance is taken.
     pub fn new(
         (sources, outline): (&Sources<'db>, &Outline),
-        (text, settings): (&str, &Settings),
+        (text, settings, is_about_a_claim): (&str, &Settings, bool),
         verifier: &Verifier,
         interrupter: &Interrupter,
     ) -> Result<Subject<'db>, Box<Diagnostic>> {
         let (instance, location) = (outline.instances(settings)[0], outline.module_location(text));
-        let opened = lowering::open_module(sources, instance, text, settings);
+        // All of them, so that constants are named as they were for the counterexample.
+        let assertions = outline.assertions.iter().filter(|it| is_about_a_claim && it.module == text);
+        let assertions: Vec<_> = assertions.map(|assertion| assertion.declaration).collect();
+        let opened = lowering::open_module(sources, instance, text, settings, &assertions);
         let (mut module, lowered) = opened.map_err(|refusal| refusal.into_error(location.clone()))?;
         Ok(Subject {
             text: text.to_owned(),
