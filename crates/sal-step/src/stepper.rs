@@ -40,12 +40,20 @@ impl<'a> Stepper<'a> {
         let inexact = demand.values.iter().filter(|it| !it.slack.is_zero()).map(|it| (it.var, &it.value));
         let wished = inexact.chain(demand.wishes.iter().map(|(var, value)| (*var, value)));
         let mut wishes = wished.map(|(var, value)| query.has(var, step, value)).collect::<Result<Vec<_>, _>>()?;
+        wishes.extend(self.goes_on().filter(|_| step == 0 && demand.values.is_empty()));
         wishes.extend(random::wishes(&self.model, &self.open[step as usize], run, seed));
         let mut attempt = Attempt { stepper: self, run, demand, control, query, wishes, doubt: None };
         let longer = if step == 0 { attempt.start()? } else { attempt.go_on()? };
         run.rigid = longer.rigid;
         run.moments.extend(longer.moments);
         Ok(())
+    }
+
+    /// That a state has a step, if that is cheap to ask. A walk should not start in a deadlock by chance.
+    fn goes_on(&self) -> Option<Term> {
+        let (model, terms) = (&self.model, self.model.terms);
+        let step = terms.and([model.step, self.relations, terms.shift(model.state, 1)]);
+        (!terms.is_nonlinear(step) && !terms.has_binder(step)).then_some(step)
     }
 
     /// The moments that `path` adds to `run`, if they are certainly real. `condition` is of its last step.

@@ -64,6 +64,12 @@ fn random_walks_and_enabled_commands_are_the_oracles() {
             return assert!(oracle.states.is_empty(), "seed {seed}");
         }
         assert_eq!(oracle.distance[index(oracle, &run.moments[0].values)], 0, "seed {seed}");
+        let can_move = |at: usize| oracle.distance[at] == 0 && !oracle.successors[at].is_empty();
+        assert_eq!(
+            can_move(index(oracle, &run.moments[0].values)),
+            (0..oracle.states.len()).any(can_move),
+            "seed {seed}"
+        );
         for step in 0..STEPS {
             let from = run.moments.last().unwrap().values.clone();
             let successors = &oracle.successors[index(oracle, &from)];

@@ -87,7 +87,7 @@ impl Remote {
                 Failure::Panic(cause) => format!("internal error: {cause}"),
             })
         };
-        let (mut worker, known) = match self.worker.take() {
+        let (mut worker, known) = match self.worker.take().filter(|(worker, _)| worker.is_alive()) {
             Some(kept) => kept,
             None => (self.verifier.pool.take(self.options.memory_megabytes).map_err(lost)?, 0),
         };
