@@ -66,7 +66,7 @@ fn replay(sandbox: &Sandbox, args: &[&str]) -> String {
 fn a_session_chooses_explains_breaks_and_searches() {
     let sandbox = Sandbox::with(&[("valve.sal", VALVE)]);
     let script = "set NOT wanted; why; set wanted; watch level * 2; step fill with wanted'; step fill with wanted'; \
-        why; job; unwatch; break if level = 1; reverse; step line 10; trace; until level = 2; until level > 2";
+        why; job; unwatch; break if level = 1; reverse; step line 10; trace; until level = 2 AND NOT wanted; until level > 2";
     insta::assert_snapshot!(transcript(&sandbox, &["valve.sal", "--module", "pump"], script));
 }
 
