@@ -6,18 +6,18 @@ use rustc_hash::FxHashSet;
 use sal_ir::Terms;
 use sal_solver::Script;
 
-use crate::queries::Query;
+use crate::queries::Conjuncts;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Certificate {
-    queries: Vec<(&'static str, Query)>,
-    known: FxHashSet<Query>,
+    queries: Vec<(&'static str, Conjuncts)>,
+    known: FxHashSet<Conjuncts>,
     /// What the queries take as given, such as a rule.
     premises: BTreeSet<String>,
 }
 
 impl Certificate {
-    pub fn add(&mut self, title: &'static str, query: Query) {
+    pub fn add(&mut self, title: &'static str, query: Conjuncts) {
         if self.known.insert(query.clone()) {
             self.queries.push((title, query));
         }
@@ -45,7 +45,7 @@ impl Certificate {
             script.comment(&format!("Assumed: {assumption}"));
         }
         for (title, query) in &self.queries {
-            script.query(title, &query.spelt_out());
+            script.query(title, query);
         }
         script.finish()
     }

@@ -14,7 +14,8 @@ use sal_solver::{Answer, Solver};
 
 use crate::certificate::Certificate;
 use crate::derivation::{Derived, are_about_a_state};
-use crate::queries::{self, Formulas, Paths, Query};
+use crate::families::{self, Cases};
+use crate::queries::{self, Conjuncts, Formulas, Paths, Query};
 use crate::verdict::{Failure, Inner, Proof, Verdict};
 use crate::{flows, rules, runs};
 
@@ -40,6 +41,8 @@ pub struct Checker<'a> {
 struct Known {
     /// Each with whether that was only a second opinion.
     unsatisfiable: FxHashSet<(Query, bool)>,
+    /// For a query with quantifiers over open types, the cases that showed it unsatisfiable.
+    cases: FxHashMap<Query, Vec<Conjuncts>>,
     /// The invariants that have their verdict.
     lemmas: FxHashMap<Term, (GoalId, Verdict)>,
     exhausted: FxHashSet<Search>,
@@ -56,6 +59,7 @@ pub struct Session<'c> {
     control: Control,
     paths: Option<Paths>,
     second_opinion: Option<Paths>,
+    cases: Option<Cases>,
 }
 
 /// What a proof rests on, so far.
@@ -97,7 +101,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn session(&self, control: &Control) -> Session<'_> {
-        Session { checker: self, control: control.clone(), paths: None, second_opinion: None }
+        Session { checker: self, control: control.clone(), paths: None, second_opinion: None, cases: None }
     }
 
     /// Records that a trusted engine searched `system` in full. Only then is [`Evidence::Exhausted`] accepted.
@@ -352,6 +356,22 @@ impl Session<'_> {
         basis: &mut Basis,
     ) -> Result<(), Failure> {
         let (terms, answered) = (self.checker.terms(), (query.clone(), task.is_vouched_for));
+        let failure = |answer: Answer| match answer {
+            Answer::Sat => Failure::rejected(titles.1),
+            _ => {
+                let reason = task.control.stop_reason().unwrap_or(Reason::Incomplete);
+                Failure::Undecided(reason, "a proof was found, but its check did not finish".into())
+            }
+        };
+        if families::is_quantified(task.system, &query) {
+            let known = self.checker.known().cases.get(&query).cloned();
+            let cases = self.cases.get_or_insert_with(|| Cases::new(terms));
+            let cases = known.map_or_else(|| cases.refute(task.system, &query, task.control), Ok).map_err(failure)?;
+            cases.iter().for_each(|case| basis.certificate.add(titles.0, case.clone()));
+            basis.certificate.take_as_given(families::RESTATEMENT.to_owned());
+            self.checker.known().cases.insert(query, cases);
+            return Ok(());
+        }
         if !self.checker.known().unsatisfiable.contains(&answered) {
             let paths = match task.is_vouched_for {
                 true => {
@@ -361,14 +381,10 @@ impl Session<'_> {
             };
             match paths.ask(&query, task.control) {
                 Answer::Unsat => self.checker.known().unsatisfiable.insert(answered),
-                Answer::Sat => return Err(Failure::rejected(titles.1)),
-                Answer::Unknown => {
-                    let reason = task.control.stop_reason().unwrap_or(Reason::Incomplete);
-                    return Err(Failure::Undecided(reason, "a proof was found, but its check did not finish".into()));
-                }
+                other => return Err(failure(other)),
             };
         }
-        basis.certificate.add(titles.0, query);
+        basis.certificate.add(titles.0, query.spelt_out());
         Ok(())
     }
 
@@ -431,10 +447,14 @@ fn summary(system: &System, basis: &Basis) -> Proof {
             && terms.post_order([formula]).len() <= LARGEST_SHOWN
             && terms.free_vars([formula]).iter().all(|it| own.contains(it))
     };
+    let written = |formula: Term| {
+        let lemma = terms.has_binder(formula).then(|| system.write_lemma(formula)).flatten();
+        lemma.map_or_else(|| terms.show(formula), |lemma| lemma.text)
+    };
     Proof {
         depth: basis.depth,
         lemmas: basis.lemmas.iter().copied().collect(),
         assumed: basis.assumed.iter().cloned().collect(),
-        invariant: basis.invariant.iter().copied().filter(is_shown).map(|formula| terms.show(formula)).collect(),
+        invariant: basis.invariant.iter().copied().filter(is_shown).map(written).collect(),
     }
 }

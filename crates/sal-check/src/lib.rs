@@ -5,6 +5,7 @@
 mod certificate;
 mod checker;
 mod derivation;
+mod families;
 mod flows;
 mod queries;
 mod rules;

@@ -10,15 +10,19 @@ pub(crate) struct Formulas {
     pub state: Term,
     pub init: Term,
     /// That step 1 is a predecessor of step 0, with the choices made at step 1.
-    step_back: Term,
+    pub step_back: Term,
 }
 
 impl Formulas {
     pub fn of(system: &System) -> Formulas {
         let terms = &system.terms;
-        let step_back = terms.substitute(system.step_formula(), |var, step| Some(terms.var_at(var, 1 - step)));
+        let step_back = reversed(terms, system.step_formula());
         Formulas { state: system.state_formula(), init: system.init_formula(), step_back }
     }
+}
+
+pub(crate) fn reversed(terms: &Terms, step: Term) -> Term {
+    terms.substitute(step, |var, step| Some(terms.var_at(var, 1 - step)))
 }
 
 /// That no path of `steps` steps has each formula true so many steps before its end.
@@ -29,9 +33,12 @@ pub(crate) struct Query {
     pub formulas: Vec<(Term, u32)>,
 }
 
+/// Formulas that cannot hold together, each shifted by its step.
+pub(crate) type Conjuncts = std::sync::Arc<[(Term, u32)]>;
+
 impl Query {
     /// With the path among the formulas.
-    pub fn spelt_out(&self) -> Vec<(Term, u32)> {
+    pub fn spelt_out(&self) -> Conjuncts {
         let states = (0..=self.steps).map(|step| (self.system.state, step));
         let steps = (0..self.steps).map(|step| (self.system.step_back, step));
         states.chain(steps).chain(self.formulas.iter().copied()).collect()

@@ -30,7 +30,7 @@ pub(crate) fn derive(
         (Rule::AnyLength { given, confined, stages }, _, Some(holds)) => {
             for_any_length(system, holds, given, confined, stages)
         }
-        _ if system.generic.is_some() => None,
+        _ if system.needs_instance() => None,
         (&Rule::Temporal { fair_rounds }, &Claim::Formula(formula), _) => {
             temporal(system, formula, fair_rounds, options)
         }

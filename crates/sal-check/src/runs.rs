@@ -48,7 +48,7 @@ fn with_replayer(
     control: &Control,
     replay: impl FnOnce(Replayer) -> Result<(), ReplayError>,
 ) -> Result<(), Failure> {
-    if system.generic.is_some() {
+    if system.needs_instance() {
         return Err(Failure::Undecided(
             Reason::NeedsInstance,
             "it may fail for some parameters: give an instance".into(),

@@ -30,7 +30,7 @@ impl Constants {
         let terms = &system.terms;
         let undefined = system.undefined_vars();
         let idle =
-            system.rigid.iter().copied().filter(|var| system.generic.is_none() && !undefined.contains(var)).collect();
+            system.rigid.iter().copied().filter(|var| !system.needs_instance() && !undefined.contains(var)).collect();
         let ties = system.axioms.iter().map(|axiom| terms.free_vars([axiom.holds])).collect();
         let mut constants = Constants { terms: terms.clone(), idle, ties, is_finite: false };
         if !constants.idle.is_empty() {

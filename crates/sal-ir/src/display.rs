@@ -42,7 +42,7 @@ impl Terms {
             Value::Num(value) => value.to_string(),
             Value::Algebraic(root) => root.to_string(),
             Value::Enum(sort, index) => self.constructor_name(*sort, *index).into(),
-            Value::Element(sort, index) => format!("{}_{index}", self.show_sort(*sort)),
+            Value::Element(sort, index) => format!("{}!{}", self.show_sort(*sort), index + 1),
             Value::Array { sort, default, entries } => {
                 let constant = format!("[[i: {}] {}]", self.index_sort_name(*sort), self.show_value(default));
                 entries.iter().fold(constant, |text, (index, value)| {

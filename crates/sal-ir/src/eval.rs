@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{remainder, truncated_quotient};
-use crate::{Assignment, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
+use crate::{Assignment, IBig, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
 
 /// Quantifiers over larger domains go to the solver.
 const ENUMERATE_UP_TO: u64 = 1 << 12;
@@ -105,7 +105,7 @@ impl<'a> Evaluator<'a> {
             Op::And => Value::Bool(!any(args.iter().map(|&arg| self.truth(arg).map(|holds| !holds)))?),
             Op::Or => Value::Bool(any(args.iter().map(|&arg| self.truth(arg)))?),
             Op::Ite => arg(if self.truth(args[0])? { 1 } else { 2 })?.clone(),
-            Op::Eq => Value::Bool(!differ(self.terms, arg(0)?, arg(1)?)?),
+            Op::Eq => Value::Bool(!self.differ(arg(0)?, arg(1)?)?),
             Op::Le => Value::Bool(arg(0)?.compare(arg(1)?)?.is_le()),
             Op::Lt => Value::Bool(arg(0)?.compare(arg(1)?)?.is_lt()),
             Op::Add => (0..args.len()).try_fold(Value::int(0), |sum, index| sum.plus(arg(index)?))?,
@@ -135,18 +135,57 @@ impl<'a> Evaluator<'a> {
             },
             Op::Forall(var) => Value::Bool(!self.some_instance_is(false, var, args[0])?),
             Op::Exists(var) => Value::Bool(self.some_instance_is(true, var, args[0])?),
-            Op::Lambda(_) | Op::Temporal(_) => return None,
+            Op::Lambda(var) => {
+                let entry = |index: Value| Some((index.clone(), self.value_with(var, index, args[0])?));
+                let entries: Vec<_> = self.elements(self.terms.info(var).sort)?.map(entry).collect::<Option<_>>()?;
+                Value::array(sort, entries[0].1.clone(), entries)
+            }
+            Op::Temporal(_) => return None,
         })
     }
 
     fn some_instance_is(&self, wanted: bool, var: VarId, body: Term) -> Option<bool> {
-        let size = self.terms.domain_size(var).filter(|&size| size <= ENUMERATE_UP_TO)?;
-        any((0..size).map(|index| {
-            let mut inner = Evaluator::new(self.terms, self.rigid, &self.steps).deciding_with(self.decide);
-            inner.bound = self.bound.clone();
-            inner.bind(var, 0, self.terms.domain_value(var, index));
-            inner.holds(body).ok().map(|holds| holds == wanted)
-        }))
+        let is_wanted = |value: Value| Some(self.value_with(var, value, body)?.as_bool()? == wanted);
+        if let Some(elements) = self.elements(self.terms.info(var).sort) {
+            return any(elements.map(is_wanted));
+        }
+        let size = self.terms.domain_size(var).or_else(|| self.size_within_guard(wanted, var, body));
+        any((0..size.filter(|&size| size <= ENUMERATE_UP_TO)?).map(|at| is_wanted(self.terms.domain_value(var, at))))
+    }
+
+    /// How many integers from the least of `var` on can give `body` the `wanted` truth, if it has a guard `var <= top`.
+    fn size_within_guard(&self, wanted: bool, var: VarId, body: Term) -> Option<u64> {
+        let (terms, low) = (self.terms, self.terms.info(var).low.as_ref()?);
+        terms.conjuncts(if wanted { body } else { terms.not(body) }).into_iter().find_map(|guard| {
+            let (Op::Le, &[bounded, top]) = (terms.op(guard), terms.args(guard)) else { return None };
+            (bounded == terms.var(var) && !terms.mentions(top, var)).then_some(())?;
+            let top = self.value_with(var, Value::Num(low.clone().into()), top)?.floor()?;
+            u64::try_from((top - low + IBig::ONE).max(IBig::ZERO)).ok()
+        })
+    }
+
+    fn value_with(&self, var: VarId, value: Value, body: Term) -> Option<Value> {
+        let mut inner = Evaluator::new(self.terms, self.rigid, &self.steps).deciding_with(self.decide);
+        inner.bound = self.bound.clone();
+        inner.bind(var, 0, value);
+        inner.value(body).ok()
+    }
+
+    /// Those of an uninterpreted sort, if the run says how many it has.
+    fn elements(&self, sort: Sort) -> Option<impl Iterator<Item = Value> + use<>> {
+        matches!(self.terms.sort_kind(sort), SortKind::Uninterpreted { .. }).then_some(())?;
+        Some((0..self.terms.universe(self.rigid, sort)?).map(move |index| Value::Element(sort, index)))
+    }
+
+    pub(crate) fn differ(&self, left: &Value, right: &Value) -> Option<bool> {
+        if let Value::Array { sort, .. } = left
+            && let &SortKind::Array { index, .. } = self.terms.sort_kind(*sort)
+            && let Some(elements) = self.elements(index)
+        {
+            let differs_at = |at| self.differ(element_at(self.terms, left, &at)?, element_at(self.terms, right, &at)?);
+            return any(elements.map(differs_at));
+        }
+        differ(self.terms, left, right)
     }
 
     /// Puts the known values into a formula with a binder, and has the closed formula decided.
@@ -188,7 +227,7 @@ pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool
     result
 }
 
-fn element_at<'v>(terms: &Terms, array: &'v Value, index: &Value) -> Option<&'v Value> {
+pub(crate) fn element_at<'v>(terms: &Terms, array: &'v Value, index: &Value) -> Option<&'v Value> {
     let Value::Array { default, entries, .. } = array else { return None };
     Some(entry_at(terms, entries, index)?.map_or(&**default, |(_, element)| element))
 }

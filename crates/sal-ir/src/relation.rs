@@ -81,6 +81,7 @@ impl System {
             stand_ins.chain([&mut undefined.fits]).for_each(|term| *term = map(*term));
         }
         self.generic.iter_mut().flat_map(|generic| &mut generic.elements).for_each(|(_, term)| *term = map(*term));
+        self.family.iter_mut().flat_map(|family| &mut family.domains).for_each(|it| it.holds = map(it.holds));
         for command in self.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
             command.map_terms(&mut map);
         }

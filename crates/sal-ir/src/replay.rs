@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use crate::eval::{Decide, differ};
+use crate::eval::Decide;
 use crate::normal_form::{Formula, Formulas, Node};
 use crate::{Assignment, Claim, Command, Evaluator, Fired, Op, Process, Rational, System, Temporal};
 use crate::{Term, Trace, Undecided, Value, VarId, VarKind};
@@ -114,7 +114,7 @@ impl<'a> Replayer<'a> {
         let system = self.system;
         let own: rustc_hash::FxHashSet<VarId> = system.vars.iter().chain(&system.rigid).copied().collect();
         let choices = system.choices();
-        trace.rigid.retain(|var, _| own.contains(var));
+        trace.rigid.retain(|&var, _| own.contains(&var) || system.terms.info(var).kind == VarKind::Last);
         self.well_typed(&system.rigid, &trace.rigid)?;
         let axioms = system.terms.and(system.axioms.iter().map(|axiom| axiom.holds));
         require(self.evaluator(&trace.rigid, &[]).holds(axioms)?, || "a constant is outside its type".into())?;
@@ -122,6 +122,9 @@ impl<'a> Replayer<'a> {
             state.values.retain(|var, _| own.contains(var) || choices.binary_search(var).is_ok());
             self.complete_state(&trace.rigid, &mut state.values)?;
         }
+        let mut values = trace.rigid.values().chain(trace.states.iter().flat_map(|state| state.values.values()));
+        let are_known = values.all(|value| system.terms.is_in_universe(&trace.rigid, value));
+        require(are_known, || "an element is outside its type".into())?;
         let step = |trace: &Trace, from: usize, to: usize| {
             let fired = self.step(&trace.rigid, &trace.states[from].values, &trace.states[to].values)?;
             fired.ok_or_else(|| ReplayError::Invalid(format!("there is no step from state {from} to state {to}")))
@@ -325,9 +328,9 @@ impl StepSearch<'_> {
     }
 
     fn changed(&mut self, vars: &[VarId]) -> Vec<VarId> {
-        let terms = &self.replayer.system.terms;
         let has_changed = |var: &VarId| {
-            let differs = self.from.get(var).zip(self.to.get(var)).and_then(|(old, new)| differ(terms, old, new));
+            let differs =
+                self.from.get(var).zip(self.to.get(var)).and_then(|(old, new)| self.evaluator.differ(old, new));
             self.undecided |= differs.is_none();
             differs != Some(false)
         };

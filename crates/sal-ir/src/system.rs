@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fired, Origin, Spelling, Term, Terms, VarId};
+use crate::{Family, Fired, Origin, Spelling, Term, Terms, VarId};
 
 /// A *state* gives each of `vars` a value within its bounds such that `definitions` and `constraints` hold.
 /// There is a step between two states when `process` has one. Nothing stutters by itself, and a variable that no
@@ -38,6 +38,7 @@ pub struct System {
     pub equations: Vec<Equation>,
     pub generic: Option<Generic>,
     pub spelling: Arc<Spelling>,
+    pub family: Option<Family>,
 }
 
 /// What one partial operation yields on some operands outside its domain.
@@ -124,7 +125,7 @@ pub struct Command {
     /// `None` for a step that is not written as a command.
     pub origin: Option<Origin>,
     pub is_else: bool,
-    /// Existentially quantified over the whole command.
+    /// Existentially quantified over the whole command. The commands of one component of a family share its index.
     pub choices: Vec<VarId>,
     /// For ELSE, the negation of the other guards. It includes a HybridSAL INVARIANT, in both states.
     pub guard: Term,
@@ -223,11 +224,17 @@ impl System {
             equations: Vec::new(),
             generic: None,
             spelling: Arc::default(),
+            family: None,
         }
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.process.bases().into_iter().flat_map(|base| &base.commands)
+    }
+
+    /// Whether it stands for all the instances of a context whose parameters size its types.
+    pub fn needs_instance(&self) -> bool {
+        self.generic.is_some() || self.family.as_ref().is_some_and(|family| !family.parameters.is_empty())
     }
 
     pub fn has_flows(&self) -> bool {

@@ -41,6 +41,8 @@ pub enum VarKind {
     Choice,
     /// Bound by a quantifier or a lambda. Each binder has its own.
     Bound,
+    /// No term reads it. A run that gives it a value has no later elements of its uninterpreted sort.
+    Last,
 }
 
 /// An index into the source map that lowering keeps beside the system.

@@ -1,6 +1,6 @@
 //! The value of a term, for the solvers that give only those of variables.
 
-use sal_ir::{Assignment, Evaluator, Sort, SortKind, Term, Terms, Value, VarId};
+use sal_ir::{Assignment, Evaluator, Term, Terms, Value, VarId};
 
 pub(crate) fn evaluate(
     terms: &Terms,
@@ -23,19 +23,5 @@ pub(crate) fn evaluate(
 pub(crate) fn unconstrained(terms: &Terms, var: VarId) -> Option<Value> {
     let info = terms.info(var);
     let bound = info.low.as_ref().or(info.high.as_ref());
-    bound.map(|bound| Value::Num(bound.clone().into())).or_else(|| any_value(terms, info.sort))
-}
-
-fn any_value(terms: &Terms, sort: Sort) -> Option<Value> {
-    Some(match terms.sort_kind(sort) {
-        SortKind::Bool => Value::Bool(false),
-        SortKind::Int | SortKind::Real => Value::int(0),
-        SortKind::Enum { .. } => Value::Enum(sort, 0),
-        SortKind::Uninterpreted { .. } => Value::Element(sort, 0),
-        &SortKind::Array { element, .. } => Value::array(sort, any_value(terms, element)?, []),
-        SortKind::Datatype { constructors, .. } => constructors.iter().zip(0..).find_map(|(it, constructor)| {
-            let fields = it.fields.iter().map(|field| any_value(terms, field.1?)).collect::<Option<_>>()?;
-            Some(Value::Data { sort, constructor, fields })
-        })?,
-    })
+    bound.map(|bound| Value::Num(bound.clone().into())).or_else(|| terms.any_value(info.sort))
 }

@@ -168,13 +168,9 @@ pub(super) fn predicates(system: &System) -> Vec<Predicate> {
 }
 
 /// The array variable that `element` is read from, and the indices, outermost first.
-pub(super) fn path_of(terms: &Terms, mut element: Term) -> (Option<VarId>, Vec<Term>) {
-    let mut indices = Vec::new();
-    while let (Op::Select, &[array, index]) = (terms.op(element), terms.args(element)) {
-        indices.insert(0, index);
-        element = array;
-    }
-    (terms.as_var(element).map(|(var, _)| var), indices)
+pub(super) fn path_of(terms: &Terms, element: Term) -> (Option<VarId>, Vec<Term>) {
+    let (array, indices) = terms.path(element);
+    (terms.as_var(array).map(|(var, _)| var), indices)
 }
 
 /// `formula` with `indices` in the place of its outermost universally quantified variables.

@@ -148,13 +148,32 @@ impl<'a> Writer<'a> {
         let (mut body, mut binders) = (formula, Vec::new());
         while let (&Op::Forall(var), true) | (&Op::Exists(var), false) = (terms.op(body), is_universal) {
             let name = self.fresh_name(var);
-            binders.push(format!("{name}: {}", self.domain(var, &name)?));
+            let (domain, rest) = match self.declared_domain(var, terms.args(body)[0], is_universal) {
+                Some(declared) => declared,
+                None => (self.domain(var, &name)?, terms.args(body)[0]),
+            };
+            binders.push(format!("{name}: {domain}"));
             self.bound.push((var, name));
-            body = terms.args(body)[0];
+            body = rest;
         }
         let body = self.formula(body)?;
         self.bound.truncate(outer);
         Some(format!("{} ({}): {body}", if is_universal { "FORALL" } else { "EXISTS" }, binders.join(", ")))
+    }
+
+    /// The name of the type that `var` ranges over, and `body` without the guard that says so.
+    fn declared_domain(&self, var: VarId, body: Term, is_universal: bool) -> Option<(String, Term)> {
+        let (terms, info) = (self.terms, self.terms.info(var));
+        let signed = |formula: Term| if is_universal { terms.not(formula) } else { formula };
+        let parts = terms.conjuncts(signed(body));
+        self.system.family.as_ref()?.domains.iter().find_map(|domain| {
+            let (own, guards) = (terms.info(domain.element), terms.conjuncts(domain.restricts(terms, terms.var(var))));
+            let is_alike =
+                (own.sort, &own.low, &own.high) == (info.sort, &info.low, &info.high) && domain.last.is_none();
+            let rest = parts.iter().copied().filter(|part| !guards.contains(part));
+            let name = domain.name.clone().filter(|_| is_alike && guards.iter().all(|guard| parts.contains(guard)))?;
+            Some((name, signed(terms.and(rest))))
+        })
     }
 
     /// One that hides no variable, constant or element.

@@ -1,5 +1,6 @@
 //! What the scalar form loses of the model's own words, and the way back to them. It has no bearing on any verdict.
 
+mod cells;
 mod lemma;
 mod literal;
 

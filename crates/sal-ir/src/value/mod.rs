@@ -105,6 +105,21 @@ impl Terms {
         }
     }
 
+    /// Some value of `sort`.
+    pub fn any_value(&self, sort: Sort) -> Option<Value> {
+        Some(match self.sort_kind(sort) {
+            SortKind::Bool => Value::Bool(false),
+            SortKind::Int | SortKind::Real => Value::int(0),
+            SortKind::Enum { .. } => Value::Enum(sort, 0),
+            SortKind::Uninterpreted { .. } => Value::Element(sort, 0),
+            &SortKind::Array { element, .. } => Value::array(sort, self.any_value(element)?, []),
+            SortKind::Datatype { constructors, .. } => constructors.iter().zip(0..).find_map(|(it, constructor)| {
+                let fields = it.fields.iter().map(|field| self.any_value(field.1?)).collect::<Option<_>>()?;
+                Some(Value::Data { sort, constructor, fields })
+            })?,
+        })
+    }
+
     /// The term for a value. Irrational numbers and elements of uninterpreted sorts have none.
     pub fn value(&self, value: &Value) -> Option<Term> {
         Some(match value {

@@ -25,7 +25,7 @@ impl VariableNames {
             name = format!("{name}#{}", var.index());
         }
         match info.kind {
-            VarKind::Rigid => format!("|{name}@always|"),
+            VarKind::Rigid | VarKind::Last => format!("|{name}@always|"),
             VarKind::Bound => format!("|{name}@bound|"),
             VarKind::State | VarKind::Choice => format!("|{name}@{step}|"),
         }

@@ -45,6 +45,8 @@ pub(crate) struct Translator {
     numbered: u32,
     /// The names that have been given, if constants are to have readable ones.
     names: Option<FxHashSet<String>>,
+    /// If an array that is read at all its indices is to be a function, those that there are, by array and step.
+    functions: Option<FxHashMap<(VarId, u32), z3::FuncDecl>>,
 }
 
 /// That a variable of a few values has the one at `index`.
@@ -67,7 +69,13 @@ impl Translator {
             elimination_time: FIRST_ALLOWANCE,
             numbered,
             names,
+            functions: None,
         }
+    }
+
+    /// For the formulas of [`sal_ir::FirstOrder`]. Z3 decides quantifiers over functions, and not over arrays.
+    pub fn with_functions(terms: &Terms) -> Translator {
+        Translator { functions: Some(FxHashMap::default()), ..Translator::new(terms) }
     }
 
     pub fn with_names(terms: &Terms) -> Translator {
@@ -243,6 +251,7 @@ impl Translator {
             Op::Mul => Int::mul(&integers()).into(),
             Op::Div | Op::IntDiv | Op::Mod => self.division(term, &args[0], &args[1]),
             Op::Floor => real(&args[0]).to_int().into(),
+            Op::Select if let Some(applied) = self.application(term, shift) => applied,
             Op::Select => array(&args[0]).select(&args[1]),
             Op::Store => array(&args[0]).store(&args[1], &args[2]).into(),
             Op::ConstArray => {
@@ -259,6 +268,22 @@ impl Translator {
             }
             Op::Var(..) | Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         }
+    }
+
+    fn application(&mut self, element: Term, shift: u32) -> Option<Dynamic> {
+        let (terms, count) = (self.terms.clone(), self.functions.as_ref()?.len());
+        let (array, indices) = terms.path(element);
+        let sorts = terms.index_sorts(terms.sort(array));
+        let is_whole =
+            |&(var, _): &(VarId, u32)| sorts.len() == indices.len() && terms.info(var).kind != VarKind::Bound;
+        let (var, step) = terms.as_var(array).filter(is_whole)?;
+        let args: Vec<Dynamic> = indices.iter().zip(&sorts).map(|(&at, &sort)| self.operand(at, shift, sort)).collect();
+        let domain: Vec<z3::Sort> = sorts.iter().map(|&sort| self.sorts.get(sort)).collect();
+        let range = self.sorts.get(terms.sort(element));
+        let declare = || z3::FuncDecl::new(format!("array{count}"), &domain.iter().collect::<Vec<_>>(), &range);
+        let function =
+            self.functions.as_mut()?.entry((var, own_step(&terms, var, step + shift))).or_insert_with(declare);
+        Some(function.apply(&args.iter().map(|arg| arg as &dyn ast::Ast).collect::<Vec<_>>()))
     }
 
     /// Z3 leaves division by zero open and rounds DIV down; we complete the one and truncate the other.

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::{Copy, helper};
-use crate::{Op, Process, System, Term, Terms, VarId};
+use crate::{Process, System, Term, VarId};
 
 /// Formulas that must be unsatisfiable, or the generic system may have fewer runs than an instance. Each comes with
 /// what it would mean.
@@ -59,20 +59,10 @@ pub fn held(system: &System) -> BTreeSet<VarId> {
 /// Holds at least when the two elements share any storage.
 fn overlap(system: &System, one: Term, other: Term) -> Term {
     let terms = &system.terms;
-    let [(one, one_path), (other, other_path)] = [one, other].map(|element| path(terms, element));
+    let [(one, one_path), (other, other_path)] = [one, other].map(|element| terms.path(element));
     if one == other && terms.as_var(one).is_some() {
         return terms.and(one_path.into_iter().zip(other_path).map(|(left, right)| terms.eq(left, right)));
     }
     let shared = system.state_vars([one]);
     terms.bool(system.state_vars([other]).iter().any(|var| shared.contains(var)))
-}
-
-/// `a` and `[i, j]`, for `a[i][j]`.
-fn path(terms: &Terms, mut element: Term) -> (Term, Vec<Term>) {
-    let mut indices = Vec::new();
-    while let (Op::Select, &[array, index]) = (terms.op(element), terms.args(element)) {
-        indices.insert(0, index);
-        element = array;
-    }
-    (element, indices)
 }
