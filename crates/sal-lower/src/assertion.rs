@@ -7,17 +7,32 @@ use sal_sema::hir::{self, BinaryOp, ContextParam, Decl, Expr, ExprId, ModuleId, 
 use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
 
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind};
+use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind, TyKind};
 use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
-/// a context gives a generic system if it can.
+/// a context gives a family, or for a chain of components a generic system.
 pub fn lower_assertions(
     db: &Database,
     file: File,
     instance: Option<&str>,
     assertions: &[DeclId],
     budget: Budget,
+) -> Lowering {
+    lower_reading(db, (file, instance), assertions, budget, 0)
+}
+
+/// The family or the generic system that [`lower_assertions`] does not give, where a context without actuals has both.
+pub fn lower_assertions_otherwise(db: &Database, file: File, assertions: &[DeclId], budget: Budget) -> Lowering {
+    lower_reading(db, (file, None), assertions, budget, 1)
+}
+
+fn lower_reading(
+    db: &Database,
+    (file, instance): (File, Option<&str>),
+    assertions: &[DeclId],
+    budget: Budget,
+    rank: usize,
 ) -> Lowering {
     let mut lowering = Lowering::default();
     let mut groups: Vec<(ModuleKey, Vec<DeclId>)> = Vec::new();
@@ -35,10 +50,24 @@ pub fn lower_assertions(
         }
     }
     for (_, group) in groups {
-        let mut lowerer = Lowerer::new(db, file, budget);
-        match lowerer.problem(file, instance, &group, &mut lowering.refused) {
-            Ok(lowered) => lowering.problems.extend((!lowered.assertions.is_empty()).then_some(lowered)),
-            Err(refusal) => lowering.refused.extend(group.iter().map(|&decl| (decl, lowerer.explain(file, &refusal)))),
+        let read = |is_generic: bool| {
+            let (mut lowerer, mut refused) = (Lowerer::new(db, file, budget), Vec::new());
+            (lowerer.opening.is_allowed, lowerer.generic_indices) = (!is_generic, is_generic.then(Vec::new));
+            let lowered = lowerer.problem(file, instance, &group, &mut refused);
+            (lowered.map(|it| (it, refused)).map_err(|it| lowerer.explain(file, &it)), lowerer.opening)
+        };
+        let (exact, opening) = read(false);
+        let mut readings = vec![exact];
+        if !opening.parameters.is_empty() && (rank > 0 || opening.is_chain || readings[0].is_err()) {
+            readings.insert(usize::from(!opening.is_chain), read(true).0);
+            readings.sort_by_key(std::result::Result::is_err);
+        }
+        match readings.into_iter().nth(rank).unwrap_or_else(|| Err(*needs_instance(db, file))) {
+            Ok((lowered, refused)) => {
+                lowering.refused.extend(refused);
+                lowering.problems.extend((!lowered.assertions.is_empty()).then_some(lowered));
+            }
+            Err(refusal) => lowering.refused.extend(group.iter().map(|&decl| (decl, refusal.clone()))),
         }
     }
     lowering
@@ -94,9 +123,9 @@ fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
 }
 
 impl<'db> Lowerer<'db> {
-    /// What stands in the way of a generic lowering is the missing instance.
+    /// What stands in the way of a lowering for all parameters is the missing instance.
     fn explain(&self, file: File, refusal: &Refusal) -> Refusal {
-        if self.generic_indices.is_some() { *needs_instance(self.db, file) } else { refusal.clone() }
+        if self.has_open_parameters { *needs_instance(self.db, file) } else { refusal.clone() }
     }
 
     pub fn root_instance(&mut self, file: File, actuals: Option<&str>) -> Result<InstanceId> {
@@ -113,14 +142,22 @@ impl<'db> Lowerer<'db> {
             let scratch = self.instance(db.file_of(decl), Vec::new());
             return self.referenced(&self.env(scratch, decl), reference, file);
         }
-        self.generic_indices = Some(Vec::new());
+        self.has_open_parameters = true;
         let instance = self.instance(file, Vec::new());
         let env = self.env(instance, db.header(file));
         for param in params {
-            let &ContextParam::Value(binder) = param else { return Err(needs_instance(db, file)) };
+            let binder = match *param {
+                ContextParam::Value(binder) => binder,
+                ContextParam::Type(name) => {
+                    let name = self.new_sort_name(&env.body[name]);
+                    let sort = self.uninterpreted_sort(name);
+                    self.instances[instance].1.push(Actual::Type(TyKind::scalar(sort)));
+                    continue;
+                }
+            };
             let ty = self.binder_type(&env, &[binder])?;
             let value = self.rigid_value(env.body.binder_name(binder), &ty, &env, Node::Binder(binder))?;
-            self.term(&value)?;
+            self.opening.parameters.extend(self.terms.as_var(self.term(&value)?).map(|(var, _)| var));
             self.instances[instance].1.push(Actual::Value(value));
         }
         Ok(instance)
@@ -138,7 +175,8 @@ impl<'db> Lowerer<'db> {
         let Decl::Assertion { module, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
         let shape = self.shape(&env, module)?;
         let (system, scope) = self.system(&shape, true)?;
-        if self.generic_indices.as_ref().is_some_and(|indices| indices.is_empty() || system.has_flows()) {
+        let is_hopeless = self.generic_indices.as_ref().map_or_else(|| self.family().is_none(), Vec::is_empty);
+        if self.has_open_parameters && (is_hopeless || system.has_flows()) {
             return Err(needs_instance(self.db, file));
         }
         let scope = Rc::new(scope);
@@ -205,6 +243,7 @@ impl<'db> Lowerer<'db> {
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
         system.spelling = self.finish_spelling(&system).into();
+        system.family = self.family().filter(|_| system.generic.is_none());
         let mut problem = Problem { system, goals };
         self.add_undefined(&mut problem);
         let equations = std::mem::take(&mut problem.system.equations);
@@ -234,8 +273,8 @@ impl<'db> Lowerer<'db> {
         };
         let terms = self.terms.clone();
         match claim {
-            _ if self.generic_indices.is_some() && claim.invariant(&terms).is_none() => {
-                return Err(self.refuse("this assertion"));
+            _ if self.has_open_sizes() && claim.invariant(&terms).is_none() => {
+                return Err(self.refuse("a claim other than an invariant about components of open number"));
             }
             Claim::Formula(formula) if terms.has_ltl(formula) && terms.has_ctl(formula) => {
                 return Err(self.refuse("a property that mixes LTL and CTL"));

@@ -16,6 +16,8 @@ pub(crate) struct Simple<'db> {
     pub lhs: &'db Lhs,
     pub is_in: bool,
     pub rhs: ExprId,
+    /// The variables of those FORALLs that are not written out, and what their types say beyond their bounds.
+    pub everywhere: Option<(Vec<VarId>, Term)>,
 }
 
 /// The left side of a definition: whole variables, and the selectors into them that constants do not settle.
@@ -42,13 +44,21 @@ impl<'db> Lowerer<'db> {
         for &id in defs {
             match &env.body[id] {
                 Def::Simple { lhs, is_in, rhs } => {
-                    simple.push(Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs })
+                    simple.push(Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs, everywhere: None })
                 }
                 Def::Forall { binders, defs } => self.nested(env, id, |this| {
                     let ty = this.binder_type(env, binders)?;
-                    let domain = this
-                        .table_domain(&ty)?
-                        .ok_or_else(|| this.refuse("a FORALL definition over a type that is not small and finite"))?;
+                    let Some(domain) = this.table_domain(&ty)? else {
+                        let (value, vars) = this.declare("i", &ty, VarKind::Bound, None)?;
+                        let inside = this.beyond_bounds(&ty, &value)?;
+                        this.take_for_granted_about(&vars, inside);
+                        for mut own in this.simple_definitions(&env.bind_all(binders, &value), defs)? {
+                            let (deeper, within) = own.everywhere.take().unwrap_or((Vec::new(), Term::TRUE));
+                            own.everywhere = Some(([&vars[..], &deeper].concat(), this.terms.and([inside, within])));
+                            simple.push(own);
+                        }
+                        return Ok(());
+                    };
                     for value in &domain.values {
                         simple.extend(this.simple_definitions(&env.bind_all(binders, value), defs)?);
                     }
@@ -136,7 +146,7 @@ impl<'db> Lowerer<'db> {
         for &id in defs {
             conjuncts.push(match &env.body[id] {
                 Def::Simple { lhs, is_in, rhs } => {
-                    self.equation(&Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs })?
+                    self.equation(&Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs, everywhere: None })?
                 }
                 Def::Forall { binders, defs } => {
                     let ty = self.binder_type(env, binders)?;
@@ -161,19 +171,52 @@ impl<'db> Lowerer<'db> {
 
     pub fn assign_all(&mut self, env: &Env<'db>, defs: &[DefId], into: &mut Assignments) -> Result<()> {
         let simple = self.simple_definitions(env, defs)?;
-        simple.iter().try_for_each(|simple| self.nested(&simple.env, simple.id, |this| this.assign(simple, into)))
+        let mut assign =
+            |this: &mut Self, simple: &Simple<'db>| this.for_each_index(simple, |this| this.assign(simple, into));
+        simple.iter().try_for_each(|simple| self.nested(&simple.env, simple.id, |this| assign(this, simple)))
+    }
+
+    /// Runs `body`, whose partial operations arise for some index of the FORALLs that `simple` is under.
+    pub fn for_each_index<T>(&mut self, simple: &Simple<'db>, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let Some((vars, inside)) = &simple.everywhere else { return body(self) };
+        let first_hazard = self.hazards.len();
+        let result = self.guarded(*inside, body)?;
+        self.bind_hazards(first_hazard, vars);
+        Ok(result)
+    }
+
+    /// `updated`, which is `array` with one element changed, with that change made at all indices.
+    fn at_all_indices(&self, array: Term, updated: Term, (vars, inside): &(Vec<VarId>, Term)) -> Term {
+        let terms = &self.terms;
+        let rows = |array: Term| {
+            vars.iter().scan(array, move |row, &var| Some(std::mem::replace(row, terms.select(*row, terms.var(var)))))
+        };
+        let element = |array: Term| vars.iter().fold(array, |row, &var| terms.select(row, terms.var(var)));
+        let is_meant = terms.and(vars.iter().map(|&var| terms.within_bounds(var, terms.var(var))).chain([*inside]));
+        let body = terms.ite(is_meant, element(updated), element(array));
+        let levels: Vec<(Term, &VarId)> = rows(array).zip(vars).collect();
+        levels.into_iter().rev().fold(body, |body, (row, &var)| terms.lambda(terms.sort(row), var, body))
     }
 
     fn assign(&mut self, simple: &Simple<'db>, into: &mut Assignments) -> Result<()> {
         let terms = self.terms.clone();
         let (Place { whole, vars, rest }, mut right) = (self.place(simple)?, self.eval(&simple.env, simple.rhs)?);
-        if let Res::Derivative(_) = simple.env.checked.res(simple.lhs.name) {
+        if let (Res::Derivative(_), None) = (simple.env.checked.res(simple.lhs.name), &simple.everywhere) {
             let flow = into.command.flow.get_or_insert(Flow { rates: Vec::new(), invariant: Term::TRUE });
             flow.rates.push((vars[0], self.term(&right)?));
             return Ok(());
         }
         if vars.is_empty() {
             return Ok(());
+        }
+        if let Some((bound, _)) = &simple.everywhere {
+            let index = |selector: &Selector<'db>| {
+                if let Selector::Index(it) = selector { it.leaves() } else { vec![Term::FALSE] }
+            };
+            let leading: Vec<Term> = rest.iter().flat_map(index).take(bound.len()).collect();
+            if simple.is_in || !leading.into_iter().eq(bound.iter().map(|&var| terms.var(var))) {
+                return Err(self.refuse("this FORALL definition over a type that is not small and finite"));
+            }
         }
         if simple.is_in && rest.is_empty() {
             let holds = self.belongs(&whole.map(&mut |leaf| terms.shift(leaf, 1)), &right)?;
@@ -202,6 +245,10 @@ impl<'db> Lowerer<'db> {
         });
         let updated = self.update(&so_far, &rest, &right)?;
         for ((var, value), before) in vars.into_iter().zip(self.leaves_like(&whole, &updated)?).zip(so_far.leaves()) {
+            let value = match &simple.everywhere {
+                Some(everywhere) if value != before => self.at_all_indices(before, value, everywhere),
+                _ => value,
+            };
             if !simple.is_in && (rest.is_empty() || value != before) {
                 into.equations.push(self.new_equation(simple, var, Some(value), Term::TRUE));
             }

@@ -37,9 +37,13 @@ impl<'db> Lowerer<'db> {
         draft: &mut Draft,
     ) -> Result<Wired> {
         let terms = self.terms.clone();
-        let (mut controlled, mut private) = (Vec::new(), Vec::new());
+        let (mut controlled, mut private, mark) = (Vec::new(), Vec::new(), self.mark(draft));
         for var in shape.vars.iter().filter(|var| var.class != VarClass::Input) {
             let leaves = self.own_leaves(&var.name, &mut scope, draft)?;
+            if var.class == VarClass::Local && !self.opening.enclosing.is_empty() {
+                let is_typed = self.beyond_bounds(&var.ty, &scope[&var.name].current)?;
+                self.take_for_granted(is_typed);
+            }
             private.extend(leaves.iter().filter(|_| var.class != VarClass::Global));
             if leaves.first().is_some_and(|leaf| draft.names.paired.contains(leaf)) {
                 let named = leaves.iter().zip(self.layout(&var.name, &var.ty)?);
@@ -112,7 +116,11 @@ impl<'db> Lowerer<'db> {
         let name = if position.name.is_empty() { "module" } else { &position.name };
         let name = position.indices.iter().fold(name.to_owned(), |name, index| format!("{name}[{index}]"));
         let origin = Some(self.origin(&env, shape.id));
-        Ok(Wired::Base(Base { name, origin, controlled, defined, mentioned, commands }, private))
+        let mut base = Base { name, origin, controlled, defined, mentioned, commands };
+        if !self.opening.cells.is_empty() || !self.opening.enclosing.is_empty() {
+            self.dissolve_cells(&mut base, &mut private, (draft.bases - 1, mark), draft)?;
+        }
+        Ok(Wired::Base(base, private))
     }
 
     /// The variables behind a name that the module writes. Where it is an element of an array of unknown size,
@@ -126,9 +134,18 @@ impl<'db> Lowerer<'db> {
         let (terms, mut vars) = (self.terms.clone(), Vec::new());
         let current = scope[name].current.clone();
         if self.generic_indices.is_none() && current.leaves().iter().any(|&leaf| terms.as_var(leaf).is_none()) {
-            return Err(
-                self.refuse(format_args!("`{name}`, which is renamed to a part that constants do not single out"))
-            );
+            if !self.opening.has_components() {
+                return Err(
+                    self.refuse(format_args!("`{name}`, which is renamed to a part that constants do not single out"))
+                );
+            }
+            for leaf in current.leaves() {
+                vars.push(terms.as_var(leaf).map_or_else(|| self.cell_for(leaf), |(var, _)| Ok(var))?);
+            }
+            let mut cells = vars.iter();
+            let direct = current.map(&mut |leaf| cells.next().map_or(leaf, |&var| terms.var(var)));
+            scope.insert(name.clone(), Slot::new(direct));
+            return Ok(vars);
         }
         let direct = current.map(&mut |leaf| {
             let var = terms.as_var(leaf).map(|(var, _)| var).unwrap_or_else(|| {
@@ -159,11 +176,20 @@ impl<'db> Lowerer<'db> {
             }
             let origin = self.origin(env, simple.id);
             let constraint = |holds: Term| Constraint { holds, kind: ConstraintKind::Definition, origin: Some(origin) };
-            self.nested(env, simple.id, |this| {
+            let define = |this: &mut Self| {
                 let place = this.place(&simple)?;
                 defined.extend(&place.vars);
                 in_part.extend(place.vars.iter().copied().filter(|_| !place.rest.is_empty()));
-                if simple.is_in || !place.rest.is_empty() {
+                if let Some((vars, inside)) = &simple.everywhere {
+                    let (terms, first) = (this.terms.clone(), this.equations.len());
+                    let holds = terms.implies(*inside, this.equation(&simple)?);
+                    this.restrict_equations(first, vars, *inside);
+                    draft
+                        .system
+                        .constraints
+                        .push(constraint(vars.iter().rev().fold(holds, |body, &var| terms.forall(var, body))));
+                    return Ok(());
+                } else if simple.is_in || !place.rest.is_empty() {
                     draft.system.constraints.push(constraint(this.equation(&simple)?));
                     return Ok(());
                 }
@@ -177,7 +203,8 @@ impl<'db> Lowerer<'db> {
                     }
                 }
                 Ok(())
-            })?;
+            };
+            self.nested(env, simple.id, |this| this.for_each_index(&simple, define))?;
         }
         self.collect_hazards(Term::TRUE, false, draft)?;
         defined.sort_unstable();

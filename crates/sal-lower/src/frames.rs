@@ -35,6 +35,24 @@ impl Wired {
         }
     }
 
+    pub fn bases_mut(&mut self) -> Vec<&mut Base> {
+        match self {
+            Wired::Base(base, _) => vec![base],
+            Wired::Composed(_, parts) => parts.iter_mut().flat_map(Wired::bases_mut).collect(),
+            Wired::Owning(inner, _) => inner.bases_mut(),
+        }
+    }
+
+    pub fn has_interleaving(&self) -> bool {
+        match self {
+            Wired::Base(..) => false,
+            Wired::Composed(composition, parts) => {
+                *composition == Composition::Async || parts.iter().any(Wired::has_interleaving)
+            }
+            Wired::Owning(inner, _) => inner.has_interleaving(),
+        }
+    }
+
     pub fn owned(&self) -> Vec<VarId> {
         match self {
             Wired::Base(base, _) => base.controlled.clone(),

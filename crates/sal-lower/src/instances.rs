@@ -216,11 +216,15 @@ impl<'db> Lowerer<'db> {
         if let Some(known) = self.sort_names.get(&(decl, instance)) {
             return known.clone();
         }
-        let plain = self.db.name_of(decl);
-        let is_free = |name: &String| name != "any" && !self.sort_names.values().any(|taken| taken == name);
-        let mut names = std::iter::once(plain.to_owned()).chain((2..).map(|number| format!("{plain}_{number}")));
-        let name = names.find(is_free).expect("there are names without end");
+        let name = self.new_sort_name(self.db.name_of(decl));
         self.sort_names.insert((decl, instance), name.clone());
         name
+    }
+
+    pub fn new_sort_name(&mut self, plain: &str) -> String {
+        let mut names = std::iter::once(plain.to_owned()).chain((2..).map(|number| format!("{plain}_{number}")));
+        names
+            .find(|name| name != "any" && self.taken_sort_names.insert(name.clone()))
+            .expect("there are names without end")
     }
 }

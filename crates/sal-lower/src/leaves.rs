@@ -140,7 +140,14 @@ impl<'db> Lowerer<'db> {
             self.note_spelling(name, ty, &vars)?;
         }
         let leaves: Vec<Term> = vars.iter().map(|&var| self.terms.var(var)).collect();
-        Ok((self.assemble(ty, &mut leaves.into_iter())?, vars))
+        let has_arrays = leaves.iter().any(|&leaf| !self.terms.index_sorts(self.terms.sort(leaf)).is_empty());
+        let value = self.assemble(ty, &mut leaves.into_iter())?;
+        if has_arrays && kind != VarKind::Bound {
+            let first_hazard = self.hazards.len();
+            self.note_arrays(&value, &[])?;
+            self.hazards.truncate(first_hazard);
+        }
+        Ok((value, vars))
     }
 
     /// What `ty` says of newly declared variables, beyond their own bounds.

@@ -7,6 +7,7 @@ use sal_sema::hir::{ContextRefId, ExprId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
 use crate::budget::{Budget, Recursion};
+use crate::opening::Opening;
 use crate::value::{Actual, Datatype, Env, InstanceId, Ty, Val};
 use crate::words::{Reads, Word};
 use crate::{Refusal, RefusalKind, SourceMap};
@@ -73,6 +74,7 @@ pub(crate) struct Lowerer<'db> {
     pub probes_in_use: usize,
     pub standard_binders: FxHashMap<(usize, Word), VarId>,
     pub sort_names: FxHashMap<(DeclId, Option<InstanceId>), String>,
+    pub taken_sort_names: FxHashSet<String>,
     pub constant_names: FxHashSet<String>,
     /// A value of each uninterpreted sort that has needed one.
     pub some_elements: FxHashMap<Sort, VarId>,
@@ -96,6 +98,9 @@ pub(crate) struct Lowerer<'db> {
     pub axioms: Vec<Constraint>,
     /// Those of the system that is being put together.
     pub equations: Vec<sal_ir::Equation>,
+    /// The context has parameters, and no actuals.
+    pub has_open_parameters: bool,
+    pub opening: Opening,
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
     /// See [`sal_ir::Generic::elements`].
@@ -140,6 +145,7 @@ impl<'db> Lowerer<'db> {
             probes_in_use: 0,
             standard_binders: FxHashMap::default(),
             sort_names: FxHashMap::default(),
+            taken_sort_names: FxHashSet::default(),
             constant_names: FxHashSet::default(),
             some_elements: FxHashMap::default(),
             undefined: Vec::new(),
@@ -156,6 +162,8 @@ impl<'db> Lowerer<'db> {
             rigid: Vec::new(),
             axioms: Vec::new(),
             equations: Vec::new(),
+            has_open_parameters: false,
+            opening: Opening::default(),
             generic_indices: None,
             generic_elements: Vec::new(),
             generic_bases: Vec::new(),

@@ -131,16 +131,17 @@ impl<'db> Lowerer<'db> {
         ty: &Ty<'db>,
         body: ModuleId,
     ) -> Result<(Val<'db>, Shape<'db>)> {
-        let Some(before) = self.generic_indices.as_ref().map(Vec::len) else {
-            return Err(self.refuse("a multi-composition over a type that is not small and finite"));
-        };
-        let words = self.type_words(ty);
+        let (before, words) = (self.generic_indices.as_ref().map(Vec::len), self.type_words(ty));
         if self.reads(&words).vars.iter().any(|var| self.per_component.contains(var)) {
             return Err(self.refuse("nested multi-compositions of unknown size"));
         }
-        let index = self.rigid_value(env.body.binder_name(binder), ty, env, Node::Binder(binder))?;
+        let index = match before {
+            Some(_) => self.rigid_value(env.body.binder_name(binder), ty, env, Node::Binder(binder))?,
+            None if self.opening.is_allowed => self.open_index(env.body.binder_name(binder), ty)?,
+            None => return Err(self.refuse("a multi-composition over a type that is not small and finite")),
+        };
         let var = self.terms.as_var(self.term(&index)?).map(|(var, _)| var);
-        self.per_component.extend(var);
+        self.per_component.extend(var.filter(|_| before.is_some()));
         let shape = self.shape(&env.bind(binder, index.clone()), body)?;
         // The predicates of a local are stated of this component's element alone. All else speaks of every component.
         for it in &shape.vars {
@@ -152,7 +153,10 @@ impl<'db> Lowerer<'db> {
             }
         }
         match (&mut self.generic_indices, var) {
-            (Some(indices), Some(var)) if indices.len() == before && self.terms.info(var).sort == sal_ir::Sort::INT => {
+            (None, _) => {}
+            (Some(indices), Some(var))
+                if Some(indices.len()) == before && self.terms.info(var).sort == sal_ir::Sort::INT =>
+            {
                 indices.push(var)
             }
             _ => return Err(self.refuse("nested multi-compositions of unknown size")),

@@ -9,6 +9,8 @@ use crate::value::{Actual, TyKind, Val};
 
 /// How many values each parameter takes.
 const SIZES: usize = 4;
+/// An only parameter takes as many as the search for a failing size tries.
+const SIZES_OF_ONE: usize = 6;
 /// How many instances are kept, besides those in which all parameters grow in step.
 const MOST: usize = 12;
 /// Where a type allows no small value, the search for its least ones ends here.
@@ -86,7 +88,11 @@ fn choices(db: &Database, file: File, earlier: &[(usize, Choice)], param: &Conte
         Actual::Value(value) => lowerer.member(&ty, &value).is_ok_and(|holds| holds == Term::TRUE),
         Actual::Type(_) => false,
     };
-    let mut chosen: Vec<Choice> = candidates.into_iter().filter(&mut fits).take(SIZES).collect();
+    let mut chosen: Vec<Choice> = candidates
+        .into_iter()
+        .filter(&mut fits)
+        .take(if db.context_params(file).len() == 1 { SIZES_OF_ONE } else { SIZES })
+        .collect();
     // Zero comes last, since it often makes a type empty.
     let zero = Choice::Number(Rational::ZERO);
     let is_positive = |choice: &Choice| matches!(choice, Choice::Number(value) if *value >= Rational::ONE);

@@ -137,7 +137,7 @@ impl<'db> Lowerer<'db> {
             _ => {
                 self.require_one_instance(env)?;
                 let name = self.sort_name(env.decl, Some(env.instance));
-                declared(self.terms.declare_sort(SortKind::Uninterpreted { name }))
+                declared(self.uninterpreted_sort(name))
             }
         };
         self.reject_faults(first_hazard).inspect_err(|_| drop(self.types.remove(&key)))?;

@@ -45,7 +45,11 @@ impl<'db> Lowerer<'db> {
             VarKind::Choice => terms.domain_size(*var).is_none_or(|size| size > MAX_DOMAIN as u64),
             kind => kind == VarKind::Bound,
         };
-        let (parameters, others): (Vec<VarId>, Vec<VarId>) = reads.vars.into_iter().partition(ranges_widely);
+        let (mut parameters, others): (Vec<VarId>, Vec<VarId>) = reads.vars.into_iter().partition(ranges_widely);
+        if reads.sees_state || others.iter().any(|var| self.opening.cells.iter().any(|cell| cell.0 == *var)) {
+            let indices = self.opening.enclosing.iter().map(|it| it.0).filter(|it| !parameters.contains(it));
+            parameters.extend(indices.collect::<Vec<VarId>>());
+        }
         let is_rigid = !reads.sees_state && others.iter().all(|var| kind_of(var) == VarKind::Rigid);
         let curry = |ty, &var: &VarId| TyKind::Function(TyKind::scalar(terms.info(var).sort), ty).intern();
         let ty = parameters.iter().rev().fold(ty.clone(), curry);

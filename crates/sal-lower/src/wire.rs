@@ -72,6 +72,7 @@ impl<'db> Lowerer<'db> {
         let labels = names.apply(&mut system.process);
         self.spelling.labels.extend(labels.into_iter().filter(|_| is_main));
         order_definitions(&mut system, definitions);
+        self.check_owners(&system)?;
         Ok(system)
     }
 
@@ -86,7 +87,7 @@ impl<'db> Lowerer<'db> {
         let first_equation = self.equations.len();
         let mut system =
             self.system_over(shape, scope, System::new(self.terms.clone(), Process::Sync(Vec::new())), false)?;
-        if system.has_flows() || self.generic_indices.is_some() {
+        if system.has_flows() || self.generic_indices.is_some() || self.opening.has_components() {
             return Err(self.refuse("a specification with flows, or of unknown size"));
         }
         let state = self.terms.and(types.iter().map(|it| it.holds).chain([system.state_formula()]));
@@ -106,7 +107,7 @@ impl<'db> Lowerer<'db> {
         let lowered = self.system(shape, false);
         (self.hazards, self.left_sides) = (outer_hazards, left_sides);
         let (system, scope) = lowered?;
-        if system.has_flows() || self.generic_indices.is_some() {
+        if system.has_flows() || self.generic_indices.is_some() || self.opening.has_components() {
             return Err(self.refuse("a predicate of a module with flows, or of unknown size"));
         }
         let own = crate::expr::record(scope.iter().map(|(name, slot)| (name.clone(), slot.current.clone())).collect());
@@ -176,7 +177,10 @@ impl<'db> Lowerer<'db> {
                 Ok(Wired::compose(*composition, parts))
             }
             ShapeKind::Multi { composition, instances, is_generic } => {
-                let (mut parts, first_base) = (Vec::new(), draft.bases);
+                let (mut parts, first_base, mark) = (Vec::new(), draft.bases, this.mark(draft));
+                let open = this.terms.as_var(instances[0].0.leaves().first().copied().unwrap_or(Term::TRUE));
+                let open = open.filter(|_| *is_generic && this.generic_indices.is_none());
+                this.opening.enclosing.extend(open.map(|(index, _)| (index, *composition)));
                 for (index, instance) in instances {
                     let mut scope = scope.clone();
                     for local in instance.vars.iter().filter(|var| var.class == VarClass::Local) {
@@ -189,6 +193,10 @@ impl<'db> Lowerer<'db> {
                     }
                     let indices = [&position.indices[..], &[this.show(index)]].concat();
                     parts.push(this.wire(instance, &scope, &Position { indices, ..position.clone() }, draft)?);
+                }
+                if let Some(open) = this.opening.enclosing.pop_if(|_| open.is_some()) {
+                    this.for_all_components(open, &mut parts[0], mark, draft)?;
+                    return Ok(Wired::compose(*composition, parts));
                 }
                 this.generic_bases.extend((first_base..draft.bases).filter(|_| *is_generic));
                 if *is_generic && *composition == Composition::Async {
@@ -211,10 +219,16 @@ impl<'db> Lowerer<'db> {
                             let root = root.ok_or_else(|| this.refuse("this target of a RENAME"))?.clone();
                             let first_hazard = this.hazards.len();
                             let path = this.selectors(&env, &rename.target.steps)?;
-                            let part = path.iter().try_fold(root.current.clone(), |part, it| this.select(&part, it))?;
+                            let is_open = !this.opening.enclosing.is_empty();
+                            let part = match var.class {
+                                VarClass::Output | VarClass::Global if is_open => this.part(&root.current, &path)?.0,
+                                _ => path.iter().try_fold(root.current.clone(), |part, it| this.select(&part, it))?,
+                            };
+                            this.note_wire(var.class, &path);
                             this.reject_faults(first_hazard)?;
                             if var.class != VarClass::Input
                                 && this.generic_indices.is_none()
+                                && !is_open
                                 && this.hazards[first_hazard..].iter().any(|it| !it.is_branch())
                             {
                                 return Err(this.refuse("a RENAME to an element that may lie outside its array"));
@@ -238,8 +252,16 @@ impl<'db> Lowerer<'db> {
                     .filter(|var| var.class == VarClass::Global)
                     .flat_map(|var| scope[&var.name].current.leaves());
                 let owned: FxHashSet<VarId> = wired.owned().into_iter().collect();
-                let mut loose: Vec<VarId> = globals.filter_map(|leaf| Some(this.terms.as_var(leaf)?.0)).collect();
+                let mut loose: Vec<VarId> = globals
+                    .filter_map(|leaf| {
+                        let whole = if this.opening.enclosing.is_empty() { leaf } else { this.terms.path(leaf).0 };
+                        Some(this.terms.as_var(whole)?.0)
+                    })
+                    .collect();
                 loose.retain(|var| !owned.contains(var));
+                if !loose.is_empty() && !this.opening.enclosing.is_empty() {
+                    return Err(this.refuse("a GLOBAL that nothing writes, in a multi-composition of open size"));
+                }
                 Ok(if loose.is_empty() { wired } else { Wired::Owning(wired.into(), loose) })
             }
         })
