@@ -60,7 +60,7 @@ pub(crate) fn solve(means: Means, problem: &Problem, control: &Control, hear: &m
         let stored = stored.iter().filter(|it| problem.goals[it.goal].role != Role::Idle);
         scheduler.prove(problem, options, stored.cloned().collect(), control, hear);
     };
-    if system.undefined.is_empty() || system.generic.is_some() || system.has_flows() {
+    if system.undefined.is_empty() || system.needs_instance() || system.has_flows() {
         return prove(problem, control, hear);
     }
     let could_choose = |goal: &Goal| matches!(goal.claim, Claim::Formula(it) if asks_for_a_path(terms, it));

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use sal_ir::{Claim, Control, Goal, Lenient, Loss, Problem, Reason, Role, Start, System, Term};
-use sal_solver::{Answer, Solver};
+use sal_ir::{Claim, Control, FirstOrder, Goal, Lenient, Loss, Problem, Reason, Role, Start, System, Term};
+use sal_solver::{Answer, Quantified, Solver};
 use serde::{Deserialize, Serialize};
 
 use crate::desk::Desk;
@@ -21,6 +21,15 @@ pub fn start(system: &System, patience: Duration, control: &Control) -> Start {
     if system.has_obvious_start() {
         return Start::Exists;
     }
+    if system.family.is_some()
+        && system.terms.has_binder(system.terms.and([system.state_formula(), system.init_formula()]))
+    {
+        return system.start(|formula| {
+            let (_, formulas) = FirstOrder::solving(&system.terms, system.terms.conjuncts(formula), 0);
+            let answer = Quantified::new(&system.terms).check(&formulas, &[], &control.child(patience));
+            (answer != Answer::Unknown).then_some(answer == Answer::Sat)
+        });
+    }
     system.start(|formula| match Solver::quick(&system.terms, control).check_within(&[formula], patience) {
         Answer::Sat => Some(true),
         Answer::Unsat => (Solver::new(&system.terms, control).check(&[formula]) == Answer::Unsat).then_some(false),
@@ -35,7 +44,7 @@ pub fn start_by_all_means(desk: Desk, system: &System, patience: Duration) -> St
     problem.system.equations.clear();
     problem.drop_idle_constants();
     match start(system, patience, desk.control) {
-        Start::Undecided if sal_finite::is_finite(&problem.system) && system.generic.is_none() => {
+        Start::Undecided if sal_finite::is_finite(&problem.system) && !system.needs_instance() => {
             let has_all_constants = problem.system.rigid == system.rigid;
             match desk.ask(problem, patience).remove(0) {
                 Some(Ok(verdict)) if verdict.conclusion().is_ok() => Start::NoState,
@@ -62,7 +71,11 @@ pub fn look_at_lost_states(
     }
 
     let facts = goals.iter().filter(|goal| goal.role != Role::Helper).map(|goal| goal.claim.invariant_part(terms));
-    let glance = control.child(if sal_finite::is_finite(system) { patience / 8 } else { patience * 2 });
+    let glance = control.child(match () {
+        () if system.needs_instance() && system.generic.is_none() => Duration::ZERO,
+        () if sal_finite::is_finite(system) => patience / 8,
+        () => patience * 2,
+    });
     // The proofs stand whatever it answers.
     let mut solver = Solver::quick(terms, &glance);
     solver.assert(terms.or(lenient.one_step(terms.and(facts))));

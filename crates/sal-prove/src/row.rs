@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sal_ir::{ClaimKind, Options, Problem, Role};
+use sal_protocols::FamilyKind;
 use sal_search::{Board, Pass};
 
 #[derive(Clone, Copy)]
@@ -44,10 +45,12 @@ impl Row {
 pub struct Situation<'a> {
     pub problem: &'a Problem,
     pub options: &'a Options,
-    /// It has no flows and no open sizes.
+    /// It has no flows, and no parameter sizes its types.
     pub is_discrete: bool,
     /// It is discrete, and every variable that is not defined has a finite type.
     pub is_finite: bool,
+    /// If it has quantifiers or arrays over types of open size.
+    pub family: Option<FamilyKind>,
     pub has_assumptions: bool,
     /// The number of base modules.
     pub bases: usize,
@@ -59,7 +62,8 @@ impl<'a> Situation<'a> {
         Situation {
             problem,
             options,
-            is_discrete: !system.has_flows() && system.generic.is_none(),
+            is_discrete: !system.has_flows() && !system.needs_instance(),
+            family: sal_protocols::kind_of_family(problem),
             is_finite: sal_finite::is_finite(system),
             bases: system.process.bases().len(),
             has_assumptions: problem.goals.iter().any(|goal| goal.role == Role::Assumed),

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use sal_ir::ClaimKind::{self, Ctl, Deadlock, Implements, Initial, Invariant, Ltl};
+use sal_protocols::FamilyKind;
 use sal_search::{Board, passes};
 
 use crate::row::{Row, Situation};
 
 /// How long the finite engines work alone on a finite model.
 const FINITE_HEAD_START: Duration = Duration::from_millis(500);
+
+/// How long the engines for families work alone on one.
+const FAMILY_HEAD_START: Duration = Duration::from_secs(5);
 
 /// From this many base modules on, the compositional engine does not let the others go first.
 const HUGE: usize = 100;
@@ -38,6 +42,26 @@ fn before_splitting(situation: &Situation) -> Duration {
     Duration::from_millis(if situation.bases >= HUGE || situation.is_chosen("compositional") { 0 } else { 300 })
 }
 
+/// An engine for quantifiers over types of open size. Over the integers the others settle most.
+const fn families(name: &'static str, run: fn(&Board)) -> Row {
+    Row { takes: |it| it.family.is_some(), joins_after: |it| in_family(it, 0), ..Row::new(name, run) }
+}
+
+const fn inference(run: fn(&Board)) -> Row {
+    Row {
+        chosen_by: &["auto", "inference"],
+        takes: |it| it.family.is_some() && it.options.depth.is_none(),
+        joins_after: |it| in_family(it, 200),
+        share: 48,
+        ..Row::new("inference", run)
+    }
+}
+
+fn in_family(situation: &Situation, milliseconds: u64) -> Duration {
+    let is_behind = situation.family == Some(FamilyKind::Integers) && situation.is_chosen("auto");
+    Duration::from_millis(milliseconds + if is_behind { 500 } else { 0 })
+}
+
 /// An engine for any discrete system, which works through an SMT solver.
 const fn smt(name: &'static str, run: fn(&Board)) -> Row {
     Row { takes: |it| it.is_discrete, joins_after: |it| behind_finite(it, 0), ..Row::new(name, run) }
@@ -45,7 +69,11 @@ const fn smt(name: &'static str, run: fn(&Board)) -> Row {
 
 /// One that `auto` leaves out when it is given a depth, which asks for the engines that have one.
 const fn unbounded(name: &'static str, run: fn(&Board)) -> Row {
-    Row { takes: |it| it.is_discrete && (it.options.depth.is_none() || !it.is_chosen("auto")), ..smt(name, run) }
+    let takes = |it: &Situation| {
+        let is_of_use = it.options.depth.is_none() && it.family != Some(FamilyKind::Open);
+        it.is_discrete && (is_of_use || !it.is_chosen("auto"))
+    };
+    Row { takes, ..smt(name, run) }
 }
 
 /// An engine that is chosen by name starts at once. Only those of SMT can use an assumption.
@@ -53,6 +81,7 @@ fn behind_finite(situation: &Situation, milliseconds: u64) -> Duration {
     match (situation.is_chosen("auto"), situation.is_finite && !situation.has_assumptions) {
         _ if situation.is_chosen("bmc") && is_for_sat(situation) => Duration::MAX,
         (false, _) => Duration::ZERO,
+        _ if situation.family == Some(FamilyKind::Open) => FAMILY_HEAD_START,
         (true, true) => FINITE_HEAD_START + Duration::from_millis(milliseconds),
         (true, false) => Duration::from_millis(milliseconds),
     }
@@ -168,6 +197,15 @@ pub const ENGINES: &[Row] = &[
         share: 4,
         ..Row::new("compositional", sal_compose::run_if_local)
     },
+    Row { chosen_by: &["auto", "kind", "inference"], share: 48, ..families("mutual-induction", sal_protocols::lemmas) },
+    Row {
+        chosen_by: &["auto", "bmc", "kind", "inference"],
+        joins_after: |it| in_family(it, 100),
+        share: 12,
+        ..families("instances", sal_protocols::counterexamples)
+    },
+    inference(sal_protocols::universal_invariants),
+    inference(sal_protocols::existential_invariants),
     Row {
         chosen_by: &[],
         claims: &ClaimKind::ALL,

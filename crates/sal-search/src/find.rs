@@ -30,6 +30,12 @@ pub enum Find {
         reason: Reason,
         detail: String,
     },
+    /// No engine need go on with the goal, which stays `unknown` for this reason.
+    Hopeless {
+        goal: GoalId,
+        reason: Reason,
+        detail: String,
+    },
     /// A path to show with an `unknown`. It replaces the engine's earlier one.
     Witness {
         goal: GoalId,

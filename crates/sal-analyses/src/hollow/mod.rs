@@ -24,7 +24,7 @@ const RUN_LENGTH: usize = 60;
 /// Without `whole_module` it looks only at what bears on those goals.
 pub fn inspect(desk: Desk, problem: &Problem, whole_module: bool) {
     let system = &problem.system;
-    if system.generic.is_some() {
+    if system.needs_instance() {
         return;
     }
     let mut situations = situations::premises(problem);

@@ -189,6 +189,13 @@ impl Host for Member<'_, '_> {
             Find::Doubt { goal, reason, detail } => {
                 race.lock().ledger.note(goal, id).doubt = Some((engine.to_owned(), reason, detail));
             }
+            Find::Hopeless { goal, reason, detail } => race.change(|shared| {
+                let standing = &mut shared.ledger.goals[goal];
+                standing.notes.clear();
+                standing.left.extend(0..race.entrants.len());
+                standing.dependants.drain(..).for_each(|work| work.cancel());
+                shared.ledger.note(goal, id).doubt = Some((engine.to_owned(), reason, detail));
+            }),
             Find::Witness { goal, witness } => race.lock().ledger.note(goal, id).witness = witness,
             Find::Obligations { goal, obligations } => race.lock().ledger.note(goal, id).obligations = obligations,
             Find::Finding(finding) => self.remark(finding),

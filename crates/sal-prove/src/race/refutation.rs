@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sal_ir::{ClaimKind, Control, Evidence, GoalId, Options, Role};
+use sal_ir::{ClaimKind, Control, Evidence, GoalId, Options, Role, VarKind};
 use sal_search::{Find, Question, without_idle_steps};
 
 use super::{Client, Race};
@@ -30,7 +30,11 @@ impl Race<'_> {
             let may_be_long = states > standing.safe_states as usize + 1 && standing.kind != ClaimKind::Ctl;
             (standing.role == Role::Target).then_some(may_be_long && standing.decision.is_none())
         })?;
-        if !may_be_long || self.options.least_depth > 0 || !matches!(self.client, Client::User) {
+        // A shorter run might need more elements.
+        let terms = &self.problem.system.terms;
+        let is_in_a_universe =
+            matches!(&run, Evidence::Run(run) if run.rigid.keys().any(|&var| terms.info(var).kind == VarKind::Last));
+        if !may_be_long || is_in_a_universe || self.options.least_depth > 0 || !matches!(self.client, Client::User) {
             return Some(run);
         }
         let within_time = || control.child(MOST_TIME.min(control.remaining() / 3));
