@@ -10,6 +10,7 @@ mod compositional;
 mod debugger;
 mod evidence;
 mod examples;
+mod families;
 mod files;
 mod finite;
 mod finite_runs;

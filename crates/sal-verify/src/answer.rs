@@ -45,6 +45,8 @@ pub(crate) struct NamedTrace {
     /// For each state.
     pub fired: Vec<Vec<Fired>>,
     pub loop_fired: Vec<Fired>,
+    /// For each state of a family, the literals of the choices that leave it.
+    pub choices: Vec<Vec<(VarId, String)>>,
 }
 
 /// A [`sal_ir::Finding`] with its trace named.
@@ -150,10 +152,21 @@ impl NamedTrace {
             system.entries(&vars.iter().copied().filter(|var| !unknowns.contains(var)).collect::<Vec<_>>())
         };
         let (variables, constants) = (entries(&system.vars), entries(&system.rigid));
-        let values = |entries: &[Compound], assignment: &sal_ir::Assignment| {
-            entries.iter().filter_map(|it| Some((it.name.clone(), it.literal(terms, assignment)?))).collect()
+        let values = |entries: &[Compound], assignment: &sal_ir::Assignment| -> Vec<(String, String)> {
+            entries.iter().flat_map(|entry| system.cells(entry, &trace.rigid, assignment)).collect()
         };
-        let names = |vars: &[VarId]| entries(vars).into_iter().map(|entry| entry.name).collect();
+        let names = |vars: &[VarId]| match (&system.family, trace.states.first()) {
+            (Some(_), Some(state)) => values(&entries(vars), &state.values).into_iter().map(|cell| cell.0).collect(),
+            _ => entries(vars).into_iter().map(|entry| entry.name).collect(),
+        };
+        let universe = |domain: &sal_ir::Domain| {
+            let size = terms.universe(&trace.rigid, terms.info(domain.element).sort)?;
+            Some(crate::trace::Universe { name: domain.name.clone()?, size })
+        };
+        let choices = |state: &sal_ir::State| {
+            let own = state.values.iter().filter(|(var, _)| terms.info(**var).kind == sal_ir::VarKind::Choice);
+            own.filter(|_| system.family.is_some()).map(|(&var, value)| (var, terms.show_value(value))).collect()
+        };
         let labels: FxHashMap<VarId, &String> = system.spelling.labels.iter().map(|(var, it)| (*var, it)).collect();
         let label = |entry: &Compound| Some((entry.name.clone(), labels.get(entry.leaves.first()?)?.to_string()));
         let flow = |step: &sal_ir::FlowStep| Flow {
@@ -186,11 +199,13 @@ impl NamedTrace {
                 inputs: names(&system.inputs),
                 locals: names(&system.locals),
                 labels: variables.iter().filter_map(label).collect(),
+                universes: system.family.iter().flat_map(|family| &family.domains).filter_map(universe).collect(),
                 relevant: Vec::new(),
                 fails_at: None,
                 fails_from: None,
                 states: states.collect(),
             },
+            choices: trace.states.iter().map(choices).collect(),
             fired: trace.states.into_iter().map(|state| state.fired).collect(),
             loop_fired: trace.loop_fired,
         }

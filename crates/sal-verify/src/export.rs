@@ -40,7 +40,7 @@ pub fn export(
         }));
     };
     let instance = outline.instances(&assertion.layer.settings)[0];
-    let lowered = lowering::assertions(&sources, instance, &[assertion]).and_then(|(lowered, mut goals)| {
+    let lowered = lowering::assertions(&sources, (instance, false), &[assertion]).and_then(|(lowered, mut goals)| {
         Ok(Problem { system: lowered.system, goals: vec![Goal { role: Role::Target, ..goals.remove(0)? }] })
     });
     let problem = lowered.map_err(|refusal| refusal.into_error(assertion.location.clone()))?;
@@ -55,7 +55,7 @@ fn translate(problem: &Problem, format: ExportFormat, infinite_runs: bool) -> Re
     if problem.system.has_flows() {
         return Err("its module has flows; export the output of `salcheck abstract` instead".to_owned());
     }
-    if problem.system.generic.is_some() {
+    if problem.system.needs_instance() {
         return Err("its context needs an instance".to_owned());
     }
     let plain = |text| Exported { text, variable_order: None };

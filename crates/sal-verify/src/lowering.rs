@@ -55,18 +55,16 @@ pub(crate) fn broken(sources: &Sources, declaration: DeclId) -> Option<Refusal> 
 /// The module that `assertions` are all about, and a goal for each.
 pub(crate) fn assertions(
     sources: &Sources,
-    instance: Option<&str>,
+    (instance, reads_otherwise): (Option<&str>, bool),
     assertions: &[&Assertion],
 ) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
     let started = Instant::now();
     let declarations: Vec<DeclId> = assertions.iter().map(|assertion| assertion.declaration).collect();
-    let Lowering { problems, refused } = sal_lower::lower_assertions(
-        sources.db,
-        sources.file,
-        instance,
-        &declarations,
-        budget(assertions.iter().map(|it| &it.layer.settings)),
-    );
+    let budget = budget(assertions.iter().map(|it| &it.layer.settings));
+    let Lowering { problems, refused } = match reads_otherwise {
+        true => sal_lower::lower_assertions_otherwise(sources.db, sources.file, &declarations, budget),
+        false => sal_lower::lower_assertions(sources.db, sources.file, instance, &declarations, budget),
+    };
     let refusal = |declaration: DeclId| match refused.iter().find(|(refused, _)| *refused == declaration) {
         Some((_, refusal)) => convert(sources, refusal),
         None => Refusal {

@@ -211,6 +211,9 @@ pub struct AssertionResult {
     pub certificate_text: Option<String>,
     /// The conjuncts of the auxiliary invariant that was found, in SAL syntax.
     pub invariant: Vec<String>,
+    /// The proof of this instance holds for all the context's parameters.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_all_sizes: bool,
     pub reason: Option<Reason>,
     /// A sentence that explains `unknown` or `error`.
     pub detail: Option<String>,
@@ -291,6 +294,7 @@ impl AssertionResult {
             Status::Proved | Status::Conditional => {
                 let depth = self.depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
                 parts.extend(by.map(|by| by + &depth));
+                parts.extend(self.for_all_sizes.then(|| "for all sizes".to_owned()));
                 parts.extend((!self.lemmas.is_empty()).then(|| format!("using {}", self.lemmas.join(", "))));
                 let again = |(name, options): &(String, String)| format!("having proved {name} again under {options}");
                 parts.extend(self.proved_again.iter().map(again));

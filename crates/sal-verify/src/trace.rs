@@ -63,6 +63,9 @@ pub struct Trace {
     /// What people call some of them, such as `left.warm` for the `warm.1` that an assertion would write.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
     pub labels: Vec<(String, String)>,
+    /// How many elements each uninterpreted type has, if the run needs that to be said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub universes: Vec<Universe>,
     /// The variables and constants on which the failure depends, if that is known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub relevant: Vec<String>,
@@ -89,6 +92,13 @@ impl std::fmt::Display for UndefinedValue {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "at step {}, {} has no value and is taken to be {}", self.step, self.operation, self.value)
     }
+}
+
+/// Its elements are `Node!1` to `Node!size`, for the name `Node`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Universe {
+    pub name: String,
+    pub size: u32,
 }
 
 impl Trace {

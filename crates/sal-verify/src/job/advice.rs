@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use sal_analyses::{Advice, Reach};
-use sal_ir::{Reason, Unknown, WitnessKind};
+use sal_ir::{Reason, Unknown, VarKind, WitnessKind};
 
 use super::{Execution, POLL};
 use crate::TraceKind;
@@ -26,7 +26,11 @@ impl Execution {
         let (job, system) = (&self.job, &self.job.problem.system);
         let is_wanted = job.is_vetted && !job.is_trial && job.results[goal].is_some() && self.answers[goal].is_none();
         let is_possible = !system.has_flows()
-            && system.generic.is_none()
+            && !system.needs_instance()
+            && !unknown
+                .witness
+                .iter()
+                .any(|it| it.trace.rigid.keys().any(|&var| system.terms.info(var).kind == VarKind::Last))
             && job.problem.goals[goal].claim.invariant(&system.terms).is_some();
         let witness = unknown.witness.as_ref().filter(|it| it.kind == WitnessKind::Induction);
         if let Some(witness) = witness.filter(|_| is_wanted && is_possible) {

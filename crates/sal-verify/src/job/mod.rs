@@ -2,6 +2,7 @@
 
 mod advice;
 mod attempt;
+mod general;
 mod inspect;
 mod keys;
 mod present;
@@ -39,6 +40,8 @@ pub(crate) struct Job {
     pub is_known_to_start: bool,
     /// Small instances of a job that has none, smallest first.
     pub trials: Vec<Job>,
+    /// Jobs about all instances, whose proofs count for this one.
+    pub general: Vec<Job>,
     /// It is one of these, and announces nothing itself.
     pub is_trial: bool,
     /// For each goal that is a target, its index among the plan's results and its result so far. One that has a
@@ -117,7 +120,8 @@ impl Execution {
         self.job.options.jobs = allowed.min(cores);
         let started = Instant::now();
         self.started = Some(started);
-        self.solve(turn_is_over);
+        let timeout = self.solve_through_family(turn_is_over);
+        self.solve(timeout, turn_is_over);
         self.advise();
         self.run_trials(turn_is_over);
         self.job.statistics.solving_seconds += started.elapsed().as_secs_f64();
@@ -144,10 +148,9 @@ impl Execution {
     }
 
     /// Leaves targets open only if it was cancelled or its turn is over.
-    fn solve(&mut self, turn_is_over: &dyn Fn() -> bool) {
+    fn solve(&mut self, allowed: Duration, turn_is_over: &dyn Fn() -> bool) {
         let targets = self.open_targets();
-        let timeout = self.job.options.timeout;
-        let timeout = if self.job.trials.is_empty() { timeout } else { timeout - timeout / 4 };
+        let timeout = if self.job.trials.is_empty() { allowed } else { allowed - (allowed / 4).min(trials::LONGEST) };
         let deadline = Instant::now() + timeout.saturating_mul(targets.len().clamp(1, 100) as u32);
         if targets.is_empty() {
             return;
@@ -159,7 +162,7 @@ impl Execution {
             &self.open_targets().into_iter().filter(|&it| self.entries[it].is_some()).collect::<Vec<_>>()[..]
         {
             stored.iter().for_each(|&goal| self.forget_evidence(goal));
-            return self.solve(turn_is_over);
+            return self.solve(allowed, turn_is_over);
         }
         let suspects = self.open_targets();
         if suspects.len() <= 1 {

@@ -9,7 +9,7 @@ use crate::answer::Conclusion;
 use crate::{AssertionResult, Status, Update};
 
 /// For all the instances of a job together.
-const LONGEST: Duration = Duration::from_secs(10);
+pub(super) const LONGEST: Duration = Duration::from_secs(10);
 
 impl Execution {
     /// Whether the goal's `unknown` is not the last word yet.
@@ -18,7 +18,7 @@ impl Execution {
             Conclusion::Unknown { reason, .. } => !matches!(reason, Reason::Cancelled | Reason::Crash),
             _ => false,
         };
-        !self.job.trials.is_empty()
+        !(self.job.trials.is_empty() && self.job.general.is_empty())
             && self.job.results[goal].is_some()
             && self.answers[goal].as_ref().is_some_and(|answer| is_open(&answer.conclusion))
     }
@@ -51,18 +51,22 @@ impl Execution {
             }
         }
         hidden.into_iter().for_each(|(index, result)| self.take_over(index, result));
-        self.end_trials();
+        let spent = self.started.map_or(Duration::ZERO, |started| started.elapsed());
+        if self.run_general(time.saturating_sub(spent).max(time / 8), turn_is_over).is_some() {
+            self.end_trials();
+        }
     }
 
     /// What is still unknown stays so.
     pub(super) fn end_trials(&mut self) {
         let goals = self.awaiting_trials();
         self.job.trials.clear();
+        self.job.general.clear();
         goals.into_iter().for_each(|goal| self.publish(goal));
     }
 
     /// The results of one instance for the goals that wait, or `None` if it was interrupted.
-    fn run_trial(
+    pub(super) fn run_trial(
         &mut self,
         mut job: Job,
         time: Duration,
@@ -79,7 +83,7 @@ impl Execution {
         let mut trial = Execution::new(job, self.around.clone());
         (trial.started, trial.worker) = (self.started, self.worker.take());
         trial.consult_cache();
-        trial.solve(turn_is_over);
+        trial.solve(trial.job.options.timeout, turn_is_over);
         self.worker = trial.worker.take();
         trial.open_targets().is_empty().then(|| trial.job.results.into_iter().flatten().collect())
     }
@@ -90,7 +94,7 @@ impl Execution {
     }
 
     /// Makes the result of an instance that of the assertion.
-    fn take_over(&mut self, index: usize, result: AssertionResult) {
+    pub(super) fn take_over(&mut self, index: usize, result: AssertionResult) {
         if let Some(goal) = self.waiting_goal(index) {
             self.job.results[goal] = None;
             // The depth that is safe in this instance need not be so in others.

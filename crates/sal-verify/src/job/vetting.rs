@@ -19,7 +19,7 @@ pub(super) struct Vetting {
     /// Each proof with its goal and the time of its arrival.
     held: Vec<(usize, Answer, Instant)>,
     has_order_out: bool,
-    is_start_open: bool,
+    pub is_start_open: bool,
 }
 
 impl Vetting {
@@ -110,7 +110,7 @@ impl Execution {
                                if it has none, what is proved of it says nothing";
                 (FindingKind::StartUndecided, message, None)
             }
-            Start::NoState if system.generic.is_some() => {
+            Start::NoState if system.needs_instance() => {
                 (FindingKind::NoInitialState, "the module has no initial state in any instance", None)
             }
             Start::NoState => (FindingKind::NoInitialState, "the module has no initial state", None),

@@ -1,5 +1,6 @@
 //! From a file and a request to jobs: one for each module, instance and set of options.
 
+mod general;
 mod restated;
 mod small;
 
@@ -26,6 +27,8 @@ pub struct Plan {
     pub declared: Vec<String>,
     pub is_parametric: bool,
     pub(crate) jobs: Vec<Job>,
+    /// It takes the second reading of a context that has no actuals.
+    pub(crate) reads_otherwise: bool,
 }
 
 impl From<Vec<Diagnostic>> for Plan {
@@ -81,7 +84,9 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
         }
     }
     for ((instance, _), targets) in &modules {
+        let first = plan.jobs.len();
         plan.add_module(&sources, &outline, *instance, targets, &request.first);
+        plan.add_general(first, |plan| plan.add_module(&sources, &outline, None, targets, &[]));
     }
     plan.add_trials(&sources, |plan, actuals| {
         for (_, targets) in modules.iter().filter(|((instance, _), _)| instance.is_none()) {
@@ -173,7 +178,7 @@ impl Plan {
                 && lowering::broken(sources, other.declaration).is_none()
         };
         let members: Vec<&Assertion> = outline.assertions.iter().filter(is_wanted).collect();
-        let (lowered, goals) = match lowering::assertions(sources, instance, &members) {
+        let (lowered, goals) = match lowering::assertions(sources, (instance, self.reads_otherwise), &members) {
             Ok(lowered) => lowered,
             Err(refusal) => return targets.iter().for_each(|target| self.refuse(target.result, refusal.clone())),
         };
@@ -257,6 +262,7 @@ impl Plan {
             is_vetted: true,
             is_known_to_start: false,
             trials: Vec::new(),
+            general: Vec::new(),
             restated: Vec::new(),
             is_trial: false,
             problem: Problem {

@@ -12,11 +12,11 @@ use crate::{AssertionResult, Status};
 /// Once lowering has taken this long, further instances are not small.
 const LONGEST: Duration = Duration::from_secs(1);
 
-fn indices(job: &Job) -> impl Iterator<Item = usize> {
+pub(super) fn indices(job: &Job) -> impl Iterator<Item = usize> {
     job.results.iter().flatten().map(|(index, _)| *index)
 }
 
-fn reopened(result: &AssertionResult) -> AssertionResult {
+pub(super) fn reopened(result: &AssertionResult) -> AssertionResult {
     AssertionResult { status: Status::Queued, reason: None, detail: None, ..result.clone() }
 }
 

@@ -77,7 +77,7 @@ impl Subject {
                 members.push(lemma);
             }
         }
-        let (lowered, goals) = lowering::assertions(&sources, instance, &members)
+        let (lowered, goals) = lowering::assertions(&sources, (instance, false), &members)
             .map_err(|refusal| refusal.into_error(target.location.clone()))?;
         let (mut goal, mut trusted) = (None, Vec::new());
         for (member, lowered_goal) in members.iter().zip(goals) {

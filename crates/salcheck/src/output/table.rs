@@ -73,6 +73,31 @@ pub fn changes<'a>(trace: &'a Trace, names: &[&str]) -> Vec<Vec<(&'a str, bool)>
     rows
 }
 
+/// Each `name = value`. With `as_sets`, a relation between elements is the set of the tuples that it has.
+fn equations<'a>(values: impl Iterator<Item = (&'a str, &'a str)>, approximate: bool, as_sets: bool) -> Vec<String> {
+    let cell = |(name, value): (&'a str, &'a str)| {
+        let (relation, indices) = name.strip_suffix(']')?.split_once('[')?;
+        (as_sets && indices.contains('!') && matches!(value, "TRUE" | "FALSE")).then_some((relation, indices))
+    };
+    let (values, mut items) = (values.collect::<Vec<_>>(), Vec::new());
+    for run in values.chunk_by(|&one, &other| cell(one).zip(cell(other)).is_some_and(|(one, other)| one.0 == other.0)) {
+        let Some((relation, _)) = cell(run[0]) else {
+            items.push(format!("{} = {}", run[0].0, number(run[0].1, approximate)));
+            continue;
+        };
+        let tuple = |indices: &str| {
+            if indices.contains("][") { format!("({})", indices.replace("][", ", ")) } else { indices.to_owned() }
+        };
+        let mut members: Vec<String> =
+            run.iter().filter(|it| it.1 == "TRUE").filter_map(|&it| Some(tuple(cell(it)?.1))).collect();
+        members.resize(members.len().max(1), String::new());
+        members[0].insert_str(0, &format!("{relation} = {{"));
+        members.last_mut().into_iter().for_each(|last| last.push('}'));
+        items.extend(members);
+    }
+    items
+}
+
 pub fn variable_names(trace: &Trace) -> Vec<&str> {
     let fullest = trace.states.iter().max_by_key(|state| state.values.len());
     fullest.iter().flat_map(|state| &state.values).map(|(name, _)| name.as_str()).collect()
@@ -110,7 +135,8 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
         rows = vec![["step", "command", "changes"].map(str::to_owned).to_vec()];
         for (step, values) in cells.iter().enumerate() {
             let changed = names.iter().zip(values).filter(|(_, (_, new))| *new);
-            let changed = changed.map(|(name, (value, _))| format!("{name} = {}", number(value, approximate)));
+            let changed = changed.map(|(name, (value, _))| (*name, *value));
+            let changed = equations(changed, approximate, step == 0 && !trace.universes.is_empty()).into_iter();
             let [step, title] = lead(step);
             let titles = wrap(title.split(" || ").map(str::to_owned), " ||", for_titles);
             let columns = [vec![step], titles, wrap(changed, ",", room.saturating_sub(for_titles))];
@@ -119,9 +145,13 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
         }
     }
 
-    let constants = trace.constants.iter().map(|(name, value)| format!("{name} = {}", number(value, approximate)));
+    let constants = trace.constants.iter().map(|(name, value)| (&**name, &**value));
+    let constants = equations(constants, approximate, !trace.universes.is_empty()).into_iter();
     let constants = wrap(constants, ",", width - "constants: ".len()).into_iter().filter(|line| !line.is_empty());
-    let mut lines: Vec<String> = constants.map(|line| format!("constants: {line}")).collect();
+    let sizes = trace.universes.iter().map(|universe| format!("{} of {}", universe.size, universe.name));
+    let sizes = wrap(sizes, ",", width - "elements: ".len()).into_iter().filter(|line| !line.is_empty());
+    let mut lines: Vec<String> = sizes.map(|line| format!("elements: {line}")).collect();
+    lines.extend(constants.map(|line| format!("constants: {line}")));
     lines.extend(align(&rows));
     let mut remarks: Vec<String> = trace.undefined.iter().map(ToString::to_string).collect();
     if let Some(step) = trace.loop_to {
