@@ -44,7 +44,8 @@ const EVEN: &str = "s: MODULE = BEGIN OUTPUT x: INTEGER INITIALIZATION x = 0
 #[test]
 fn an_unreachable_premise_and_a_dead_command_are_warnings() {
     assert_eq!(inspect(EVEN, &[]), (0, vec!["dead-command 4 0".to_owned(), "unreachable-premise 7 0".to_owned()]));
-    assert_eq!(inspect(EVEN, &["--assertion", "sound"]), (0, vec![]));
+    let named = inspect(EVEN, &["--assertion", "sound", "--hollow-timeout", "60"]);
+    assert_eq!(named, (0, vec!["dead-command 4 0".to_owned()]));
 }
 
 #[test]

@@ -37,4 +37,5 @@ mod settings;
 mod shards;
 mod stuck;
 mod support;
+mod vacuity;
 mod verdicts;

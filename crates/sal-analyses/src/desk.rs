@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sal_ir::{Control, Finding, Options, Problem, Role, Unknown};
+use sal_ir::{Control, Options, Problem, Role, Unknown};
 use sal_prove::{Event, Scheduler, Stored, Verdict};
 
 use crate::undefined;
@@ -19,8 +19,9 @@ pub struct Desk<'a> {
 
 impl Desk<'_> {
     /// The user's own question, about a [`crate::simplified`] problem.
-    pub fn solve(&self, problem: &Problem, stored: &[Stored]) {
-        undefined::solve((self.scheduler, self.options, stored), problem, self.control, &mut |event| {
+    /// It calls `is_total` if it proves on the way that no run meets an undefined value.
+    pub fn solve(&self, problem: &Problem, stored: &[Stored], is_total: &dyn Fn()) {
+        undefined::solve((self.scheduler, self.options, stored, is_total), problem, self.control, &mut |event| {
             (self.tell)(event)
         });
     }
@@ -39,14 +40,11 @@ impl Desk<'_> {
         limit: Duration,
     ) -> Vec<Option<Result<Verdict, Unknown>>> {
         problem.goals.iter_mut().filter(|goal| goal.role == Role::Known).for_each(|goal| goal.role = Role::Assumed);
-        let Options { timeout, jobs, memory_megabytes, hybrid, .. } = self.options.clone();
-        let options = Options { timeout, jobs, memory_megabytes, hybrid, ..method };
+        let Options { timeout, jobs, memory_megabytes, infinite_runs, hybrid, .. } = self.options.clone();
+        let options = Options { timeout, jobs, memory_megabytes, infinite_runs, hybrid, ..method };
         let mut outcomes = vec![None; problem.goals.len()];
-        undefined::solve(
-            (self.scheduler, &options, &[]),
-            &problem,
-            &self.control.child(limit),
-            &mut |event| match event {
+        undefined::solve((self.scheduler, &options, &[], &|| ()), &problem, &self.control.child(limit), &mut |event| {
+            match event {
                 Event::Decided { goal, verdict, .. } if problem.goals[goal].role == Role::Target => {
                     outcomes[goal] = Some(Ok(verdict))
                 }
@@ -56,12 +54,8 @@ impl Desk<'_> {
                     (self.tell)(Event::InternalError { goal: None, message });
                 }
                 _ => {}
-            },
-        );
+            }
+        });
         outcomes
-    }
-
-    pub(crate) fn report(&self, finding: Finding) {
-        (self.tell)(Event::Finding(finding));
     }
 }

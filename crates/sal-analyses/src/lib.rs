@@ -3,13 +3,14 @@
 mod cover;
 mod desk;
 mod hollow;
+mod runs;
 mod stuck;
 mod undefined;
 mod vetting;
 
 pub use cover::{Fate, Strategy, Suite, cover};
 pub use desk::Desk;
-pub use hollow::inspect;
+pub use hollow::{Brief, Effort, Inspected, Question, inspect};
 pub use stuck::{Advice, Candidate, Reach, advise};
-pub use undefined::simplified;
+pub use undefined::{simplified, simplify};
 pub use vetting::{Standing, look_at_lost_states, start, start_by_all_means};

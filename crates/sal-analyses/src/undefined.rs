@@ -19,7 +19,14 @@ pub fn simplified<'a>(problem: &'a Problem, control: &Control) -> Cow<'a, Proble
     if problem.system.undefined.is_empty() && problem.system.unused_axioms.is_empty() {
         return Cow::Borrowed(problem);
     }
-    let (mut problem, terms) = (problem.clone(), &problem.system.terms);
+    let mut problem = problem.clone();
+    simplify(&mut problem, control);
+    Cow::Owned(problem)
+}
+
+/// [`simplified`], in place. It tells for each undefined value whether it was taken out.
+pub fn simplify(problem: &mut Problem, control: &Control) -> Vec<bool> {
+    let terms = &problem.system.terms.clone();
     let unused = std::mem::take(&mut problem.system.unused_axioms);
     if let Some(last) = unused.last() {
         let all = terms.and(unused.iter().map(|axiom| axiom.holds));
@@ -46,16 +53,17 @@ pub fn simplified<'a>(problem: &'a Problem, control: &Control) -> Cow<'a, Proble
         };
         let idle: Vec<bool> = problem.exposures().into_iter().map(&mut is_idle).collect();
         problem.drop_undefined(&idle);
+        return idle;
     }
-    Cow::Owned(problem)
+    Vec::new()
 }
 
-/// The scheduler, its options, and the evidence of earlier runs.
-type Means<'a> = (&'a Scheduler, &'a Options, &'a [Stored]);
+/// The scheduler, its options, the evidence of earlier runs, and whom to tell that no run meets an undefined value.
+type Means<'a> = (&'a Scheduler, &'a Options, &'a [Stored], &'a dyn Fn());
 
 /// Decides the goals of a [`simplified`] problem, so that a proof holds whatever the undefined values are.
 pub(crate) fn solve(means: Means, problem: &Problem, control: &Control, hear: &mut dyn FnMut(Event)) {
-    let ((scheduler, options, stored), system, terms) = (means, &problem.system, &problem.system.terms);
+    let ((scheduler, options, stored, is_total), system, terms) = (means, &problem.system, &problem.system.terms);
     let prove = |problem: &Problem, control: &Control, hear: &mut dyn FnMut(Event)| {
         let stored = stored.iter().filter(|it| problem.goals[it.goal].role != Role::Idle);
         scheduler.prove(problem, options, stored.cloned().collect(), control, hear);
@@ -72,6 +80,7 @@ pub(crate) fn solve(means: Means, problem: &Problem, control: &Control, hear: &m
         return prove(problem, control, hear);
     }
     if let Some(safety) = never_exposed(scheduler, problem, options, control) {
+        is_total();
         return prove(&total, control, &mut |mut event| {
             if let Event::Decided { also_unchecked, .. } = &mut event {
                 also_unchecked.extend(
@@ -96,6 +105,7 @@ pub(crate) fn solve(means: Means, problem: &Problem, control: &Control, hear: &m
     let plain = run.only(problem, |goal| !is_left_out[goal]);
     if is_left_out.contains(&true) && has_target(&plain) {
         let control = control.child(control.remaining() / 2);
+        let means: Means = (scheduler, options, stored, &|| ());
         solve(means, &simplified(&plain, &control), &control, &mut |event| run.pass_on(event, |_| true));
     }
 

@@ -2,16 +2,22 @@
 
 use std::time::Duration;
 
-use sal_ir::{Claim, Control, FirstOrder, Goal, Lenient, Loss, Problem, Reason, Role, Start, System, Term};
+use sal_ir::{Claim, Control, FirstOrder, Goal, Lenient, Loss, Problem, Reason, Replayer, Role, Start, System, Term};
 use sal_solver::{Answer, Quantified, Solver};
 use serde::{Deserialize, Serialize};
 
 use crate::desk::Desk;
+use crate::runs::long_run;
+
+/// How long the engines look for a lost state before a long run does.
+const MOMENT: Duration = Duration::from_millis(300);
 
 /// Whether a proved invariant also holds of the states that types discard.
 #[derive(Serialize, Deserialize)]
 pub enum Standing {
     Firm,
+    /// Firm, and so is any other, since no state is lost.
+    NothingIsLost,
     Broken(Loss),
     Undecided(Reason),
 }
@@ -79,6 +85,10 @@ pub fn look_at_lost_states(
     // The proofs stand whatever it answers.
     let mut solver = Solver::quick(terms, &glance);
     solver.assert(terms.or(lenient.one_step(terms.and(facts))));
+    let is_trusting = goals.iter().any(|goal| goal.role == Role::Assumed);
+    if system.generic.is_none() && !is_trusting && solver.check_within(&[], glance.remaining() / 4) == Answer::Unsat {
+        return open.iter().for_each(|&goal| tell(goal, Standing::NothingIsLost));
+    }
     let mut goals = goals.clone();
     open.retain(|&goal| {
         let holds = goals[goal].claim.invariant_part(terms);
@@ -94,7 +104,30 @@ pub fn look_at_lost_states(
     }
 
     let derived = lenient.problem(&goals);
-    let mut verdicts = desk.ask(derived.clone(), Duration::MAX);
+    let can_be_run = system.generic.is_none() && !system.has_flows() && !sal_finite::is_finite(system) && !is_trusting;
+    let mut verdicts = desk.ask(derived.clone(), if can_be_run { MOMENT } else { Duration::MAX });
+    let hard: Vec<usize> = open.iter().copied().filter(|&goal| !matches!(verdicts[goal], Some(Ok(_)))).collect();
+    if can_be_run && !hard.is_empty() {
+        let broken: Vec<Term> =
+            hard.iter().map(|&it| terms.not(derived.goals[it].claim.invariant_part(terms))).collect();
+        let runs = long_run(&derived.system, &broken, &control.child(control.remaining() / 4));
+        let mut rest = derived.clone();
+        for (&goal, run) in hard.iter().zip(runs) {
+            let Some(mut run) = run else { continue };
+            if Replayer::new(&derived.system).counterexample(&derived.goals[goal].claim, &mut run).is_ok() {
+                tell(goal, Standing::Broken(lenient.loss(&derived.goals[goal], run)));
+                open.retain(|&other| other != goal);
+            }
+        }
+        let is_left = |goal: usize| hard.contains(&goal) && open.contains(&goal);
+        for (_, goal) in rest.goals.iter_mut().enumerate().filter(|(at, it)| it.role == Role::Target && !is_left(*at)) {
+            goal.role = Role::Idle;
+        }
+        if hard.iter().any(|&goal| is_left(goal)) {
+            let mut later = desk.ask(rest, Duration::MAX);
+            hard.iter().for_each(|&goal| verdicts[goal] = later[goal].take());
+        }
+    }
     for goal in open {
         let standing = match verdicts[goal].take() {
             Some(Ok(verdict)) => match verdict.conclusion() {

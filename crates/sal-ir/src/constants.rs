@@ -90,7 +90,7 @@ impl Problem {
     /// values satisfy their types.
     pub fn drop_idle_constants(&mut self) {
         let constants = Constants::of(&self.system);
-        let premises = self.goals.iter().flat_map(|goal| &goal.premises).map(|&(premise, _)| premise);
+        let premises = self.goals.iter().flat_map(|goal| &goal.premises).filter_map(|premise| premise.never);
         let hazards = self.goals.iter().flat_map(|goal| &goal.hazards).map(|hazard| hazard.condition);
         let claims = self.goals.iter().flat_map(|goal| goal.claim.terms()).chain(premises).chain(hazards).collect();
         let dropped = &constants.idle - &constants.behind(claims);

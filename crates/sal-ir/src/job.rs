@@ -26,8 +26,10 @@ pub struct Goal {
     pub lemma_hints: Vec<usize>,
     /// An induction depth worth trying.
     pub depth_hint: Option<u32>,
-    /// `(premise, origin)` of the implications that the assertion is written as, for the check that each can hold.
-    pub premises: Vec<(Term, Option<crate::Origin>)>,
+    /// Those of the implications that the assertion is written as, for the check that each can hold.
+    pub premises: Vec<Premise>,
+    /// Its author means it for the initial states alone.
+    pub is_about_start: bool,
     /// The partial operations in the assertion itself.
     pub hazards: Vec<crate::Hazard>,
     /// The right side of IMPLEMENTS with its commands and equations, to explain a refutation. No worker gets it.
@@ -35,10 +37,40 @@ pub struct Goal {
     pub specification: Option<std::sync::Arc<System>>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Premise {
+    /// The claim that it is never met where it stands, if that can be stated.
+    pub never: Option<Term>,
+    pub kind: PremiseKind,
+    pub origin: Option<crate::Origin>,
+    /// The one value of a quantifier that this is about, such as `i = 3`.
+    pub index: Option<String>,
+    /// An earlier premise of the goal. If that is never met, neither is this.
+    pub within: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum PremiseKind {
+    State,
+    Temporal,
+    /// By a setting, in these words.
+    Assumed(String),
+}
+
 impl Goal {
     pub fn new(name: impl Into<String>, claim: Claim, role: Role) -> Goal {
         let (lemma_hints, premises, hazards) = Default::default();
-        Goal { name: name.into(), claim, role, lemma_hints, depth_hint: None, premises, hazards, specification: None }
+        Goal {
+            name: name.into(),
+            claim,
+            role,
+            lemma_hints,
+            depth_hint: None,
+            premises,
+            is_about_start: false,
+            hazards,
+            specification: None,
+        }
     }
 
     /// The goal `G(holds)`.

@@ -52,7 +52,9 @@ pub use dashu_ratio::RBig as Rational;
 pub use eval::{Decide, Evaluator, Undecided};
 pub use evidence::{Evidence, Exhaustion, Flight, Induction, Landing};
 pub use family::{Domain, Family, FirstOrder, Move, Table};
-pub use job::{Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Problem, Role, Specification};
+pub use job::{
+    Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Premise, PremiseKind, Problem, Role, Specification,
+};
 pub use linear::Linear;
 pub use losses::{Lenient, Loss, risky_equations};
 pub use monitor::Monitor;

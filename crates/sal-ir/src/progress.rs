@@ -104,6 +104,13 @@ pub enum FindingKind {
     /// The solver could not tell whether either is the case.
     StartUndecided,
     UnreachablePremise,
+    UnmetAssumption,
+    Tautology,
+    MissingAlways,
+    TimeStops,
+    ImplementationHalts,
+    HiddenDeadlock,
+    UndrivenInput,
     DeadCommand,
     LostStep,
     IndexOutOfRange,

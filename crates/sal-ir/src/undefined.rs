@@ -192,7 +192,7 @@ impl Problem {
                 Claim::Implements(it) => vec![&mut it.state, &mut it.init, &mut it.step],
                 Claim::DeadlockFree => Vec::new(),
             };
-            roots.extend(goal.premises.iter_mut().map(|(premise, _)| premise));
+            roots.extend(goal.premises.iter_mut().filter_map(|premise| premise.never.as_mut()));
             roots.extend(goal.hazards.iter_mut().map(|hazard| &mut hazard.condition));
             roots.into_iter().for_each(|root| *root = without(*root));
         }

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use sal_ir::{Claim, Generic, Goal, Problem, Role, System, Term};
-use sal_sema::hir::{self, BinaryOp, ContextParam, Decl, Expr, ExprId, ModuleId, Node};
-use sal_sema::{Builtin, Database, DeclId, File, Namespace, Res, Span, Symbol};
+use sal_sema::hir::{self, ContextParam, Decl, ModuleId, Node};
+use sal_sema::{Database, DeclId, File, Namespace, Res, Span, Symbol};
 
 use crate::lowerer::{Lowerer, Result};
+use crate::premises::Premises;
 use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind, TyKind};
 use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
@@ -253,15 +254,14 @@ impl<'db> Lowerer<'db> {
 
     pub fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {
         self.reset_steps();
-        self.premises.clear();
+        self.premises = Premises::default();
         self.hazards.clear();
         (self.place, self.place_instance) = ((env.decl, Node::Decl), env.instance);
         let Decl::Assertion { claim, .. } = env.body.decl else { return Err(self.refuse("this assertion")) };
-        let (mut implications, mut specification) = (Vec::new(), None);
+        let mut specification = None;
         let claim = match claim {
             hir::Claim::Property(property) => {
-                push_implications(env, property, &mut implications);
-                self.premises.extend(implications.iter().map(|&(id, _)| ((env.decl, id), Vec::new())));
+                self.premises = Premises::of(env, property);
                 Claim::Formula(self.scalar(env, property)?)
             }
             hir::Claim::Implements(module) => {
@@ -284,36 +284,7 @@ impl<'db> Lowerer<'db> {
         let is_initial = matches!(claim, Claim::Formula(formula) if !terms.is_temporal(formula));
         let hazards = self.take_hazards(Term::TRUE, is_initial)?;
         let mut goal = Goal { hazards, specification, ..Goal::new(self.db.name_of(env.decl), claim, Role::Target) };
-        for (id, premise) in implications {
-            let instances = self.premises.remove(&(env.decl, id)).unwrap_or_default();
-            let holds = terms.or(instances.iter().copied());
-            let is_bound =
-                |term: Term| terms.as_var(term).is_some_and(|(var, _)| terms.info(var).kind == sal_ir::VarKind::Bound);
-            if !instances.is_empty()
-                && holds != Term::TRUE
-                && !terms.is_temporal(holds)
-                && !terms.post_order([holds]).into_iter().any(is_bound)
-            {
-                goal.premises.push((holds, Some(self.origin(env, premise))));
-            }
-        }
+        goal.premises = std::mem::take(&mut self.premises).finish(env, &terms, |premise| self.origin(env, premise));
         Ok(goal)
-    }
-}
-
-/// The implications that a property asserts, with their premises.
-fn push_implications(env: &Env<'_>, id: ExprId, out: &mut Vec<(ExprId, ExprId)>) {
-    let is_always = |callee: ExprId| matches!(&env.body[callee], Expr::Name(path) if matches!(env.checked.res(path.name), Res::Builtin(Builtin::Always | Builtin::AG)));
-    match &env.body[id] {
-        Expr::Call { callee, args } if is_always(*callee) => push_implications(env, args[0], out),
-        Expr::Quantified { is_forall: true, body, .. } | Expr::Let { body, .. } => push_implications(env, *body, out),
-        Expr::Binary { op: BinaryOp::And, lhs, rhs } => {
-            [lhs, rhs].into_iter().for_each(|&it| push_implications(env, it, out))
-        }
-        Expr::Binary { op: BinaryOp::Implies, lhs, rhs } => {
-            out.push((id, *lhs));
-            push_implications(env, *rhs, out);
-        }
-        _ => {}
     }
 }

@@ -200,16 +200,16 @@ impl<'db> Lowerer<'db> {
             let right = self.scalar(env, rhs)?;
             return self.strict(op, left, right);
         }
-        if let Some(premises) = self.premises.get_mut(&(env.decl, id)) {
-            premises.push(left);
-        }
+        self.premises.enter(env, id, left);
         // Either operand can make the other irrelevant.
         let relevant = if op == BinaryOp::Or { terms.not(left) } else { left };
         if relevant == Term::FALSE {
+            self.premises.leave(env, id, Term::TRUE);
             return Ok(terms.bool(op != BinaryOp::And));
         }
         let of_left: Vec<_> = self.hazards.extract_if(first_hazard.., |it| !it.is_branch()).collect();
         let right = self.guarded(relevant, |this| this.scalar(env, rhs))?;
+        self.premises.leave(env, id, right);
         let first_of_left = self.hazards.len();
         self.hazards.extend(of_left);
         if first_of_left < self.hazards.len() {

@@ -27,6 +27,7 @@ mod membership;
 mod names;
 mod open_module;
 mod opening;
+mod premises;
 mod recursive;
 mod rigid;
 mod shape;

@@ -3,7 +3,7 @@ use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Constraint, HazardKind, Linear, Origin, Rational, Sort, Term, Terms, Undefined, VarId};
-use sal_sema::hir::{ContextRefId, ExprId, Node};
+use sal_sema::hir::{ContextRefId, Node};
 use sal_sema::{Database, DeclId, File, Part, Span};
 
 use crate::budget::{Budget, Recursion};
@@ -110,7 +110,7 @@ pub(crate) struct Lowerer<'db> {
     /// Partial operations met since these were last collected, each under the guards seen so far.
     pub hazards: Vec<Hazard>,
     /// The implications that the current assertion is written as, and their premises.
-    pub premises: FxHashMap<(DeclId, ExprId), Vec<Term>>,
+    pub premises: crate::premises::Premises,
     /// What is being evaluated.
     pub place: (DeclId, Node),
     pub place_instance: InstanceId,
@@ -168,7 +168,7 @@ impl<'db> Lowerer<'db> {
             generic_elements: Vec::new(),
             generic_bases: Vec::new(),
             hazards: Vec::new(),
-            premises: FxHashMap::default(),
+            premises: Default::default(),
             place: (db.header(file), Node::Decl),
             place_instance: 0,
             variables: 0,

@@ -53,11 +53,6 @@ settings! {
             parse_modules, Value("MODULE"), "", Signing, &[File];
             "deadlock" "Also check that these modules cannot deadlock."
         }
-        deny: Option<Deny> {
-            parse_deny, OneOf(&["nothing", "warnings", "unsettled"]), "nothing", Signing, USUAL;
-            "deny" "Fail the run for each warning that has no waiver. `unsettled` also fails it for each check for a \
-                    hollow proof that is not settled."
-        }
         waivers: Vec<String> {
             parse_waiver, Value("CODE: REASON"), "", Signing, &[File];
             "waive" "Accept the warnings with this code, or `unknown` results."
@@ -115,12 +110,12 @@ settings! {
         }
         hollow_checks: Option<bool> => bool = true, UNKEYED {
             parse_switch, Switch, "", Proving, USUAL;
-            "no-hollow-checks" "Do not look for dead commands, unreachable premises and the like."
+            "no-hollow-checks" "Do not look for dead commands, vacuous proofs and the like."
         }
         hollow_timeout: Option<Duration> => Option<Duration> = None, UNKEYED {
             parse_seconds, Value("SECONDS"), "", Proving, USUAL;
             "hollow-timeout" "The time for each module's checks for hollow proofs. Without it they get a few seconds \
-                              at most, and under `deny` the `timeout`."
+                              at most, and more under `deny`."
         }
         solver: Option<String> => Option<String> = None, KEYED {
             parse_text, Value("COMMAND"), "", Proving, COMMAND_LINE;
@@ -129,6 +124,11 @@ settings! {
         certificate: Option<PathBuf> => bool = false, UNKEYED {
             parse_path, Folder, "", Proving, COMMAND_LINE;
             "certificate" "Write each proof into this folder, as an `.smt2` file that another solver can confirm."
+        }
+        deny: Option<Deny> => Deny = Deny::Nothing, UNKEYED {
+            parse_deny, OneOf(&["nothing", "warnings", "unsettled"]), "nothing", Signing, USUAL;
+            "deny" "Fail the run for each warning that has no waiver. `unsettled` also fails it for each check for a \
+                    hollow proof that is not settled."
         }
         timeout: Option<Duration> => Duration = DEFAULT_TIMEOUT, UNKEYED {
             parse_seconds, Value("SECONDS"), "60", Resources, ANYWHERE;

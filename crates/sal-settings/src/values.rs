@@ -44,7 +44,7 @@ pub enum VerifyOn {
 }
 
 /// What fails a run besides its verdicts. Each includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Deny {
     #[default]
     Nothing,

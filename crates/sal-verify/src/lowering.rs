@@ -77,7 +77,11 @@ pub(crate) fn assertions(
         let position = lowered.assertions.iter().position(|&lowered| lowered == declaration);
         position.map(|position| lowered.problem.goals[position].clone()).ok_or_else(|| refusal(declaration))
     };
-    let goals = declarations.iter().map(goal).collect();
+    let goal = |assertion: &&Assertion| {
+        let is_about_start = assertion.layer.settings.initially == Some(true);
+        goal(&assertion.declaration).map(|goal| Goal { is_about_start, ..goal })
+    };
+    let goals = assertions.iter().map(goal).collect();
     Ok((with_places(sources, lowered, started), goals))
 }
 

@@ -11,7 +11,7 @@ pub struct Request {
     pub settings: Settings,
     /// The assertions that get a result; if empty, all.
     pub assertions: Vec<String>,
-    /// Look for what is hollow in the whole module even if `assertions` names only some.
+    /// Give the checks for hollow proofs their usual time even if `assertions` names only some.
     pub whole_module: bool,
     /// Assertions to start with, such as the one last edited.
     pub first: Vec<String>,

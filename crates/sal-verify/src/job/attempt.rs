@@ -53,6 +53,7 @@ impl Execution {
         let mut deadline = started + time_for(targets.len());
         let options = Options { timeout, hollow_checks: false, ..self.job.options.clone() };
         let asks_start = self.job.is_vetted && !self.job.is_known_to_start;
+        self.learnt.start_solving(&problem);
         worker.send(&Order::Solve { problem, options, stored, limit: time_for(targets.len()), asks_start });
         self.vetting = Default::default();
 
@@ -81,6 +82,8 @@ impl Execution {
                     }
                     has_afterword = false;
                 }
+                Ok(Some(Reply::Idle(idle))) => self.learnt.idle = Some(idle),
+                Ok(Some(Reply::Total)) => self.learnt.is_total = true,
                 Ok(Some(Reply::Start(start))) => self.hear_start(start),
                 Ok(Some(Reply::Standing(goal, standing))) => self.hear_standing(goal, standing),
                 Ok(Some(Reply::Vetted)) => self.vetting.order_is_done(),

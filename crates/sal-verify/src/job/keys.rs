@@ -4,7 +4,6 @@ use sal_ir::{Claim, Finding, Obligation, Problem, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{Execution, Job};
-use crate::answer::Remark;
 use crate::cache::Key;
 
 pub(super) struct Keys {
@@ -44,13 +43,14 @@ impl Keys {
 
         let targets = goals.iter().zip(&claims).enumerate().filter(|(_, (goal, _))| goal.role == Role::Target);
         let targets = targets.map(|(index, (goal, claim))| {
-            let premises =
-                goal.premises.iter().map(|&(term, origin)| (Claim::Formula(term).fingerprint(terms), origin));
+            let print = |term| Claim::Formula(term).fingerprint(terms);
+            let premises: Vec<_> = goal.premises.iter().map(|it| (it.never.map(print), it.origin, &it.index)).collect();
             let hazards = goal.hazards.iter().map(|it| (Claim::Formula(it.condition).fingerprint(terms), it.origin));
-            (index, &goal.name, claim, premises.chain(hazards).collect::<Vec<_>>())
+            (index, &goal.name, claim, goal.is_about_start, premises, hazards.collect::<Vec<_>>())
         });
         let declarations: Vec<_> = system.vars.iter().chain(&system.rigid).map(|&var| terms.info(var).origin).collect();
-        let inspection = hash(&("inspection", job.whole_module, shared, targets.collect::<Vec<_>>(), declarations));
+        let commands: Vec<_> = system.commands().map(|command| (&command.label, command.origin)).collect();
+        let inspection = hash(&("inspection", shared, targets.collect::<Vec<_>>(), declarations, commands));
 
         // Without lemmas in general, those that are named are part of the question.
         let named = |hints: &[usize]| hints.iter().filter(|_| !use_lemmas).map(|&at| claims[at]).collect::<Vec<_>>();
@@ -82,17 +82,14 @@ impl Execution {
         }
     }
 
-    pub(super) fn recall_inspection(&mut self) -> bool {
-        let stored = self.cache.as_ref().and_then(|(cache, keys)| cache.load(&keys.inspection));
-        let remarks: Option<Vec<Remark>> = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let remarks = remarks.filter(|all| all.iter().all(|it| it.goal.is_none_or(|goal| goal < self.answers.len())));
-        remarks.iter().flatten().for_each(|remark| self.show_remark(remark));
-        remarks.is_some()
+    pub(super) fn recall_inspection<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        let (cache, keys) = self.cache.as_ref()?;
+        serde_json::from_slice(&cache.load(&keys.inspection)?).ok()
     }
 
-    pub(super) fn remember_inspection(&self, remarks: &[Remark]) {
+    pub(super) fn remember_inspection(&self, inspection: &impl Serialize) {
         if let Some((cache, keys)) = &self.cache {
-            let _ = cache.store(&keys.inspection, &serde_json::to_vec(remarks).expect("remarks are plain data"));
+            let _ = cache.store(&keys.inspection, &serde_json::to_vec(inspection).expect("findings are plain data"));
         }
     }
 }

@@ -3,8 +3,10 @@
 mod advice;
 mod attempt;
 mod general;
+mod inputs;
 mod inspect;
 mod keys;
+mod learnt;
 mod present;
 mod roles;
 mod trials;
@@ -33,7 +35,7 @@ pub(crate) struct Job {
     pub problem: Problem,
     pub options: Options,
     pub use_cache: bool,
-    /// Whether to inspect the module too: the user asked for all assertions, not for some by name.
+    /// The user asked for all assertions, not for some by name, so the checks for hollow proofs get longer.
     pub whole_module: bool,
     /// Whether a proof that rests on no run or on a type is an error. For SAL's tools it is not.
     pub is_vetted: bool,
@@ -74,6 +76,7 @@ pub(crate) struct Execution {
     vetting: Vetting,
     /// By goal.
     stuck: std::collections::BTreeMap<usize, advice::Stuck>,
+    learnt: learnt::Learnt,
     /// For each goal, evidence from the cache or from an earlier order.
     entries: Vec<Option<Entry>>,
     /// What the engines remarked on the way to a verdict.
@@ -94,6 +97,7 @@ impl Execution {
             entries: vec![None; job.results.len()],
             vetting: Vetting::default(),
             stuck: Default::default(),
+            learnt: Default::default(),
             job,
             around,
             cache: None,
@@ -107,7 +111,7 @@ impl Execution {
     pub fn consult_cache(&mut self) {
         self.cache = self.around.cache.clone().filter(|_| self.job.use_cache).map(|it| (it, Keys::new(&self.job)));
         self.recall_evidence();
-        self.inspected = !self.job.options.hollow_checks || self.recall_inspection();
+        self.inspected = !self.job.options.hollow_checks;
     }
 
     pub fn needs_worker(&self) -> bool {

@@ -7,12 +7,19 @@ use crate::answer::{Conclusion, Remark};
 use crate::{AssertionResult, Diagnostic, Note, Severity, Status, Update};
 
 /// The code of each kind of finding.
-fn code(kind: FindingKind) -> &'static str {
+pub(super) fn code(kind: FindingKind) -> &'static str {
     match kind {
         FindingKind::NoInitialState => "no-initial-state",
         FindingKind::ContradictoryConstants => "contradictory-constants",
         FindingKind::StartUndecided => "initial-state-undecided",
         FindingKind::UnreachablePremise => "unreachable-premise",
+        FindingKind::UnmetAssumption => "unmet-assumption",
+        FindingKind::Tautology => "tautology",
+        FindingKind::MissingAlways => "missing-g",
+        FindingKind::TimeStops => "time-stops",
+        FindingKind::ImplementationHalts => "implementation-halts",
+        FindingKind::HiddenDeadlock => "hidden-deadlock",
+        FindingKind::UndrivenInput => "undriven-input",
         FindingKind::DeadCommand => "dead-command",
         FindingKind::LostStep => "lost-step",
         FindingKind::IndexOutOfRange => "index-out-of-range",
@@ -26,7 +33,7 @@ fn code(kind: FindingKind) -> &'static str {
 
 impl Execution {
     /// Changes a target's result and announces it. Other goals have none.
-    fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
+    pub(super) fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
         let Some((index, mut result)) = self.job.results[goal].take() else { return };
         change(self, &mut result);
         if !self.job.is_trial {
@@ -127,6 +134,14 @@ impl Execution {
         });
     }
 
+    /// Without an origin, the name of the goal's assertion, or of the job's first.
+    pub(super) fn place_of(&self, goal: Option<usize>, origin: Option<sal_ir::Origin>) -> crate::Location {
+        let results = &self.job.results;
+        let assertion = goal.map_or_else(|| results.iter().flatten().next(), |goal| results[goal].as_ref());
+        let location = origin.and_then(|origin| self.job.places.location(origin));
+        location.or(assertion.map(|(_, result)| result.location.clone())).unwrap_or_default()
+    }
+
     pub(super) fn show_remark(&mut self, remark: &Remark) {
         let Remark { kind, goal, origin, message, trace } = remark;
         let results = &self.job.results;
@@ -134,9 +149,8 @@ impl Execution {
             return;
         }
         let target = goal.or_else(|| results.iter().position(Option::is_some));
-        let assertion = target.and_then(|goal| results[goal].as_ref()).map(|(_, result)| result);
-        let location = origin.and_then(|origin| self.job.places.location(origin));
-        let location = location.or(assertion.map(|result| result.location.clone())).unwrap_or_default();
+        let location = self.place_of(*goal, *origin);
+        self.learnt.ignores_deadlock.extend(goal.filter(|_| *kind == FindingKind::CanDeadlock));
         let severity = match kind {
             FindingKind::BlockedGuard => {
                 let note = Note { location, message: message.clone() };
@@ -146,6 +160,7 @@ impl Execution {
             }
             _ if self.job.is_trial => return,
             FindingKind::NoInitialState | FindingKind::ContradictoryConstants => Severity::Error,
+            FindingKind::UndrivenInput => Severity::Note,
             _ => Severity::Warning,
         };
         let statistics = &self.job.statistics;

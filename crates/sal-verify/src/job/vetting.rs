@@ -72,6 +72,7 @@ impl Execution {
         }
         self.vetting.has_order_out = true;
         Some(Order::Vet {
+            idle: self.learnt.idle_in(&problem),
             problem,
             options: self.job.options.clone(),
             limit: left,
@@ -84,6 +85,10 @@ impl Execution {
         let Some((_, proof, _)) = self.vetting.held.extract_if(.., |held| held.0 == goal).next() else { return };
         let answer = match standing {
             Standing::Firm => proof,
+            Standing::NothingIsLost => {
+                self.learnt.loses_nothing = true;
+                proof
+            }
             Standing::Broken(loss) => {
                 let state = if loss.trace.states.len() > 1 { "step" } else { "initial state" };
                 let detail = format!("it holds only because a type discards the {state} in which {}", loss.values);

@@ -22,11 +22,17 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
         !is_cut_short && matches!(start, Start::Exists | Start::Undecided)
     };
     let simplified = |problem: Problem| sal_analyses::simplified(&problem, control).into_owned();
+    let simplified_as_before = |mut problem: Problem, idle: Option<Vec<bool>>| {
+        let Some(idle) = idle else { return simplified(problem) };
+        problem.system.unused_axioms.clear();
+        problem.drop_undefined(&idle);
+        problem
+    };
     match order {
         Order::Solve { mut problem, options, stored, asks_start, .. } => {
             // They would tell components apart that are alike.
             problem.system.equations.clear();
-            let mut problem = simplified(problem);
+            send(Reply::Idle(sal_analyses::simplify(&mut problem, control)));
             if !asks_start || may_start(sal_analyses::start(&problem.system, GLANCE, control)) {
                 problem.drop_idle_constants();
                 let read = |(goal, engine, bytes): (usize, String, Vec<u8>)| {
@@ -34,12 +40,12 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
                 };
                 let stored: Vec<Stored> = stored.into_iter().filter_map(read).collect();
                 let tell = &|event| send(Reply::Solving(news(event, &problem, &options)));
-                Desk { scheduler, options: &options, control, tell }.solve(&problem, &stored);
+                Desk { scheduler, options: &options, control, tell }.solve(&problem, &stored, &|| send(Reply::Total));
             }
             Reply::Solved
         }
-        Order::Vet { problem, options, patience, asks_start, .. } => {
-            let mut problem = simplified(problem);
+        Order::Vet { problem, idle, options, patience, asks_start, .. } => {
+            let mut problem = simplified_as_before(problem, idle.filter(|_| !asks_start));
             let tell = &|event| aside(event).into_iter().for_each(|news| send(Reply::Solving(news)));
             let desk = Desk { scheduler, options: &options, control, tell };
             if !asks_start || may_start(sal_analyses::start_by_all_means(desk, &problem.system, patience)) {
@@ -48,11 +54,13 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
             }
             Reply::Vetted
         }
-        Order::Inspect { problem, whole_module, options, .. } => {
-            let mut problem = simplified(problem);
+        Order::Inspect { problem, idle, brief, options, .. } => {
+            let mut problem = simplified_as_before(problem, idle);
             problem.drop_idle_constants();
             let tell = &|event| aside(event).into_iter().for_each(|news| send(Reply::Inspecting(news)));
-            sal_analyses::inspect(Desk { scheduler, options: &options, control, tell }, &problem, whole_module);
+            sal_analyses::inspect(Desk { scheduler, options: &options, control, tell }, &problem, &brief, &|it| {
+                send(Reply::Checking(it))
+            });
             Reply::Inspected
         }
         Order::Cover { problem, occasions, strategy, options } => {

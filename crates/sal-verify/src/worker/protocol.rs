@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use sal_analyses::Standing;
+use sal_analyses::{Brief, Inspected, Standing};
 use sal_ir::{Finding, GoalId, Obligation, Options, Problem, Role, Start, Statistics, System, Trace, Unknown};
 use sal_prove::{Proof, Verdict};
 use serde::de::DeserializeOwned;
@@ -26,6 +26,8 @@ pub(crate) enum Order {
     /// Give each target, which has been proved, a [`Standing`]. This may overlap a `Solve`.
     Vet {
         problem: Problem,
+        /// An earlier [`Reply::Idle`] that holds of this problem too.
+        idle: Option<Vec<bool>>,
         options: Options,
         limit: Duration,
         /// For a single query.
@@ -35,7 +37,8 @@ pub(crate) enum Order {
     /// Look for hollow proofs. This may overlap the end of a `Solve`.
     Inspect {
         problem: Problem,
-        whole_module: bool,
+        idle: Option<Vec<bool>>,
+        brief: Brief,
         options: Options,
         limit: Duration,
     },
@@ -72,6 +75,11 @@ pub(crate) enum Reply {
     Inspecting(News),
     /// Replaces the one before.
     Advising(Box<sal_analyses::Advice>),
+    Checking(Inspected),
+    /// For each undefined value of a `Solve`, whether it has no effect.
+    Idle(Vec<bool>),
+    /// No run of a `Solve` meets any of the others.
+    Total,
     Start(Start),
     Standing(usize, Standing),
     /// Each order but `Stop` ends with one of these.

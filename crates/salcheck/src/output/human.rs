@@ -111,6 +111,7 @@ impl Human {
     pub fn ending(&self, report: &Report, summary: &str) -> String {
         let statistics: String = report.statistics.iter().map(statistics).collect();
         let checks = section(&checks::totals(&report.checks), self.shorten(checks::lines(report, self.verbose)));
+        let checks = if report.checks.is_empty() { "" } else { &checks };
         if self.quiet { statistics } else { format!("{statistics}{checks}\n{BOLD}{summary}{BOLD:#}\n") }
     }
 }
