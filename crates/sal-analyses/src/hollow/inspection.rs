@@ -53,6 +53,11 @@ impl<'a> Inspection<'a> {
         if !self.open(|check| check.stage == Stage::Given).is_empty() {
             let model = Model::new(self.system);
             self.try_one_query(&model, brief.moment);
+            if self.system.has_flows() {
+                let mut jumps = self.system.clone();
+                jumps.process.bases_mut().into_iter().for_each(|base| base.commands.retain(|it| it.flow.is_none()));
+                self.try_short_runs(&Model::new(&jumps), brief.moment / 8);
+            }
             self.try_short_runs(&model, brief.moment);
         }
         self.bound_time();
@@ -220,8 +225,8 @@ impl<'a> Inspection<'a> {
             );
             for at in seen {
                 last_news = runner.cost;
-                match has_flows {
-                    // Without its flows the system has more runs than the model, so this is only likely.
+                match model.system.has_flows() {
+                    // The runs ignore the equations of flows, so this is only likely.
                     true => self.checks[at].is_minor = true,
                     false => self.settle(at, Err(None)),
                 }
