@@ -104,7 +104,7 @@ pub fn look_at_lost_states(
     }
 
     let derived = lenient.problem(&goals);
-    let can_be_run = system.generic.is_none() && !system.has_flows() && !sal_finite::is_finite(system) && !is_trusting;
+    let can_be_run = !system.needs_instance() && !system.has_flows() && !sal_finite::is_finite(system) && !is_trusting;
     let mut verdicts = desk.ask(derived.clone(), if can_be_run { MOMENT } else { Duration::MAX });
     let hard: Vec<usize> = open.iter().copied().filter(|&goal| !matches!(verdicts[goal], Some(Ok(_)))).collect();
     if can_be_run && !hard.is_empty() {

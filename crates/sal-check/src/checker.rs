@@ -162,10 +162,18 @@ impl Session<'_> {
                 self.trust(task, search, &search.why, &mut basis)?;
                 Err(runs::run(system, run.clone(), control)?)
             }
+            Evidence::By(rule @ Rule::OutOfReach { .. }, parts) => {
+                self.by_rule(task, rule, parts, &mut basis)?;
+                if !basis.assumed.is_empty() {
+                    return Err(Failure::Undecided(Reason::Incomplete, "it fails if what is assumed holds".into()));
+                }
+                Err(runs::stranded(system, rule, control)?)
+            }
             proof => {
+                let witness = runs::witness(system, claim, proof, options, control)?;
                 self.prove(task, proof, &mut basis)?;
                 basis.assumed.extend(flows::assumptions(system, options));
-                Ok(summary(system, &basis))
+                Ok(Proof { witness, ..summary(system, &basis) })
             }
         };
         let (unchecked, certificate) = (basis.unchecked.into_iter().collect(), basis.certificate);
@@ -439,7 +447,8 @@ impl Session<'_> {
 
 fn summary(system: &System, basis: &Basis) -> Proof {
     let terms = &system.terms;
-    let own: FxHashSet<VarId> = system.vars.iter().chain(&system.rigid).copied().collect();
+    let shown = system.vars.iter().filter(|var| !system.watchers.contains(var));
+    let own: FxHashSet<VarId> = shown.chain(&system.rigid).copied().collect();
     let mut seen = FxHashSet::default();
     // The variables that a rule adds mean nothing to the user.
     let is_shown = |&formula: &Term| {
@@ -452,6 +461,7 @@ fn summary(system: &System, basis: &Basis) -> Proof {
         lemma.map_or_else(|| terms.show(formula), |lemma| lemma.text)
     };
     Proof {
+        witness: None,
         depth: basis.depth,
         lemmas: basis.lemmas.iter().copied().collect(),
         assumed: basis.assumed.iter().cloned().collect(),

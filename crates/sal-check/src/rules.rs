@@ -34,6 +34,12 @@ pub(crate) fn derive(
         (&Rule::Temporal { fair_rounds }, &Claim::Formula(formula), _) => {
             temporal(system, formula, fair_rounds, options)
         }
+        (Rule::Reaches { routes, .. }, ..) => reaches(system, claim, routes),
+        (&Rule::OutOfReach { among, .. }, ..) => {
+            let target = rules::sought(&system.terms, claim).filter(|_| are_about_a_state(system, [among]));
+            let derived = target.map(|target| Derived::new(rules::out_of_reach(system, among, target), false));
+            derived.map(|derived| Derivation { problems: vec![derived], ..Derivation::default() })
+        }
         (Rule::Conformance, Claim::Implements(specification), _) => {
             let problems = vec![Derived::new(rules::conformance(system, specification), true)];
             Some(Derivation { problems, ..Derivation::default() })
@@ -59,6 +65,16 @@ fn temporal(system: &System, formula: Term, fair_rounds: u64, options: &Options)
     let parts = rules::temporal_parts(&system.terms, formula, options.infinite_runs)
         .filter(|_| !system.terms.has_ctl(formula))?;
     Some(Derivation { problems: parts.into_iter().map(derive).collect::<Option<_>>()?, ..Derivation::default() })
+}
+
+fn reaches(system: &System, claim: &Claim, routes: &[Vec<Term>]) -> Option<Derivation> {
+    let terms = &system.terms;
+    let own: FxHashSet<_> = system.vars.iter().chain(&system.rigid).copied().chain(system.choices()).collect();
+    let is_step = |&only: &Term| terms.is_formula(only, |var, step| step <= 1 && own.contains(&var));
+    (system.undefined.is_empty() && routes.iter().flatten().all(is_step)).then_some(())?;
+    let target = rules::sought(terms, claim)?;
+    let served = Claim::Formula(terms.or(routes.iter().map(|route| rules::leads_to(system, route, target))));
+    Some(Derivation { problems: vec![Derived::new((system.clone(), served), false)], ..Derivation::default() })
 }
 
 fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: &Control) -> Option<Derivation> {

@@ -1,6 +1,7 @@
 //! Runs count only once the interpreter has replayed them.
 
 use sal_ir::{Claim, ClaimKind, Control, Options, Reason, ReplayError, Replayer, SortKind, System, Trace, rules};
+use sal_ir::{Evidence, Rule};
 use sal_solver::decide_closed;
 
 use crate::verdict::Failure;
@@ -37,6 +38,29 @@ pub fn replay(
 pub(crate) fn run(system: &System, mut run: Trace, control: &Control) -> Result<Trace, Failure> {
     with_replayer(system, control, |replayer| replayer.run(&mut run))?;
     Ok(run)
+}
+
+/// The run to `p` that comes with a proof of `EF(p)`, replayed.
+pub(crate) fn witness(
+    system: &System,
+    claim: &Claim,
+    proof: &Evidence,
+    options: &Options,
+    control: &Control,
+) -> Result<Option<Trace>, Failure> {
+    let run = match proof {
+        Evidence::By(Rule::Reaches { witness, .. }, _) => Some(witness),
+        Evidence::Exhausted(search) => search.witness.as_ref(),
+        _ => None,
+    };
+    let Some((run, target)) = run.zip(rules::sought(&system.terms, claim)) else { return Ok(None) };
+    replay(system, &Claim::always(&system.terms, system.terms.not(target)), run.clone(), options, control).map(Some)
+}
+
+/// The start of [`Rule::OutOfReach`], if it is among the initial states that the rule speaks of.
+pub(crate) fn stranded(system: &System, rule: &Rule, control: &Control) -> Result<Trace, Failure> {
+    let Rule::OutOfReach { among, start } = rule else { return Err(Failure::rejected("the rule refutes nothing")) };
+    run(&rules::out_of_reach(system, *among, sal_ir::Term::FALSE).0, start.clone(), control)
 }
 
 fn invalid(why: &str) -> ReplayError {

@@ -31,7 +31,7 @@ pub(crate) struct Inner {
 }
 
 /// What a proof rests on.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     /// The induction depth, where there is one.
     pub depth: Option<u32>,
@@ -42,6 +42,8 @@ pub struct Proof {
     pub assumed: Vec<String>,
     /// The conjuncts of the auxiliary invariant that was found, in SAL syntax.
     pub invariant: Vec<String>,
+    /// For `EF(p)`, a replayed run to `p`.
+    pub witness: Option<Trace>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -29,8 +29,9 @@ impl Constants {
     pub fn of(system: &System) -> Constants {
         let terms = &system.terms;
         let undefined = system.undefined_vars();
-        let idle =
-            system.rigid.iter().copied().filter(|var| !system.needs_instance() && !undefined.contains(var)).collect();
+        // A counterexample names its instance, so it needs a value for each parameter.
+        let rigid = system.rigid.iter().copied().filter(|var| !system.parameters.contains(var));
+        let idle = rigid.filter(|var| !system.needs_instance() && !undefined.contains(var)).collect();
         let ties = system.axioms.iter().map(|axiom| terms.free_vars([axiom.holds])).collect();
         let mut constants = Constants { terms: terms.clone(), idle, ties, is_finite: false };
         if !constants.idle.is_empty() {
@@ -42,6 +43,7 @@ impl Constants {
                 read.push(term);
                 term
             });
+            read.extend(system.parameters.iter().map(|&var| terms.var(var)));
             let needed = constants.behind(read);
             constants.is_finite = system.vars.iter().chain(&needed).all(|&var| terms.domain_size(var).is_some());
             constants.idle.retain(|var| !needed.contains(var));

@@ -76,6 +76,8 @@ pub struct Exhaustion {
     pub trusts: Vec<String>,
     /// For a CTL formula that fails though no one path shows it, a run that starts where it fails.
     pub failure: Option<Trace>,
+    /// For an `EF(p)` that holds, a run to `p`.
+    pub witness: Option<Trace>,
 }
 
 impl Induction {
@@ -90,7 +92,7 @@ impl Induction {
 
 impl Exhaustion {
     pub fn new(why: impl Into<String>) -> Exhaustion {
-        Exhaustion { reachable: None, why: why.into(), trusts: Vec::new(), failure: None }
+        Exhaustion { reachable: None, why: why.into(), trusts: Vec::new(), failure: None, witness: None }
     }
 }
 
@@ -98,7 +100,10 @@ impl Evidence {
     pub fn is_proof(&self) -> bool {
         !matches!(
             self,
-            Evidence::Run(_) | Evidence::Flight(_) | Evidence::Exhausted(Exhaustion { failure: Some(_), .. })
+            Evidence::Run(_)
+                | Evidence::Flight(_)
+                | Evidence::By(Rule::OutOfReach { .. }, _)
+                | Evidence::Exhausted(Exhaustion { failure: Some(_), .. })
         )
     }
 

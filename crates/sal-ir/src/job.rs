@@ -24,6 +24,8 @@ pub struct Goal {
     pub role: Role,
     /// Goals to try first and then use, from `--lemma` or a proof script. A hint, never a fact.
     pub lemma_hints: Vec<usize>,
+    /// The base modules on which it may be provable by themselves, as indices into [`crate::Process::bases`].
+    pub component: Vec<usize>,
     /// An induction depth worth trying.
     pub depth_hint: Option<u32>,
     /// Those of the implications that the assertion is written as, for the check that each can hold.
@@ -65,6 +67,7 @@ impl Goal {
             claim,
             role,
             lemma_hints,
+            component: Vec::new(),
             depth_hint: None,
             premises,
             is_about_start: false,

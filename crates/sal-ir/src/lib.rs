@@ -15,6 +15,7 @@ mod display;
 mod enabledness;
 mod eval;
 mod evidence;
+mod fairness;
 mod family;
 mod fingerprint;
 mod job;
@@ -51,6 +52,7 @@ pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig as Rational;
 pub use eval::{Decide, Evaluator, Undecided};
 pub use evidence::{Evidence, Exhaustion, Flight, Induction, Landing};
+pub use fairness::{Actor, Strength, depends_on_fairness, on_fair_runs};
 pub use family::{Domain, Family, FirstOrder, Move, Table};
 pub use job::{
     Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Premise, PremiseKind, Problem, Role, Specification,

@@ -3,12 +3,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Rational, Term, VarId};
+use crate::{Rational, Term, Trace, VarId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Rule {
     /// An LTL formula, by one problem for each kind of run that could violate it.
     Temporal { fair_rounds: u64 },
+    /// `EF(p)`, by the one problem that each initial state has a route to `p`. A route has a formula for each step.
+    Reaches { routes: Vec<Vec<Term>>, witness: Trace },
+    /// Refutes `EF(p)`, by the one problem that `p` is out of reach of some initial states, of which `start` is one.
+    OutOfReach { among: Term, start: Trace },
     /// `IMPLEMENTS`, as an invariant of a monitor.
     Conformance,
     /// An invariant, conjunct by conjunct on parts of the system. One problem for each claim of each piece.
@@ -97,6 +101,8 @@ impl Rule {
             Rule::Temporal { fair_rounds } => {
                 format!("the product with a tableau of the formula, with at most {fair_rounds} fair rounds")
             }
+            Rule::Reaches { .. } => "the states from which given steps lead to the target".to_owned(),
+            Rule::OutOfReach { .. } => "the restriction to some initial states".to_owned(),
             Rule::Conformance => "the monitor of IMPLEMENTS".to_owned(),
             Rule::Cut { .. } => "the cut into components".to_owned(),
             Rule::AnyLength { .. } => "induction on the index of a component".to_owned(),
@@ -107,7 +113,7 @@ impl Rule {
     /// The invariants that it takes as lemmas.
     pub fn given(&self) -> &[Term] {
         match self {
-            Rule::Temporal { .. } | Rule::Conformance => &[],
+            Rule::Temporal { .. } | Rule::Conformance | Rule::Reaches { .. } | Rule::OutOfReach { .. } => &[],
             Rule::Cut { given, .. } | Rule::AnyLength { given, .. } | Rule::Flows { given, .. } => given,
         }
     }
@@ -115,6 +121,8 @@ impl Rule {
     pub(crate) fn terms_mut(&mut self) -> Vec<&mut Term> {
         match self {
             Rule::Temporal { .. } | Rule::Conformance => Vec::new(),
+            Rule::Reaches { routes, .. } => routes.iter_mut().flatten().collect(),
+            Rule::OutOfReach { among, .. } => vec![among],
             Rule::Cut { given, pieces } => {
                 let own = pieces.iter_mut().flat_map(|it| it.assumes.iter_mut().chain(it.claims.iter_mut().flatten()));
                 given.iter_mut().chain(own).collect()

@@ -18,7 +18,11 @@ pub struct System {
     pub inputs: Vec<VarId>,
     /// Those of `vars` that are LOCAL. Only reports need them.
     pub locals: Vec<VarId>,
+    /// Those of `vars` that only record who moved, and that no trace shows.
+    pub watchers: Vec<VarId>,
     pub rigid: Vec<VarId>,
+    /// Those of `rigid` that are the context's parameters, in order, where these are values that size nothing.
+    pub parameters: Vec<VarId>,
     /// What the types of the rigid variables say of them, beyond their bounds.
     pub axioms: Vec<Constraint>,
     /// What the types of other constants say. It bears on nothing here, unless it cannot be met.
@@ -212,7 +216,9 @@ impl System {
             vars: Vec::new(),
             inputs: Vec::new(),
             locals: Vec::new(),
+            watchers: Vec::new(),
             rigid: Vec::new(),
+            parameters: Vec::new(),
             axioms: Vec::new(),
             unused_axioms: Vec::new(),
             undefined: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use sal_ir::{Claim, Generic, Goal, Problem, Role, System, Term};
+use sal_ir::{Claim, Generic, Goal, Problem, Role, SortKind, System, Term};
 use sal_sema::hir::{self, ContextParam, Decl, ModuleId, Node};
 use sal_sema::{Database, DeclId, File, Namespace, Res, Span, Symbol};
 
@@ -20,20 +20,68 @@ pub fn lower_assertions(
     assertions: &[DeclId],
     budget: Budget,
 ) -> Lowering {
-    lower_reading(db, (file, instance), assertions, budget, 0)
+    lower_with(db, (file, instance), assertions, budget, &Wishes::default())
 }
 
-/// The family or the generic system that [`lower_assertions`] does not give, where a context without actuals has both.
-pub fn lower_assertions_otherwise(db: &Database, file: File, assertions: &[DeclId], budget: Budget) -> Lowering {
-    lower_reading(db, (file, None), assertions, budget, 1)
+/// What is asked of a lowering beyond its assertions.
+#[derive(Clone, Default)]
+pub(crate) struct Wishes {
+    /// Assertions that may be about components of the module.
+    pub lemmas: Vec<DeclId>,
+    /// The context's parameters are to be constants. It fails if one may be a size.
+    pub takes_values: bool,
+    /// Of a family and a generic system, the one that is not given first.
+    pub reads_otherwise: bool,
 }
 
-fn lower_reading(
+/// [`lower_assertions`] for one module, with those of `lemmas` that are about its components. Parameters that have no
+/// actuals and size nothing become constants. Where a context without actuals has both a family and a generic
+/// system, `reads_otherwise` asks for the one that [`lower_assertions`] does not give.
+pub fn lower_for_proof(
+    db: &Database,
+    (file, instance): (File, Option<&str>),
+    reads_otherwise: bool,
+    assertions: &[DeclId],
+    lemmas: &[DeclId],
+    budget: Budget,
+) -> Lowering {
+    let lower = |takes_values| {
+        lower_with(
+            db,
+            (file, instance),
+            assertions,
+            budget,
+            &Wishes { lemmas: lemmas.to_vec(), takes_values, reads_otherwise },
+        )
+    };
+    let lowering = lower(false);
+    let lacks_instance = lowering.refused.iter().any(|(_, refusal)| refusal.kind == RefusalKind::NeedsInstance);
+    if lowering.problems.is_empty() && lacks_instance && !reads_otherwise { lower(true) } else { lowering }
+}
+
+/// [`lower_module`], where parameters that have no actuals and size nothing become constants.
+pub fn lower_for_deadlock(
+    db: &Database,
+    (file, instance): (File, Option<&str>),
+    module: &str,
+    budget: Budget,
+) -> std::result::Result<Lowered, Refusal> {
+    lower_module(db, file, instance, module, budget).or_else(|refusal| {
+        if refusal.kind != RefusalKind::NeedsInstance || db.member(file, Namespace::Module, module).is_none() {
+            return Err(refusal);
+        }
+        let mut lowerer = Lowerer::new(db, file, budget);
+        lowerer.wishes.takes_values = true;
+        lowerer.module_problem(file, None, module).map_err(|_| refusal)
+    })
+}
+
+fn lower_with(
     db: &Database,
     (file, instance): (File, Option<&str>),
     assertions: &[DeclId],
     budget: Budget,
-    rank: usize,
+    wishes: &Wishes,
 ) -> Lowering {
     let mut lowering = Lowering::default();
     let mut groups: Vec<(ModuleKey, Vec<DeclId>)> = Vec::new();
@@ -53,11 +101,13 @@ fn lower_reading(
     for (_, group) in groups {
         let read = |is_generic: bool| {
             let (mut lowerer, mut refused) = (Lowerer::new(db, file, budget), Vec::new());
-            (lowerer.opening.is_allowed, lowerer.generic_indices) = (!is_generic, is_generic.then(Vec::new));
+            lowerer.wishes = wishes.clone();
+            lowerer.opening.is_allowed = !is_generic && !wishes.takes_values;
+            lowerer.generic_indices = is_generic.then(Vec::new);
             let lowered = lowerer.problem(file, instance, &group, &mut refused);
             (lowered.map(|it| (it, refused)).map_err(|it| lowerer.explain(file, &it)), lowerer.opening)
         };
-        let (exact, opening) = read(false);
+        let ((exact, opening), rank) = (read(false), usize::from(wishes.reads_otherwise));
         let mut readings = vec![exact];
         if !opening.parameters.is_empty() && (rank > 0 || opening.is_chain || readings[0].is_err()) {
             readings.insert(usize::from(!opening.is_chain), read(true).0);
@@ -126,7 +176,11 @@ fn module_key(db: &Database, decl: DeclId, module: ModuleId) -> ModuleKey {
 impl<'db> Lowerer<'db> {
     /// What stands in the way of a lowering for all parameters is the missing instance.
     fn explain(&self, file: File, refusal: &Refusal) -> Refusal {
-        if self.has_open_parameters { *needs_instance(self.db, file) } else { refusal.clone() }
+        if self.has_open_parameters || self.wishes.takes_values {
+            *needs_instance(self.db, file)
+        } else {
+            refusal.clone()
+        }
     }
 
     pub fn root_instance(&mut self, file: File, actuals: Option<&str>) -> Result<InstanceId> {
@@ -143,7 +197,7 @@ impl<'db> Lowerer<'db> {
             let scratch = self.instance(db.file_of(decl), Vec::new());
             return self.referenced(&self.env(scratch, decl), reference, file);
         }
-        self.has_open_parameters = true;
+        self.has_open_parameters = !self.wishes.takes_values;
         let instance = self.instance(file, Vec::new());
         let env = self.env(instance, db.header(file));
         for param in params {
@@ -158,7 +212,9 @@ impl<'db> Lowerer<'db> {
             };
             let ty = self.binder_type(&env, &[binder])?;
             let value = self.rigid_value(env.body.binder_name(binder), &ty, &env, Node::Binder(binder))?;
-            self.opening.parameters.extend(self.terms.as_var(self.term(&value)?).map(|(var, _)| var));
+            let constant = self.terms.as_var(self.term(&value)?);
+            let parameters = if self.wishes.takes_values { &mut self.parameters } else { &mut self.opening.parameters };
+            parameters.extend(constant.map(|(var, _)| var));
             self.instances[instance].1.push(Actual::Value(value));
         }
         Ok(instance)
@@ -180,6 +236,7 @@ impl<'db> Lowerer<'db> {
         if self.has_open_parameters && (is_hopeless || system.has_flows()) {
             return Err(needs_instance(self.db, file));
         }
+        self.refuse_sizes(&system)?;
         let scope = Rc::new(scope);
         let (mut goals, mut assertions) = (Vec::new(), Vec::new());
         for &decl in group {
@@ -191,14 +248,30 @@ impl<'db> Lowerer<'db> {
                 Err(refusal) => refused.push((decl, self.explain(file, &refusal))),
             }
         }
-        Ok(self.finish(system, goals, assertions))
+        // They pass through the last stages with the others, which take out the undefined values that have no effect.
+        let mut lemmas = self.component_lemmas(instance, &system);
+        goals.extend(lemmas.iter().map(|lemma| lemma.goal.clone()));
+        let mut lowered = self.finish(system, goals, assertions);
+        let finished = lowered.problem.goals.split_off(lowered.assertions.len());
+        lemmas.iter_mut().zip(finished).for_each(|(lemma, goal)| lemma.goal = goal);
+        Ok(Lowered { component_lemmas: lemmas, ..lowered })
+    }
+
+    /// An integer parameter may be the size of an array that could not be split into its elements.
+    fn refuse_sizes(&self, system: &System) -> Result<()> {
+        let kind = |&var: &sal_ir::VarId| self.terms.sort_kind(self.terms.info(var).sort);
+        let has_array = system.vars.iter().any(|var| matches!(kind(var), SortKind::Array { .. }));
+        match has_array && self.parameters.iter().any(|var| *kind(var) == SortKind::Int) {
+            true => Err(needs_instance(self.db, self.root)),
+            false => Ok(()),
+        }
     }
 
     fn module_problem(&mut self, file: File, actuals: Option<&str>, text: &str) -> Result<Lowered> {
         let db = self.db;
         let fail = |why: String| refusal(db, RefusalKind::Error, db.header(file), why);
         let is_parametric = !db.context_params(file).is_empty();
-        if is_parametric && actuals.is_none() && !text.contains('!') {
+        if is_parametric && actuals.is_none() && !self.wishes.takes_values && !text.contains('!') {
             return Err(needs_instance(db, file));
         }
         let (instance, decl) = match db.member(file, Namespace::Module, text) {
@@ -235,12 +308,14 @@ impl<'db> Lowerer<'db> {
         let vars = shape.vars.clone();
         let shape = Shape { vars, env, id: body, kind: ShapeKind::Named(text.to_owned(), shape.into()) };
         let (system, _) = self.system(&shape, true)?;
+        self.refuse_sizes(&system)?;
         Ok(self.finish(system, vec![Goal::new(text, Claim::DeadlockFree, Role::Target)], vec![decl]))
     }
 
     pub fn finish(&mut self, mut system: System, goals: Vec<Goal>, assertions: Vec<DeclId>) -> Lowered {
         system.unused_axioms = self.add_unused_assumptions();
         (system.rigid, system.axioms) = (self.rigid.clone(), self.axioms.clone());
+        system.parameters = self.parameters.clone();
         let (elements, bases) = (self.generic_elements.clone(), self.generic_bases.clone());
         system.generic = self.generic_indices.clone().map(|indices| Generic { indices, elements, bases });
         system.spelling = self.finish_spelling(&system).into();
@@ -249,7 +324,7 @@ impl<'db> Lowerer<'db> {
         self.add_undefined(&mut problem);
         let equations = std::mem::take(&mut problem.system.equations);
         problem.system.equations = sal_ir::risky_equations(&problem.system, equations);
-        Lowered { problem, assertions, source_map: self.source_map.clone() }
+        Lowered { problem, assertions, source_map: self.source_map.clone(), component_lemmas: Vec::new() }
     }
 
     pub fn goal(&mut self, env: &Env<'db>, scope: &Scope<'db>) -> Result<Goal> {

@@ -11,6 +11,7 @@ mod bounds;
 mod branches;
 mod budget;
 mod builtin;
+mod components;
 mod datatype;
 mod domain;
 mod equations;
@@ -40,7 +41,7 @@ mod value;
 mod wire;
 mod words;
 
-pub use assertion::{lower_assertions, lower_assertions_otherwise, lower_module};
+pub use assertion::{lower_assertions, lower_for_deadlock, lower_for_proof, lower_module};
 pub use budget::Budget;
 pub use open_module::{Expression, ExpressionError, Layout, OpenModule, Reach, Variable};
 use sal_ir::Problem;
@@ -62,6 +63,17 @@ pub struct Lowered {
     /// The declaration behind each goal.
     pub assertions: Vec<DeclId>,
     pub source_map: SourceMap,
+    pub component_lemmas: Vec<ComponentLemma>,
+}
+
+/// An assertion about a component, said of one instance of that in the system. It may be false there.
+#[derive(Clone, Debug)]
+pub struct ComponentLemma {
+    pub declaration: DeclId,
+    pub component: String,
+    /// The goal is the `G(p)` of an assertion `G(p) => G(q)`, and not its `G(q)`.
+    pub is_premise: bool,
+    pub goal: sal_ir::Goal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -101,6 +101,11 @@ pub(crate) struct Lowerer<'db> {
     /// The context has parameters, and no actuals.
     pub has_open_parameters: bool,
     pub opening: Opening,
+    pub wishes: crate::assertion::Wishes,
+    /// The context's parameters, where they are constants.
+    pub parameters: Vec<VarId>,
+    /// Those of the main system, if lemmas about them are wanted.
+    pub components: Vec<crate::components::Component<'db>>,
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
     /// See [`sal_ir::Generic::elements`].
@@ -164,6 +169,9 @@ impl<'db> Lowerer<'db> {
             equations: Vec::new(),
             has_open_parameters: false,
             opening: Opening::default(),
+            wishes: Default::default(),
+            parameters: Vec::new(),
+            components: Vec::new(),
             generic_indices: None,
             generic_elements: Vec::new(),
             generic_bases: Vec::new(),

@@ -7,6 +7,7 @@ use sal_ir::{Constraint, ConstraintKind, Occasion, Origin, Process, Specificatio
 use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
+use crate::components::Component;
 use crate::frames::Wired;
 use crate::instance_names::InstanceNames;
 use crate::lowerer::{Lowerer, Result};
@@ -69,6 +70,11 @@ impl<'db> Lowerer<'db> {
         let Draft { mut system, definitions, names, .. } = draft;
         let defined: FxHashSet<VarId> = wired.bases().iter().flat_map(|base| &base.defined).copied().collect();
         system.process = wired.assemble(&defined).process;
+        if is_main {
+            let path =
+                |(outer, base): (&Vec<String>, &sal_ir::Base)| outer.iter().chain([&base.name]).cloned().collect();
+            self.spelling.paths = names.paths.iter().zip(system.process.bases()).map(path).collect();
+        }
         let labels = names.apply(&mut system.process);
         self.spelling.labels.extend(labels.into_iter().filter(|_| is_main));
         order_definitions(&mut system, definitions);
@@ -152,7 +158,14 @@ impl<'db> Lowerer<'db> {
                 indices.retain(|index| !name.ends_with(&format!("[{index}]")) || !body.is_single());
                 let outer = position.outer.iter().chain([&position.name]).filter(|it| !it.is_empty()).cloned();
                 let inner = Position { name: name.clone(), outer: outer.collect(), indices, withs: None };
-                this.wire(body, scope, &inner, draft)
+                let first_base = draft.bases;
+                let wired = this.wire(body, scope, &inner, draft)?;
+                if draft.is_main && !this.wishes.lemmas.is_empty() {
+                    let (declaration, scope) = ((body.env.decl, body.env.instance), scope.clone().into());
+                    let bases = first_base..draft.bases;
+                    this.components.push(Component { declaration, name: name.clone(), scope, bases });
+                }
+                Ok(wired)
             }
             ShapeKind::Hide(body) => this.wire(body, scope, position, draft),
             ShapeKind::Pair(composition, sides) => {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sal_ir::ClaimKind::{self, Ctl, Deadlock, Implements, Initial, Invariant, Ltl};
+use sal_ir::{Claim, Problem, rules};
 use sal_protocols::FamilyKind;
 use sal_search::{Board, passes};
 
@@ -94,6 +95,12 @@ fn after_finite(situation: &Situation, milliseconds: u64) -> Duration {
     if has_rival { Duration::MAX } else { Duration::from_millis(milliseconds) }
 }
 
+/// A tableau has a variable for each step of a deadline, where a monitor has one counter.
+fn has_deadline(situation: &Situation) -> bool {
+    let Problem { system, goals } = situation.problem;
+    goals.iter().any(|goal| matches!(goal.claim, Claim::Formula(it) if rules::has_deadline(&system.terms, it)))
+}
+
 /// Whether bounded search is for the SAT solver, and for the SMT solver only if the encoding refuses the model.
 fn is_for_sat(situation: &Situation) -> bool {
     let Situation { is_finite, options, .. } = *situation;
@@ -166,9 +173,22 @@ pub const ENGINES: &[Row] = &[
     Row {
         chosen_by: SMT_PROVERS,
         claims: &[Ltl],
-        joins_after: |it| after_finite(it, 50),
-        share: 12,
+        joins_after: |it| if has_deadline(it) { Duration::ZERO } else { after_finite(it, 10) },
+        share: 24,
         ..smt("auto", sal_smt::liveness)
+    },
+    Row {
+        chosen_by: EVERY_SMT,
+        claims: &[Ctl],
+        joins_after: |it| after_finite(it, 0),
+        share: 12,
+        ..smt("auto", sal_smt::reachability)
+    },
+    Row {
+        takes: |it| it.is_discrete && it.problem.goals.iter().any(|goal| !goal.component.is_empty()),
+        joins_after: |it| behind_finite(it, 100),
+        share: 12,
+        ..Row::new("compositional", sal_compose::component_lemmas)
     },
     Row {
         chosen_by: EVERY_SMT,

@@ -92,8 +92,12 @@ struct Files {
 pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<Mutex<Files>>,
-    fixed: Arc<OnceLock<(SearchPath, File)>>,
+    fixed: Arc<OnceLock<(SearchPath, [File; LIBRARY.len()])>>,
 }
+
+/// The contexts that are built in, with their text.
+const LIBRARY: [(&str, &str); 2] =
+    [("ltllib", include_str!("../library/ltllib.sal")), ("patterns", include_str!("../library/patterns.sal"))];
 
 #[salsa::db]
 impl salsa::Database for Database {}
@@ -145,9 +149,11 @@ impl Database {
         let variable = std::env::var_os("SALCONTEXTPATH").unwrap_or_default();
         let first = std::env::split_paths(&variable).filter(|it| !it.as_os_str().is_empty()).map(|it| normalize(&it));
         let search_path = SearchPath::new(&db, first.collect(), std::env::current_dir().into_iter().collect());
-        let text = include_str!("../library/ltllib.sal").to_owned();
-        let ltllib = File::builder("ltllib.sal".into(), Ok(text), None, None).durability(Durability::HIGH).new(&db);
-        db.fixed.get_or_init(|| (search_path, ltllib));
+        let library = LIBRARY.map(|(name, text)| {
+            let file = File::builder(format!("{name}.sal").into(), Ok(text.to_owned()), None, None);
+            file.durability(Durability::HIGH).new(&db)
+        });
+        db.fixed.get_or_init(|| (search_path, library));
         db
     }
 
@@ -256,7 +262,7 @@ impl Database {
 
     /// Whether the file is built in, and so has no place on disk.
     pub fn is_library(&self, file: File) -> bool {
-        file == self.fixed().1
+        self.fixed().1.contains(&file)
     }
 
     /// Whether the file is HybridSAL, which its extension decides.
@@ -271,7 +277,8 @@ impl Database {
             return Some(from);
         }
         let last = self.fixed().0.last(self);
-        self.candidates(from, name, last).next().or((name == "ltllib").then_some(self.fixed().1))
+        let built_in = LIBRARY.iter().position(|it| it.0 == name).map(|at| self.fixed().1[at]);
+        self.candidates(from, name, last).next().or(built_in)
     }
 
     /// The directories in which `from` looks for contexts, in the order of the search.
@@ -310,7 +317,7 @@ impl Database {
             .filter(|file| self.read_error(*file) != Some(&ReadError::NotFound))
     }
 
-    fn fixed(&self) -> (SearchPath, File) {
+    fn fixed(&self) -> (SearchPath, [File; LIBRARY.len()]) {
         *self.fixed.get().expect("set by the constructor")
     }
 

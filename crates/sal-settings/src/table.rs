@@ -38,8 +38,16 @@ settings! {
                         such as `2..5`, for a sweep."
         }
         expect: Option<Expectation> {
-            parse_expectation, OneOf(&["proved", "refuted"]), "proved", Proving, &[File];
-            "expect" "The verdict that passes."
+            parse_expectation, OneOf(&["proved", "refuted", "reachable"]), "proved", Proving, &[File];
+            "expect" "The verdict that passes, or that some run must reach a state in which the formula holds."
+        }
+        fair: Vec<String> {
+            parse_actors, Value("NAME"), "", Reading, &[File];
+            "fair" "Count only runs in which each of these components or commands moves if it stays enabled."
+        }
+        strongly_fair: Vec<String> {
+            parse_actors, Value("NAME"), "", Reading, &[File];
+            "strongly-fair" "Count only runs in which each of these moves if it is enabled again and again."
         }
         initially: Option<bool> {
             parse_switch, Switch, "", Signing, &[File];

@@ -33,6 +33,8 @@ pub enum Expectation {
     #[default]
     Proved,
     Refuted,
+    /// The formula is about one state, and some run reaches such a state.
+    Reachable,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,7 +113,8 @@ pub fn parse_expectation(text: &str) -> Result<Expectation, String> {
     match text.to_ascii_lowercase().as_str() {
         "proved" => Ok(Expectation::Proved),
         "refuted" => Ok(Expectation::Refuted),
-        _ => Err(format!("expected proved or refuted, found `{text}`")),
+        "reachable" => Ok(Expectation::Reachable),
+        _ => Err(format!("expected proved, refuted or reachable, found `{text}`")),
     }
 }
 
@@ -152,6 +155,10 @@ pub fn parse_identifiers(text: &str) -> Result<Vec<String>, String> {
 pub fn parse_modules(text: &str) -> Result<Vec<String>, String> {
     let modules: Vec<String> = split_outside_brackets(text).map(str::to_owned).collect();
     if modules.is_empty() { Err("expected the name of a module".to_owned()) } else { Ok(modules) }
+}
+
+pub fn parse_actors(text: &str) -> Result<Vec<String>, String> {
+    parse_modules(text).map_err(|_| "expected the name of a component or the label of a command".to_owned())
 }
 
 /// The pieces between the commas and semicolons that no bracket encloses.

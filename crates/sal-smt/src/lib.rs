@@ -8,6 +8,7 @@ mod invgen;
 mod lasso;
 mod liveness;
 mod pdr;
+mod reachability;
 mod simulation;
 mod spacer;
 
@@ -18,5 +19,6 @@ pub use invgen::run as invgen;
 pub use lasso::run as lassos;
 pub use liveness::run as liveness;
 pub use pdr::run as pdr;
+pub use reachability::run as reachability;
 pub use simulation::run as simulation;
 pub use spacer::{export_chc, run as spacer};

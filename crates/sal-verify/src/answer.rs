@@ -6,7 +6,7 @@ use sal_prove::Proof;
 use serde::{Deserialize, Serialize};
 
 use crate::worker::Checked;
-use crate::{Flow, FlowInstant, Sample, State, Trace, TraceKind};
+use crate::{Flow, FlowInstant, Sample, Starved, State, Trace, TraceKind};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Answer {
@@ -78,7 +78,11 @@ impl Answer {
                 let undefined = undefined_values(system, &trace, Some(claim));
                 let breach = sal_ir::Replayer::new(system).breach(claim, &trace);
                 objections.extend(goal.specification.iter().flat_map(|it| it.objections(&trace)));
+                let starved = system.starved(&trace);
                 let mut named = NamedTrace::new(system, trace, TraceKind::Counterexample);
+                let describe =
+                    |(actor, throughout): (sal_ir::Actor, _)| Starved { name: actor.name(system), throughout };
+                named.trace.starved = starved.into_iter().map(describe).collect();
                 (named.trace.undefined, named.trace.fails_at, named.trace.fails_from) =
                     (undefined, breach.at, breach.from);
                 Conclusion::Refuted(named)
@@ -149,7 +153,13 @@ impl NamedTrace {
         let name = |var: &VarId| terms.info(*var).name.clone();
         let unknowns = system.undefined_vars();
         let entries = |vars: &[VarId]| {
-            system.entries(&vars.iter().copied().filter(|var| !unknowns.contains(var)).collect::<Vec<_>>())
+            system.entries(
+                &vars
+                    .iter()
+                    .copied()
+                    .filter(|var| !unknowns.contains(var) && !system.watchers.contains(var))
+                    .collect::<Vec<_>>(),
+            )
         };
         let (variables, constants) = (entries(&system.vars), entries(&system.rigid));
         let values = |entries: &[Compound], assignment: &sal_ir::Assignment| -> Vec<(String, String)> {
@@ -193,6 +203,7 @@ impl NamedTrace {
                 kind,
                 loop_to: trace.loop_to,
                 loop_commands: Vec::new(),
+                starved: Vec::new(),
                 ends_in_deadlock: trace.ends_in_deadlock,
                 constants: values(&constants, &trace.rigid),
                 undefined: undefined_values(system, &trace, None),

@@ -4,6 +4,7 @@ use sal_ir::{Goal, Problem, Role};
 use sal_sema::{Database, File};
 
 use crate::outline::Outline;
+use crate::plan::{fairness, reachable};
 use crate::settings::suggest;
 use crate::sources::Sources;
 use crate::{Diagnostic, Request, Severity, lowering};
@@ -40,8 +41,15 @@ pub fn export(
         }));
     };
     let instance = outline.instances(&assertion.layer.settings)[0];
-    let lowered = lowering::assertions(&sources, (instance, false), &[assertion]).and_then(|(lowered, mut goals)| {
-        Ok(Problem { system: lowered.system, goals: vec![Goal { role: Role::Target, ..goals.remove(0)? }] })
+    let lowered = lowering::assertions(&sources, instance, &[assertion]).and_then(|(lowered, mut goals)| {
+        let mut goal = Goal { role: Role::Target, ..goals.remove(0)? };
+        if assertion.layer.settings.expect == Some(crate::Expectation::Reachable) {
+            goal = Goal { name: name.to_owned(), ..reachable::never(&lowered.system.terms, goal)? };
+        }
+        let actors = fairness::actors(&sources, &outline, assertion, (&lowered.system, &goal))?;
+        let mut problem = Problem { system: lowered.system, goals: vec![goal] };
+        fairness::restrict(&mut problem, &actors);
+        Ok(problem)
     });
     let problem = lowered.map_err(|refusal| refusal.into_error(assertion.location.clone()))?;
     let infinite_runs = assertion.layer.settings.options().infinite_runs;

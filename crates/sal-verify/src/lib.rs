@@ -46,7 +46,10 @@ pub use generation::{Aims, Criterion, GenerationPlan, GoalKind, GoalStatus, Test
 pub use generation::{plan_generation, plan_plain_generation};
 pub use location::{FileText, Location};
 pub use plan::{Plan, plan, plan_deadlock};
-pub use report::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Note, Report, Severity, Status, Update};
+pub use report::{
+    AssertionResult, Diagnostic, Expectation, Fair, ModuleStatistics, Note, Report, Scope, Severity, Status, Update,
+    UsedLemma,
+};
 pub use report::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Waiver, natural_key};
 pub use request::Request;
 pub use review::{Extent, Gate, Review, unused_waivers};
@@ -57,5 +60,5 @@ pub use simulation::{SimulationPlan, plan_simulation};
 pub use source::Source;
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
-pub use trace::{Command, Flow, FlowInstant, Sample, State, Trace, TraceKind, UndefinedValue, approximate};
+pub use trace::{Command, Flow, FlowInstant, Sample, Starved, State, Trace, TraceKind, UndefinedValue, approximate};
 pub use verifier::{Canceller, Config, Run, Verifier};

@@ -17,6 +17,7 @@ pub(crate) struct Lowered {
     pub system: System,
     pub places: Arc<Places>,
     pub seconds: f64,
+    pub component_lemmas: Vec<sal_lower::ComponentLemma>,
 }
 
 /// Why there is nothing to hand to a worker.
@@ -55,16 +56,47 @@ pub(crate) fn broken(sources: &Sources, declaration: DeclId) -> Option<Refusal> 
 /// The module that `assertions` are all about, and a goal for each.
 pub(crate) fn assertions(
     sources: &Sources,
+    instance: Option<&str>,
+    assertions: &[&Assertion],
+) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
+    lower_by(sources, assertions, |all, budget| {
+        sal_lower::lower_assertions(sources.db, sources.file, instance, all, budget)
+    })
+}
+
+/// [`assertions`], with those of `lemmas` that are about components, and with value parameters left open.
+pub(crate) fn for_proof(
+    sources: &Sources,
     (instance, reads_otherwise): (Option<&str>, bool),
     assertions: &[&Assertion],
+    lemmas: &[DeclId],
+) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
+    let context = (sources.file, instance);
+    lower_by(sources, assertions, |all, budget| {
+        sal_lower::lower_for_proof(sources.db, context, reads_otherwise, all, lemmas, budget)
+    })
+}
+
+/// [`module`], with value parameters left open.
+pub(crate) fn for_deadlock(
+    sources: &Sources,
+    instance: Option<&str>,
+    expression: &str,
+    settings: &Settings,
+) -> Result<Lowered, Refusal> {
+    let (started, budget) = (Instant::now(), budget([settings].into_iter()));
+    let lowered = sal_lower::lower_for_deadlock(sources.db, (sources.file, instance), expression, budget);
+    lowered.map(|lowered| with_places(sources, lowered, started)).map_err(|refusal| convert(sources, &refusal))
+}
+
+fn lower_by(
+    sources: &Sources,
+    assertions: &[&Assertion],
+    lower: impl FnOnce(&[DeclId], Budget) -> Lowering,
 ) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
     let started = Instant::now();
     let declarations: Vec<DeclId> = assertions.iter().map(|assertion| assertion.declaration).collect();
-    let budget = budget(assertions.iter().map(|it| &it.layer.settings));
-    let Lowering { problems, refused } = match reads_otherwise {
-        true => sal_lower::lower_assertions_otherwise(sources.db, sources.file, &declarations, budget),
-        false => sal_lower::lower_assertions(sources.db, sources.file, instance, &declarations, budget),
-    };
+    let Lowering { problems, refused } = lower(&declarations, budget(assertions.iter().map(|it| &it.layer.settings)));
     let refusal = |declaration: DeclId| match refused.iter().find(|(refused, _)| *refused == declaration) {
         Some((_, refusal)) => convert(sources, refusal),
         None => Refusal {
@@ -147,7 +179,8 @@ pub(crate) fn budget<'a>(settings: impl Iterator<Item = &'a Settings>) -> Budget
 pub(crate) fn with_places(sources: &Sources, lowered: sal_lower::Lowered, started: Instant) -> Lowered {
     let places = lowered.source_map.spans().iter().map(|span| (sources.get(span.file), span.range));
     let places = Arc::new(Places(places.collect()));
-    Lowered { system: lowered.problem.system, places, seconds: started.elapsed().as_secs_f64() }
+    let (seconds, component_lemmas) = (started.elapsed().as_secs_f64(), lowered.component_lemmas);
+    Lowered { system: lowered.problem.system, places, seconds, component_lemmas }
 }
 
 pub(crate) fn convert(sources: &Sources, refusal: &sal_lower::Refusal) -> Refusal {

@@ -1,6 +1,7 @@
 //! Results as plain data with source positions resolved. Their serialised form is the JSON report.
 
 mod assurance;
+mod scope;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::location::{Location, path_as_text, paths_as_text};
 use crate::{Advice, Trace};
 pub use assurance::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Waiver, natural_key};
+pub use scope::{Fair, Scope, UsedLemma};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -241,6 +243,8 @@ pub struct AssertionResult {
     pub waived: Option<String>,
     #[serde(flatten)]
     pub statement: Statement,
+    #[serde(flatten)]
+    pub scope: Scope,
 }
 
 impl AssertionResult {
@@ -257,7 +261,7 @@ impl AssertionResult {
     pub fn contradicts_expectation(&self) -> bool {
         matches!(
             (self.expected, self.status),
-            (Expectation::Proved, Status::Refuted) | (Expectation::Refuted, Status::Proved)
+            (Expectation::Proved | Expectation::Reachable, Status::Refuted) | (Expectation::Refuted, Status::Proved)
         )
     }
 
@@ -291,11 +295,23 @@ impl AssertionResult {
         let mut parts = Vec::new();
         let by = self.engine.as_ref().map(|engine| format!("by {engine}"));
         match self.status {
+            Status::Proved if self.expected == Expectation::Reachable => {
+                parts.extend(by);
+                parts.extend(self.witness.as_ref().map(|run| format!("reachable {}", run.length_in_words())));
+            }
+            Status::Refuted if self.expected == Expectation::Reachable => {
+                parts.extend(by);
+                parts.push("the state is proved unreachable".to_owned());
+            }
             Status::Proved | Status::Conditional => {
                 let depth = self.depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
                 parts.extend(by.map(|by| by + &depth));
                 parts.extend(self.for_all_sizes.then(|| "for all sizes".to_owned()));
-                parts.extend((!self.lemmas.is_empty()).then(|| format!("using {}", self.lemmas.join(", "))));
+                parts.extend(self.witness.as_ref().map(|run| format!("reachable {}", run.length_in_words())));
+                let Scope { for_all, .. } = &self.scope;
+                parts.extend((!for_all.is_empty()).then(|| format!("for all values of {}", for_all.join(", "))));
+                let lemmas: Vec<String> = self.lemmas.iter().map(|it| self.scope.lemma_in_words(it)).collect();
+                parts.extend((!lemmas.is_empty()).then(|| format!("using {}", lemmas.join(", "))));
                 let again = |(name, options): &(String, String)| format!("having proved {name} again under {options}");
                 parts.extend(self.proved_again.iter().map(again));
                 parts.extend(self.infinite_runs.then(|| "on infinite runs only".to_owned()));
@@ -317,6 +333,7 @@ impl AssertionResult {
                 parts.extend(self.safe_to.map(|depth| format!("no counterexample up to depth {depth}")));
             }
         }
+        parts.extend(self.scope.fairness_in_words());
         parts.extend(self.why_unchecked());
         parts.extend(self.waived.as_ref().map(|reason| format!("waived: {reason}")));
         parts.join(", ")

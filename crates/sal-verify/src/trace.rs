@@ -45,6 +45,9 @@ pub struct Trace {
     /// For a lasso, the commands of the step that closes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loop_commands: Vec<Command>,
+    /// For a lasso, who is enabled in its loop and never moves there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub starved: Vec<Starved>,
     /// The last state has no successor, and the violation rests on that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_in_deadlock: bool,
@@ -88,6 +91,14 @@ pub struct UndefinedValue {
     pub value: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Starved {
+    /// A component such as `node[1]`, or a command such as `node[1].send`.
+    pub name: String,
+    /// It is enabled in every state of the loop, and not only in some.
+    pub throughout: bool,
+}
+
 impl std::fmt::Display for UndefinedValue {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "at step {}, {} has no value and is taken to be {}", self.step, self.operation, self.value)
@@ -125,6 +136,22 @@ impl Trace {
             }
         }
         Cow::Owned(trace)
+    }
+
+    /// A sentence for each way in which a lasso is unfair.
+    pub fn unfairness(&self) -> Vec<String> {
+        let kinds = [
+            (true, "throughout", "`fair` excludes"),
+            (false, "again and again", "weak fairness allows and `strongly-fair` excludes"),
+        ];
+        let sentence = |(throughout, when, remedy)| {
+            let names = self.starved.iter().filter(|it| it.throughout == throughout);
+            let names: Vec<String> = names.map(|it| format!("`{}`", it.name)).collect();
+            let (is, moves) = if names.len() == 1 { ("is", "moves") } else { ("are", "move") };
+            let all = Some(names.join(", ")).filter(|all| !all.is_empty())?;
+            Some(format!("in the loop, {all} {is} enabled {when} and never {moves}, which {remedy}"))
+        };
+        kinds.into_iter().filter_map(sentence).collect()
     }
 
     /// The state to mark, and a sentence that says why.

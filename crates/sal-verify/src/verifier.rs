@@ -110,7 +110,10 @@ impl Verifier {
 }
 
 impl Collector {
-    fn hear(&mut self, update: Update) {
+    fn hear(&mut self, mut update: Update) {
+        if let Update::Result { result, .. } = &mut update {
+            crate::plan::reachable::turn_round(result);
+        }
         if self.report.apply(&update) {
             (self.on_update)(update);
         }

@@ -73,7 +73,7 @@ impl Site<'_> {
         });
         paths.sort_by_cached_key(|path| (path.parent() != db.path(file).parent(), path.clone()));
         let names = paths.iter().filter_map(|it| it.file_stem()?.to_str());
-        for name in names.filter(|it| sal_syntax::is_identifier(it)).chain(["ltllib"]) {
+        for name in names.filter(|it| sal_syntax::is_identifier(it)).chain(["ltllib", "patterns"]) {
             self.add_name(name, SymbolKind::Context, None);
         }
     }

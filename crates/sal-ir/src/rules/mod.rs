@@ -3,16 +3,20 @@
 //! Each is a pure function: called twice on one arena, it gives the same variables and terms.
 
 pub mod any_length;
+mod automaton;
 mod conformance;
 pub mod cut;
 mod looking_back;
 mod product;
+mod reaching;
 mod stutter;
 mod temporal;
 
 pub use conformance::conformance;
 pub use product::{Product, product};
+pub use reaching::{leads_to, out_of_reach, sought};
 pub use stutter::{bad_prefix_formula, stutter_at_deadlock};
 pub use temporal::{
-    TemporalPart, along_one_path, fair_rounds_at_most, no_bad_prefix, no_halting_violation, temporal_parts,
+    TemporalPart, along_one_path, fair_rounds_at_most, has_deadline, no_bad_prefix, no_halting_violation,
+    temporal_parts,
 };

@@ -1,6 +1,6 @@
 //! An LTL formula as invariants. Each function gives `None` if a temporal operator stands where only a value can.
 
-use super::{looking_back, product};
+use super::{automaton, looking_back, product};
 use rustc_hash::FxHashMap;
 
 use crate::normal_form::{Formulas, Node, Paths};
@@ -52,12 +52,22 @@ pub fn along_one_path(terms: &Terms, formula: Term) -> Option<Term> {
         .then(|| terms.rewrite(formula, &mut FxHashMap::default(), linear))
 }
 
+/// Whether a formula counts so many steps that a variable for each `X` would be too many.
+pub fn has_deadline(terms: &Terms, formula: Term) -> bool {
+    const FEW_STEPS: usize = 16;
+    let parts = terms.post_order_until([formula], |part| !terms.is_temporal(part));
+    parts.into_iter().filter(|&part| *terms.op(part) == Op::Temporal(Temporal::X)).count() > FEW_STEPS
+}
+
 /// An invariant whose counterexamples are the finite runs that already break an LTL formula.
 pub fn no_bad_prefix(system: &System, formula: Term) -> Option<(System, Claim)> {
     let terms = &system.terms;
     let (formulas, negation) = Formulas::negating(terms, formula)?;
+    let recent = || looking_back::monitor(system, &formulas, negation);
+    let automaton = || automaton::monitor(system, &formulas, negation);
     // A monitor that guesses nothing suits induction better.
-    let (system, is_broken) = match looking_back::monitor(system, &formulas, negation) {
+    let watched = if has_deadline(terms, formula) { automaton().or_else(recent) } else { recent().or_else(automaton) };
+    let (system, is_broken) = match watched {
         Some(watched) => watched,
         None => product(system, formula).map(|product| (product.system, product.is_broken))?,
     };

@@ -19,6 +19,8 @@ pub struct Spelling {
     pub qualifiers: Vec<(Sort, Option<String>)>,
     /// The variables whose names mean nothing in an assertion, or that may not be compared with a literal.
     pub unwritable: Vec<VarId>,
+    /// For each base module, the declared modules around it, outermost first, and then its own name.
+    pub paths: Vec<Vec<String>>,
 }
 
 /// A value of a datatype, or an infinite array of such, which is shown as one literal.

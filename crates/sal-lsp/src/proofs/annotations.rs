@@ -37,6 +37,8 @@ fn badge(claim: &Claim) -> String {
         (Some(Status::Proved), Expectation::Proved) => "✓ proved".to_owned(),
         (Some(Status::Proved), Expectation::Refuted) => "✗ unexpectedly proved".to_owned(),
         (Some(Status::Refuted), Expectation::Proved) => "✗ refuted".to_owned(),
+        (Some(Status::Proved), Expectation::Reachable) => "✓ reachable".to_owned(),
+        (Some(Status::Refuted), Expectation::Reachable) => "✗ unreachable".to_owned(),
         (Some(Status::Refuted), Expectation::Refuted) => "refuted as expected".to_owned(),
         _ => claim.status_name().to_owned(),
     }

@@ -37,6 +37,7 @@ pub fn steps(
         (0, Some(step)) => note(format!("then back to step {step}"), &trace.loop_commands, String::new()),
         (more, _) => note(format!("and {more} more"), &[], String::new()),
     }
+    notes.extend(trace.unfairness().into_iter().map(|why| (subject.clone(), why)));
     notes
 }
 

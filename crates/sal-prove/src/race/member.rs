@@ -174,6 +174,8 @@ impl Host for Member<'_, '_> {
             Find::Inductive(induction) => self.establish(engine, &induction),
             Find::Exhausted { goal, mut search } if self.entrant.row.trusted => {
                 search.trusts.insert(0, format!("the `{}` engine", self.entrant.row.name));
+                search.witness =
+                    search.failure.is_none().then(|| race.witness(id, goal, &self.entrant.control)).flatten();
                 let claim = &race.problem.goals[goal].claim;
                 race.contest.checker.admit(&race.problem.system, claim, search.failure.is_none());
                 self.offer_evidence(engine, goal, Evidence::Exhausted(search));

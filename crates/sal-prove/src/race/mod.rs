@@ -3,6 +3,7 @@
 mod judge;
 mod member;
 mod refutation;
+mod witness;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};

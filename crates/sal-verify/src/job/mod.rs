@@ -51,6 +51,8 @@ pub(crate) struct Job {
     pub results: Vec<Option<(usize, AssertionResult)>>,
     /// The helpers whose own options are not the job's, each with the difference.
     pub restated: Vec<(String, String)>,
+    /// The helpers that are lemmas about components, each with its component.
+    pub components: Vec<(usize, String)>,
     pub places: Arc<Places>,
     pub statistics: ModuleStatistics,
 }

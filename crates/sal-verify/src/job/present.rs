@@ -3,8 +3,9 @@
 use sal_ir::FindingKind;
 
 use super::Execution;
-use crate::answer::{Conclusion, Remark};
+use crate::answer::{Conclusion, NamedTrace, Remark};
 use crate::{AssertionResult, Diagnostic, Note, Severity, Status, Update};
+use crate::{Scope, TraceKind, UsedLemma};
 
 /// The code of each kind of finding.
 pub(super) fn code(kind: FindingKind) -> &'static str {
@@ -28,6 +29,17 @@ pub(super) fn code(kind: FindingKind) -> &'static str {
         FindingKind::CanDeadlock => "can-deadlock",
         FindingKind::BlockedGuard => "blocked-guard",
         FindingKind::ReductionNotApplied => "reduction-not-applied",
+    }
+}
+
+/// Makes the values that a counterexample gives the context's parameters its instance, if they can be written.
+fn name_instance(system: &sal_ir::System, result: &mut AssertionResult) {
+    let Some(trace) = result.trace.as_mut().filter(|_| !system.parameters.is_empty()) else { return };
+    let names: Vec<&String> = system.parameters.iter().map(|&var| &system.terms.info(var).name).collect();
+    let value = |name: &&String| Some(&trace.constants.iter().find(|it| it.0 == **name && !it.1.contains('('))?.1[..]);
+    if let Some(values) = names.iter().map(value).collect::<Option<Vec<_>>>() {
+        result.instance = Some(values.join(", "));
+        trace.constants.retain(|(name, _)| !names.contains(&name));
     }
 }
 
@@ -77,6 +89,7 @@ impl Execution {
                 files: std::mem::take(&mut result.files),
                 deadlock: result.deadlock,
                 expected: result.expected,
+                scope: Scope { fairness: std::mem::take(&mut result.scope.fairness), ..Scope::default() },
                 blocked: std::mem::take(&mut result.blocked),
                 engine: answer.engine.clone().or(result.engine.take()),
                 seconds: execution.seconds(),
@@ -95,9 +108,20 @@ impl Execution {
                     for name in proof.lemmas.iter().map(|&lemma| &problem.goals[lemma].name) {
                         match execution.job.restated.iter().find(|(lemma, _)| lemma == name) {
                             Some(again) => result.proved_again.push(again.clone()),
+                            None if result.lemmas.contains(name) => {}
                             None => result.lemmas.push(name.clone()),
                         }
                     }
+                    for (lemma, component) in execution.job.components.iter().filter(|it| proof.lemmas.contains(&it.0))
+                    {
+                        let (lemma, component) = (problem.goals[*lemma].name.clone(), component.clone());
+                        result.scope.component_lemmas.push(UsedLemma { lemma, component });
+                    }
+                    let system = &problem.system;
+                    result.scope.for_all =
+                        system.parameters.iter().map(|&it| system.terms.info(it).name.clone()).collect();
+                    let named = proof.witness.clone().map(|run| NamedTrace::new(system, run, TraceKind::Example));
+                    result.witness = named.map(|run| places.trace(system, &run));
                     result.assumed = proof.assumed.clone();
                     result.invariant = proof.invariant.clone();
                 }
@@ -110,6 +134,7 @@ impl Execution {
                     result.refusals = answer.objections.iter().map(note).collect();
                     result.safe_to = searched.filter(|&depth| (depth as usize) + 1 < trace.fired.len());
                     result.trace = Some(places.trace(&problem.system, trace));
+                    name_instance(&problem.system, result);
                 }
                 Conclusion::Flawed { detail, origin, trace } => {
                     let place = origin.and_then(|origin| places.location(origin)).map(|at| {

@@ -1,12 +1,15 @@
 //! From a file and a request to jobs: one for each module, instance and set of options.
 
+mod components;
+pub(crate) mod fairness;
 mod general;
+pub(crate) mod reachable;
 mod restated;
 mod small;
 
 use std::collections::BTreeSet;
 
-use sal_ir::{Claim, Constants, Goal, Problem, Role};
+use sal_ir::{Actor, Claim, Constants, Goal, Problem, Role};
 use sal_sema::{Database, File};
 
 use crate::job::Job;
@@ -14,7 +17,7 @@ use crate::lowering::{self, Lowered, Refusal};
 use crate::outline::{Assertion, Outline};
 use crate::settings::{Layer, Settings};
 use crate::sources::Sources;
-use crate::{AssertionResult, Diagnostic, Expectation, ModuleStatistics, Request, Status};
+use crate::{AssertionResult, Diagnostic, Expectation, Fair, ModuleStatistics, Request, Status};
 
 /// Work that [`crate::Verifier::start`] can do.
 #[derive(Default)]
@@ -107,7 +110,7 @@ pub fn plan_deadlock(db: &Database, file: File, modules: &[String], request: &Re
     let add = |plan: &mut Plan, result: usize, instance: Option<&str>| {
         let module = plan.results[result].module.clone();
         match invalid_settings(&outline.file)
-            .map_or_else(|| lowering::module(&sources, instance, &module, &outline.file.settings), Err)
+            .map_or_else(|| lowering::for_deadlock(&sources, instance, &module, &outline.file.settings), Err)
         {
             Ok(lowered) => {
                 let goal = Goal::new(module, Claim::DeadlockFree, Role::Target);
@@ -163,10 +166,10 @@ impl Plan {
         self.diagnostics.extend(refusal.diagnostic.map(|boxed| *boxed).filter(|new| !self.diagnostics.contains(new)));
     }
 
-    fn add_module(
+    fn add_module<'a>(
         &mut self,
         sources: &Sources,
-        outline: &Outline,
+        outline: &'a Outline,
         instance: Option<&str>,
         targets: &[Target],
         first: &[String],
@@ -178,11 +181,23 @@ impl Plan {
                 && lowering::broken(sources, other.declaration).is_none()
         };
         let members: Vec<&Assertion> = outline.assertions.iter().filter(is_wanted).collect();
-        let (lowered, goals) = match lowering::assertions(sources, (instance, self.reads_otherwise), &members) {
-            Ok(lowered) => lowered,
-            Err(refusal) => return targets.iter().for_each(|target| self.refuse(target.result, refusal.clone())),
+        let may_serve = |other: &&Assertion| {
+            other.module != targets[0].assertion.module
+                && other.layer.settings.expect != Some(Expectation::Reachable)
+                && targets.iter().any(|target| target.assertion.may_use(other))
+                && lowering::broken(sources, other.declaration).is_none()
         };
-        let members: Vec<(&Assertion, Result<Goal, Refusal>)> = members.into_iter().zip(goals).collect();
+        let elsewhere: Vec<_> = outline.assertions.iter().filter(may_serve).map(|it| it.declaration).collect();
+        let (lowered, goals) =
+            match lowering::for_proof(sources, (instance, self.reads_otherwise), &members, &elsewhere) {
+                Ok(lowered) => lowered,
+                Err(refusal) => return targets.iter().for_each(|target| self.refuse(target.result, refusal.clone())),
+            };
+        let as_asked = |(member, goal): (&'a Assertion, Result<Goal, Refusal>)| match member.layer.settings.expect {
+            Some(Expectation::Reachable) => (member, goal.and_then(|it| reachable::never(&lowered.system.terms, it))),
+            _ => (member, goal),
+        };
+        let members: Vec<(&Assertion, Result<Goal, Refusal>)> = members.into_iter().zip(goals).map(as_asked).collect();
         let is_invariant = |goal: &Goal| goal.claim.invariant(&lowered.system.terms).is_some();
         let lemmas = || {
             members
@@ -196,6 +211,19 @@ impl Plan {
             let (assertion, settings) = (target.assertion, &target.assertion.layer.settings);
             match members.iter().find(|(member, _)| std::ptr::eq(*member, assertion)).map(|(_, goal)| goal) {
                 Some(Ok(goal)) => {
+                    self.check_named_lemmas(outline, assertion, &lowered.component_lemmas);
+                    let actors = match fairness::actors(sources, outline, assertion, (&lowered.system, goal)) {
+                        Ok(actors) => actors,
+                        Err(refusal) => {
+                            self.refuse(target.result, refusal);
+                            continue;
+                        }
+                    };
+                    let fair = |(actor, strength): &(Actor, _)| Fair {
+                        name: actor.name(&lowered.system),
+                        strength: *strength,
+                    };
+                    self.results[target.result].scope.fairness = actors.iter().map(fair).collect();
                     // Nothing may assume itself.
                     let assumed = lemmas().map(|(lemma, _)| &lemma.name);
                     let assumed: Vec<&String> =
@@ -203,14 +231,17 @@ impl Plan {
                     // A hard constant of one assertion must not cost another its verdict.
                     let is_named = |name| assumed.contains(&name) || assertion.lemma_hints().any(|it| it == name);
                     let named = lemmas().filter(|(lemma, _)| is_named(&lemma.name)).map(|(_, goal)| goal);
+                    let of_components = lowered.component_lemmas.iter().map(|it| &it.goal);
+                    let named =
+                        named.chain(of_components.filter(|it| assertion.lemma_hints().any(|name| *name == it.name)));
                     let burden: BTreeSet<_> = named.chain([goal]).flat_map(|it| constants.burden(&it.claim)).collect();
-                    group(&mut jobs, (settings.options(), settings.cache, assumed, burden), (target, goal));
+                    group(&mut jobs, (settings.options(), settings.cache, assumed, burden, actors), (target, goal));
                 }
                 Some(Err(refusal)) => self.refuse(target.result, refusal.clone()),
                 None => unreachable!("each target is a member"),
             }
         }
-        for ((_, _, assumed, burden), mut own) in jobs {
+        for ((_, _, assumed, burden, actors), mut own) in jobs {
             own.sort_by_key(|(target, _)| !first.contains(&target.assertion.name));
             let mut chosen: Vec<_> =
                 own.iter().map(|&(target, goal)| (target.assertion, goal, Some(target.result))).collect();
@@ -228,18 +259,25 @@ impl Plan {
                     None => Role::Helper,
                 };
                 let hints = assertion.lemma_hints().filter(|&name| *name != assertion.name && !assumed.contains(&name));
-                let (name, lemma_hints) = (assertion.name.clone(), hints.filter_map(position).collect());
-                (Goal { name, role, lemma_hints, depth_hint: assertion.depth_hint, ..goal.clone() }, result)
+                let lemma_hints = hints.filter_map(position).collect();
+                (Goal { role, lemma_hints, depth_hint: assertion.depth_hint, ..goal.clone() }, result)
             });
             let settings = &own[0].0.assertion.layer.settings;
-            self.add_job(&lowered, goals.collect(), settings);
+            let (mut goals, users): (Vec<_>, Vec<_>) = (goals.collect(), own.iter().map(|it| it.0.assertion).collect());
+            let light =
+                lowered.component_lemmas.iter().filter(|it| constants.burden(&it.goal.claim).is_subset(&burden));
+            let components = components::add_helpers(&mut goals, outline, &users, &light.collect::<Vec<_>>());
+            self.add_job(&lowered, goals, settings);
+            let job = self.jobs.last_mut().expect("it was just added");
+            job.components = components;
+            fairness::restrict(&mut job.problem, &actors);
             let restated = chosen.iter().filter_map(|(lemma, ..)| {
                 let instances = outline.instances(&lemma.layer.settings);
                 let instance = instance.filter(|&actuals| !restated::is_among(actuals, &instances));
                 let has_flows = lowered.system.has_flows();
                 Some((lemma.name.clone(), restated::difference(settings, &lemma.layer.settings, instance, has_flows)?))
             });
-            self.jobs.last_mut().expect("it was just added").restated = restated.collect();
+            job.restated = restated.collect();
         }
     }
 
@@ -264,6 +302,7 @@ impl Plan {
             trials: Vec::new(),
             general: Vec::new(),
             restated: Vec::new(),
+            components: Vec::new(),
             is_trial: false,
             problem: Problem {
                 system: lowered.system.clone(),
@@ -283,7 +322,9 @@ impl Assertion {
     fn may_use(&self, other: &Assertion) -> bool {
         let settings = &self.layer.settings;
         let is_named = settings.lemmas.contains(&other.name) || settings.assume.contains(&other.name);
-        is_named || (settings.use_lemmas != Some(false) && other.layer.settings.expect != Some(Expectation::Refuted))
+        is_named
+            || (settings.use_lemmas != Some(false)
+                && other.layer.settings.expect.unwrap_or_default() == Expectation::Proved)
     }
 
     /// The lemmas of the settings, and then those of a proof script unless lemmas are forbidden.

@@ -27,7 +27,7 @@ pub(super) fn is_safety(terms: &Terms, formula: Term) -> bool {
 }
 
 /// The LTL formula that says the same as a CTL formula, where dropping each `A` gives one. LTL stays as it is.
-pub(super) fn as_ltl(terms: &Terms, formula: Term) -> Option<Term> {
+pub(crate) fn as_ltl(terms: &Terms, formula: Term) -> Option<Term> {
     if !terms.has_ctl(formula) {
         return Some(formula);
     }

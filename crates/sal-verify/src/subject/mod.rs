@@ -2,7 +2,7 @@
 //!
 //! Here the caller says everything: directives, `salcheck.toml` and the cache play no part.
 
-mod fragments;
+pub(crate) mod fragments;
 
 use std::ops::RangeInclusive;
 
@@ -77,7 +77,7 @@ impl Subject {
                 members.push(lemma);
             }
         }
-        let (lowered, goals) = lowering::assertions(&sources, (instance, false), &members)
+        let (lowered, goals) = lowering::assertions(&sources, instance, &members)
             .map_err(|refusal| refusal.into_error(target.location.clone()))?;
         let (mut goal, mut trusted) = (None, Vec::new());
         for (member, lowered_goal) in members.iter().zip(goals) {

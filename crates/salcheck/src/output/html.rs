@@ -170,6 +170,7 @@ fn trace(trace: &Trace) -> String {
     }
     text += "</table></div>\n";
     text.extend(trace.loop_to.map(|step| format!("<p>Then back to step {step}, forever.</p>\n")));
+    text.extend(trace.unfairness().iter().map(|why| format!("<p>Note that {}.</p>\n", escape(why))));
     text.extend(trace.breach().map(|(_, why)| format!("<p>Note that {}.</p>\n", escape(&why))));
     text.extend(table::violation(trace).map(|parts| format!("<p>Note that {}.</p>\n", escape(&parts.join(", ")))));
     text.extend(trace.ends_in_deadlock.then_some("<p>Then no step is possible: the run ends in a deadlock.</p>\n"));

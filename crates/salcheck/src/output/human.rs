@@ -65,6 +65,8 @@ impl Human {
             let notes = |notes: &[Note]| self.shorten(note_lines(notes, result));
             details += &section("No command can fire in the last state", notes(&result.blocked));
             details += &section("The specification refuses this", notes(&result.refusals));
+        } else if result.status == Status::Proved {
+            details.extend(result.witness.iter().map(|run| self.shorten_run(self.trace(run))));
         }
         if !result.obligations.is_empty() {
             let lines = bounds_lemma(result);

@@ -1,0 +1,57 @@
+//! Which runs and parameters a verdict covers, and which components it draws on.
+
+use sal_ir::Strength;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    /// Only the runs that are fair to these count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fairness: Vec<Fair>,
+    /// The context's parameters, where a proof covers all their values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub for_all: Vec<String>,
+    /// The lemmas about components that the proof uses. Each was checked again as a part of this module.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub component_lemmas: Vec<UsedLemma>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fair {
+    /// A component such as `node[1]`, or a command such as `node[1].send`.
+    pub name: String,
+    pub strength: Strength,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UsedLemma {
+    pub lemma: String,
+    pub component: String,
+}
+
+fn listed(names: Vec<&str>) -> Option<String> {
+    const MOST_NAMED: usize = 6;
+    match names.len() {
+        0 => None,
+        ..=MOST_NAMED => Some(names.join(", ")),
+        count => Some(format!("{} and {} more", names[..MOST_NAMED].join(", "), count - MOST_NAMED)),
+    }
+}
+
+impl Scope {
+    /// Such as `under weak fairness of a, b and strong fairness of c`.
+    pub fn fairness_in_words(&self) -> Option<String> {
+        let kinds =
+            [(Strength::Weak, "weak"), (Strength::Strong, "strong")].into_iter().filter_map(|(strength, word)| {
+                let names = self.fairness.iter().filter(|it| it.strength == strength).map(|it| &it.name[..]);
+                Some(format!("{word} fairness of {}", listed(names.collect())?))
+            });
+        (!self.fairness.is_empty()).then(|| format!("under {}", kinds.collect::<Vec<_>>().join(" and ")))
+    }
+
+    /// Such as `bounded (of cell[1], cell[2])`.
+    pub(super) fn lemma_in_words(&self, lemma: &str) -> String {
+        let components = self.component_lemmas.iter().filter(|it| it.lemma == lemma).map(|it| &it.component[..]);
+        listed(components.collect()).map_or_else(|| lemma.to_owned(), |all| format!("{lemma} (of {all})"))
+    }
+}
