@@ -33,6 +33,7 @@ mod meaning;
 mod outputs;
 mod random_flows;
 mod reference;
+mod requirements;
 mod settings;
 mod shards;
 mod stuck;

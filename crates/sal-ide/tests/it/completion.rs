@@ -57,7 +57,7 @@ fn members_after_a_bang() {
     assert_eq!(inserts("l: CONTEXT = lib; j: l!T = l!$0"), ["k"]);
     assert_eq!(inserts("s: MODULE = m || lib!$0;"), ["n"]);
     offers("t: THEOREM m |- ltllib!$0", &["responds_to"], &["go"]);
-    offers("IMPORTING $0", &["lib", "ltllib"], &["main"]);
+    offers("IMPORTING $0", &["lib", "ltllib", "patterns"], &["main"]);
     offers("IMPORTING lib WITH k TO j; i: T = $0", &["j"], &["k"]);
 }
 

@@ -131,3 +131,29 @@ fn the_replay_confirms_bad_prefixes_and_deadlocks() {
     assert_eq!(replay(finishes, 3, false), None);
     assert_eq!(replay(finishes, 2, true), None);
 }
+
+#[test]
+fn the_counter_of_a_deadline_finds_the_shortest_bad_prefix() {
+    let mut broken = 0;
+    for seed in 0..40 {
+        let system = graph(seed);
+        let (t, mut generator) = (&system.terms, Generator::over(seed, &system.terms));
+        let [trigger, p, q] = [(); 3].map(|()| generator.predicate(&system));
+        let longer = |rest: Term, _| match (seed % 3, t.temporal(Temporal::X, &[rest])) {
+            (0, later) => t.or([t.not(q), t.and([p, later])]),
+            (1, later) => t.and([p, later]),
+            (_, later) => later,
+        };
+        let formula = t.temporal(Temporal::G, &[t.implies(trigger, (0..18).fold(t.not(q), longer))]);
+        if rules::has_deadline(t, formula) {
+            let mut oracle = Oracle::new(&system);
+            oracle.infinite_runs = true;
+            let watched = rules::no_bad_prefix(&system, formula).unwrap();
+            assert_eq!(watched.0.vars.len(), 2, "seed {seed}");
+            let prefix = shortest_violation(watched);
+            assert_eq!(prefix, oracle.shortest_finite_violation(formula), "seed {seed}");
+            broken += usize::from(prefix.is_some());
+        }
+    }
+    assert!(broken > 3);
+}

@@ -134,7 +134,6 @@ impl Execution {
                     result.refusals = answer.objections.iter().map(note).collect();
                     result.safe_to = searched.filter(|&depth| (depth as usize) + 1 < trace.fired.len());
                     result.trace = Some(places.trace(&problem.system, trace));
-                    name_instance(&problem.system, result);
                 }
                 Conclusion::Flawed { detail, origin, trace } => {
                     let place = origin.and_then(|origin| places.location(origin)).map(|at| {
@@ -156,6 +155,7 @@ impl Execution {
                     execution.present_advice(goal, result);
                 }
             }
+            name_instance(&problem.system, result);
         });
     }
 

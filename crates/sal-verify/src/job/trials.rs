@@ -16,6 +16,10 @@ impl Execution {
     pub(super) fn awaits_trials(&self, goal: usize) -> bool {
         let is_open = |conclusion: &Conclusion| match conclusion {
             Conclusion::Unknown { reason, .. } => !matches!(reason, Reason::Cancelled | Reason::Crash),
+            // The solver's values for the parameters need not be the smallest that fail.
+            Conclusion::Refuted(_) | Conclusion::Flawed { trace: Some(_), .. } => {
+                !self.job.problem.system.parameters.is_empty()
+            }
             _ => false,
         };
         !(self.job.trials.is_empty() && self.job.general.is_empty())
@@ -50,6 +54,9 @@ impl Execution {
                 }
             }
         }
+        let is_refuted =
+            |goal: usize| matches!(&self.answers[goal], Some(it) if matches!(it.conclusion, Conclusion::Refuted(_)));
+        hidden.retain(|(index, _)| !self.waiting_goal(*index).is_some_and(is_refuted));
         hidden.into_iter().for_each(|(index, result)| self.take_over(index, result));
         let spent = self.started.map_or(Duration::ZERO, |started| started.elapsed());
         if self.run_general(time.saturating_sub(spent).max(time / 8), turn_is_over).is_some() {
