@@ -120,7 +120,7 @@ fn an_assertion_with_no_instance_is_refuted_by_the_smallest_that_fails() {
     let verdicts = |model: &str, args: &[&str]| Sandbox::with(&[("ring.sal", model)]).report(args).verdicts();
     assert_eq!(verdicts(RING, &["ring.sal"]), "small{4} refuted");
     assert_eq!(verdicts(&RING.replace("G(x <= 3)", "F(G(x < 2))"), &["ring.sal"]), "small{2} refuted");
-    assert_eq!(verdicts(&RING.replace("<= 3", "<= 99"), &["ring.sal"]), "small{100} refuted");
+    assert_eq!(verdicts(&RING.replace("x <= 3", "N /= 99"), &["ring.sal"]), "small{99} refuted");
     let overflows = RING.replace("x < N", "x <= N").replace("<= 3", "<= N");
     assert_eq!(verdicts(&overflows, &["ring.sal"]), "small{1} error");
     assert_eq!(verdicts(&overflows, &["deadlock", "ring.sal", "--module", "m"]), "m{1} refuted");

@@ -113,6 +113,14 @@ impl Collector {
     fn hear(&mut self, mut update: Update) {
         if let Update::Result { result, .. } = &mut update {
             crate::plan::reachable::turn_round(result);
+            for (index, other) in self.report.results.iter_mut().enumerate() {
+                if result.leans_on_refuted(other) {
+                    result.restate_lemma(&other.assertion);
+                } else if other.leans_on_refuted(result) {
+                    other.restate_lemma(&result.assertion);
+                    (self.on_update)(Update::Result { index, result: Box::new(other.clone()) });
+                }
+            }
         }
         if self.report.apply(&update) {
             (self.on_update)(update);

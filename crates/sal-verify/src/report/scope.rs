@@ -38,6 +38,23 @@ fn listed(names: Vec<&str>) -> Option<String> {
     }
 }
 
+impl super::AssertionResult {
+    /// Whether it lists `other` as a lemma about a component, though that is refuted of the component alone.
+    pub(crate) fn leans_on_refuted(&self, other: &Self) -> bool {
+        other.status == super::Status::Refuted
+            && self.scope.component_lemmas.iter().any(|it| it.lemma == other.assertion)
+            && (self.instance.is_none() || other.instance == self.instance)
+            && other.location.file == self.location.file
+    }
+
+    /// Says that `lemma` holds only as a part of this module.
+    pub(crate) fn restate_lemma(&mut self, lemma: &str) {
+        self.lemmas.retain(|it| it != lemma);
+        self.scope.component_lemmas.retain(|it| it.lemma != lemma);
+        self.proved_again.push((lemma.to_owned(), format!("the constraints of {}", self.module)));
+    }
+}
+
 impl Scope {
     /// Such as `under weak fairness of a, b and strong fairness of c`.
     pub fn fairness_in_words(&self) -> Option<String> {
