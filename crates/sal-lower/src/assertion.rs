@@ -9,6 +9,7 @@ use sal_sema::{Database, DeclId, File, Namespace, Res, Span, Symbol};
 use crate::lowerer::{Lowerer, Result};
 use crate::premises::Premises;
 use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind, TyKind};
+use crate::wishes::Wishes;
 use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
@@ -21,17 +22,6 @@ pub fn lower_assertions(
     budget: Budget,
 ) -> Lowering {
     lower_with(db, (file, instance), assertions, budget, &Wishes::default())
-}
-
-/// What is asked of a lowering beyond its assertions.
-#[derive(Clone, Default)]
-pub(crate) struct Wishes {
-    /// Assertions that may be about components of the module.
-    pub lemmas: Vec<DeclId>,
-    /// The context's parameters are to be constants. It fails if one may be a size.
-    pub takes_values: bool,
-    /// Of a family and a generic system, the one that is not given first.
-    pub reads_otherwise: bool,
 }
 
 /// [`lower_assertions`] for one module, with those of `lemmas` that are about its components. Parameters that have no

@@ -2,28 +2,17 @@
 //!
 //! The result is only a candidate: others may write the component's globals, so it must be proved of the system.
 
-use std::ops::Range;
-use std::rc::Rc;
-
 use sal_ir::{Claim, Goal, Op, Role, System, Term};
 use sal_sema::hir::{self, Decl, Module};
-use sal_sema::{DeclId, Res};
+use sal_sema::Res;
 
 use crate::ComponentLemma;
 use crate::lowerer::{Lowerer, Result};
-use crate::value::{Env, InstanceId, Scope, ShapeKind};
+use crate::value::{Env, InstanceId, ShapeKind};
+use crate::wishes::Component;
 
 /// Each candidate costs the other assertions some time.
 const MOST: usize = 512;
-
-/// An instance of a declared module within the system.
-pub(crate) struct Component<'db> {
-    pub declaration: (DeclId, InstanceId),
-    /// With its actuals.
-    pub name: String,
-    pub scope: Rc<Scope<'db>>,
-    pub bases: Range<usize>,
-}
 
 impl<'db> Lowerer<'db> {
     pub fn component_lemmas(&mut self, instance: InstanceId, system: &System) -> Vec<ComponentLemma> {

@@ -39,6 +39,7 @@ mod types;
 mod undefined;
 mod value;
 mod wire;
+mod wishes;
 mod words;
 
 pub use assertion::{lower_assertions, lower_for_deadlock, lower_for_proof, lower_module};

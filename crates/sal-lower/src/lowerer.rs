@@ -9,6 +9,7 @@ use sal_sema::{Database, DeclId, File, Part, Span};
 use crate::budget::{Budget, Recursion};
 use crate::opening::Opening;
 use crate::value::{Actual, Datatype, Env, InstanceId, Ty, Val};
+use crate::wishes::{Component, Wishes};
 use crate::words::{Reads, Word};
 use crate::{Refusal, RefusalKind, SourceMap};
 
@@ -101,11 +102,11 @@ pub(crate) struct Lowerer<'db> {
     /// The context has parameters, and no actuals.
     pub has_open_parameters: bool,
     pub opening: Opening,
-    pub wishes: crate::assertion::Wishes,
+    pub wishes: Wishes,
     /// The context's parameters, where they are constants.
     pub parameters: Vec<VarId>,
     /// Those of the main system, if lemmas about them are wanted.
-    pub components: Vec<crate::components::Component<'db>>,
+    pub components: Vec<Component<'db>>,
     /// The indices of the components that stand for all, if the context's parameters are symbolic.
     pub generic_indices: Option<Vec<VarId>>,
     /// See [`sal_ir::Generic::elements`].

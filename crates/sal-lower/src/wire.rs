@@ -7,11 +7,11 @@ use sal_ir::{Constraint, ConstraintKind, Occasion, Origin, Process, Specificatio
 use sal_sema::Res;
 use sal_sema::hir::{Composition, VarClass};
 
-use crate::components::Component;
 use crate::frames::Wired;
 use crate::instance_names::InstanceNames;
 use crate::lowerer::{Lowerer, Result};
 use crate::value::{Env, Scope, Shape, ShapeKind, Slot, Val};
+use crate::wishes::Component;
 
 /// A system being put together.
 pub(crate) struct Draft {

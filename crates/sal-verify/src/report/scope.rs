@@ -33,7 +33,7 @@ fn listed(names: Vec<&str>) -> Option<String> {
     const MOST_NAMED: usize = 6;
     match names.len() {
         0 => None,
-        ..=MOST_NAMED => Some(names.join(", ")),
+        1..=MOST_NAMED => Some(names.join(", ")),
         count => Some(format!("{} and {} more", names[..MOST_NAMED].join(", "), count - MOST_NAMED)),
     }
 }

@@ -110,7 +110,11 @@ fn search(system: System, condition: Term, options: &Options, scheduler: &Schedu
         }
     };
     scheduler.work(jobs, control, |control| {
-        Desk { scheduler, options: &options, control, tell }.solve(&sal_analyses::simplified(&problem, control), &[])
+        Desk { scheduler, options: &options, control, tell }.solve(
+            &sal_analyses::simplified(&problem, control),
+            &[],
+            &|| (),
+        )
     });
     found.into_inner()
 }
