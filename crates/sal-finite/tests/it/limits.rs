@@ -75,7 +75,7 @@ fn a_deadlock_comes_with_the_reason_for_each_command() {
         assert_eq!(
             blocked,
             [
-                "`fill` of `tank` is blocked: its guard holds, but it leads to no state, or a synchronous partner is stuck",
+                "`fill` of `tank` is blocked: `level` would become 3, outside its range [0..2]",
                 "`drain` of `tank` is blocked: `level = 1` is false"
             ]
         );
