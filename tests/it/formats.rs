@@ -65,7 +65,7 @@ fn the_page_is_self_contained_and_keeps_text_as_text() {
     let document =
         Document::parse_with_options(&page, ParsingOptions { allow_dtd: true, ..Default::default() }).unwrap();
     let count = |tag| document.descendants().filter(|node| node.has_tag_name(tag)).count();
-    assert_eq!((count("script"), count("polyline")), (0, 1));
+    assert_eq!((count("script"), count("figure")), (0, 1));
     assert_eq!(page.matches("<th>step</th>").count(), 1);
     assert!(document.descendants().all(|node| !node.has_attribute("src") && !node.has_attribute("href")));
     assert!(document.descendants().any(|node| node.text().is_some_and(|text| text.contains("<script>"))));

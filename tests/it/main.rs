@@ -3,6 +3,7 @@
 mod any_length;
 #[cfg(target_os = "linux")]
 mod bad_days;
+mod blocked;
 mod cache;
 mod causes;
 mod check;
@@ -31,6 +32,8 @@ mod lsp;
 mod meaning;
 #[cfg(unix)]
 mod outputs;
+mod pictures;
+mod plots;
 mod random_flows;
 mod reference;
 mod requirements;

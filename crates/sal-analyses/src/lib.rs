@@ -3,6 +3,7 @@
 mod cover;
 mod desk;
 mod hollow;
+mod machine;
 mod runs;
 mod stuck;
 mod undefined;
@@ -11,6 +12,7 @@ mod vetting;
 pub use cover::{Fate, Strategy, Suite, cover};
 pub use desk::Desk;
 pub use hollow::{Brief, Effort, Inspected, Question, inspect};
+pub use machine::{Knowledge, MOST_VALUES, Machine, Move, state_machine};
 pub use stuck::{Advice, Candidate, Reach, advise};
 pub use undefined::{simplified, simplify};
 pub use vetting::{Standing, look_at_lost_states, start, start_by_all_means};

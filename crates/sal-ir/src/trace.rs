@@ -29,6 +29,8 @@ pub struct State {
     pub fired: Vec<Fired>,
     /// Set when that step was a flow.
     pub flow: Option<FlowStep>,
+    /// The variables whose values are only points within validated enclosures.
+    pub rounded: Vec<VarId>,
 }
 
 impl State {
@@ -49,6 +51,7 @@ pub struct FlowStep {
     pub duration: Rational,
     /// The duration and the state after it are points within validated enclosures, not exact.
     pub approximate: bool,
+    /// Those that flow, and then the numbers that are defined by them.
     pub vars: Vec<VarId>,
     /// For plots: the time since the flow began, and the value of each of `vars`.
     pub samples: Vec<(f64, Vec<f64>)>,
@@ -61,4 +64,5 @@ pub struct FlowInstant {
     /// Since the flow began.
     pub time: Rational,
     pub values: Assignment,
+    pub rounded: Vec<VarId>,
 }

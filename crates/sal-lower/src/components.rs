@@ -3,8 +3,8 @@
 //! The result is only a candidate: others may write the component's globals, so it must be proved of the system.
 
 use sal_ir::{Claim, Goal, Op, Role, System, Term};
-use sal_sema::hir::{self, Decl, Module};
 use sal_sema::Res;
+use sal_sema::hir::{self, Decl, Module};
 
 use crate::ComponentLemma;
 use crate::lowerer::{Lowerer, Result};

@@ -1,7 +1,7 @@
 //! The thread that checks the open documents after each change, and tells the client what is known of them.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sal_sema::{DeclKind, hir};
 use sal_settings::VerifyOn;
@@ -18,17 +18,14 @@ use crate::protocol::StatusParams;
 use crate::state::{Shared, State};
 use crate::view::{Interruption, View};
 
-/// The least time between two reports that only runs have caused.
-const PAUSE: Duration = Duration::from_millis(40);
-
 /// From this many bytes on, the errors do not wait for the survey of the assertions, which takes as long again.
 const LARGE: usize = 50_000;
 
 pub fn run(shared: &Arc<Shared>) {
-    let (mut state, mut reported_at) = (shared.lock(), Instant::now());
+    let mut state = shared.lock();
     loop {
         let is_due = |analysis: &Analysis| analysis.has_news && analysis.revision == state.revision;
-        let pause = state.analyses.values().any(is_due).then(|| PAUSE.saturating_sub(reported_at.elapsed()));
+        let pause = state.analyses.values().filter(|it| is_due(it)).map(|it| it.proofs.next_report_in()).min();
         let outdated = state.documents.iter().find(|document| !state.is_analysed(&document.uri)).cloned();
         if let Some(document) = outdated {
             let (view, revision) = (state.view(), state.revision);
@@ -52,8 +49,8 @@ pub fn run(shared: &Arc<Shared>) {
             }
         } else if pause == Some(Duration::ZERO) {
             let revision = state.revision;
-            state.analyses.values_mut().filter(|it| it.revision == revision).for_each(|it| it.tell(&shared.outbox));
-            reported_at = Instant::now();
+            let current = state.analyses.values_mut().filter(|it| it.revision == revision);
+            current.filter(|it| it.proofs.next_report_in().is_zero()).for_each(|it| it.tell(&shared.outbox));
         } else {
             let claims = state.analyses.values().flat_map(|analysis| analysis.proofs.claims());
             shared.outbox.set_open_assertions(claims.filter(|(_, claim)| claim.is_open()).count());
@@ -138,6 +135,7 @@ impl Analysis {
         if !std::mem::take(&mut self.has_news) {
             return;
         }
+        self.proofs.note_report();
         let Document { uri, version, .. } = self.document.clone();
         let diagnostics = self.diagnostics.iter().cloned().chain(proofs::diagnostics::all(self));
         let diagnostics = diagnostics.map(|diagnostic| self.waivers.apply(diagnostic)).collect();

@@ -1,7 +1,7 @@
 //! `workspace/executeCommand`, and the requests beyond the standard ones.
 
-use sal_verify::{AssertionResult, Report, Request, Severity, Status, Update};
-use serde_json::Value;
+use sal_verify::{AssertionResult, Plots, Report, Request, Severity, Simulation, Status, Update};
+use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{ExecuteCommandParams, Location, MessageType, Url};
 
@@ -9,7 +9,10 @@ use crate::diagnostics;
 use crate::proofs::findings;
 use crate::proofs::sources::Sources;
 use crate::proofs::steps::steps;
-use crate::protocol::{AbstractionParams, FindingParams, ModuleParams, ResultParams, VersionedResult, VersionedText};
+use crate::protocol::{
+    AbstractionParams, FindingParams, Instance, InstancesParams, ModuleParams, PlotsParams, ResultParams,
+    VersionedResult, VersionedText,
+};
 use crate::server::Server;
 use crate::state::refusal;
 
@@ -18,7 +21,8 @@ pub const CANCEL: &str = "sal.cancel";
 pub const TRY_LONGER: &str = "sal.tryLonger";
 pub const DEADLOCK: &str = "sal.deadlock";
 pub const TESTS: &str = "sal.tests";
-pub const NAMES: [&str; 5] = [TESTS, VERIFY, CANCEL, TRY_LONGER, DEADLOCK];
+pub const PICTURE: &str = "sal.picture";
+pub const NAMES: [&str; 6] = [TESTS, VERIFY, CANCEL, TRY_LONGER, DEADLOCK, PICTURE];
 
 const DEFAULT_STEPS: usize = 10;
 const MAX_STEPS: usize = 100_000;
@@ -31,8 +35,21 @@ struct Search {
     result: AssertionResult,
 }
 
+fn request_for(instance: Option<&str>) -> Request {
+    let mut request = Request::default();
+    request.settings.instances.extend(instance.map(str::to_owned));
+    request
+}
+
 impl Server {
-    pub async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
+    pub async fn command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        match &*params.command {
+            PICTURE => self.picture(&params.arguments).await.map(Some),
+            _ => self.execute(params).await.map(|()| None),
+        }
+    }
+
+    async fn execute(&self, params: ExecuteCommandParams) -> Result<()> {
         let argument = |at: usize| params.arguments.get(at).and_then(Value::as_str);
         let uri = argument(0).and_then(|uri| Url::parse(uri).ok());
         let uri = uri.ok_or_else(|| Error::invalid_params("the first argument must be the document's URI"))?;
@@ -64,10 +81,34 @@ impl Server {
     pub async fn result(&self, params: ResultParams) -> Result<Option<VersionedResult>> {
         let result = self.shared.with_analysis(&params.uri, |analysis| {
             let (unit, claim) = analysis.proofs.find(&params.name)?;
-            let result = analysis.sources.export(claim.telling_result()?, |place| unit.relocate(claim, place));
+            let result = match &params.instance {
+                Some(_) => claim.results().iter().find(|result| result.instance == params.instance),
+                None => claim.telling_result(),
+            };
+            let result = analysis.sources.export(result?, |place| unit.relocate(claim, place));
             Some(VersionedResult { version: analysis.document.version, result })
         });
         result.await
+    }
+
+    pub async fn instances(&self, params: InstancesParams) -> Result<Vec<Instance>> {
+        let Some(name) = params.name else {
+            let modules = self.shared.read(&params.uri, |view, it| sal_verify::modules(&view.db, it.file)).await?;
+            let untried = |instance| Instance { instance, status: None, has_trace: false };
+            return Ok(modules.instances.into_iter().map(untried).collect());
+        };
+        let instance = |result: &AssertionResult| {
+            let has_trace = result.trace.is_some() || result.witness.is_some();
+            Some(Instance { instance: result.instance.clone()?, status: Some(result.status), has_trace })
+        };
+        let instances = self.shared.with_analysis(&params.uri, |analysis| {
+            analysis.proofs.find(&name).iter().flat_map(|(_, claim)| claim.results()).filter_map(instance).collect()
+        });
+        instances.await
+    }
+
+    pub async fn plots(&self, params: PlotsParams) -> Result<Plots> {
+        tokio::task::spawn_blocking(move || Plots::new(&params.trace)).await.map_err(|_| Error::internal_error())
     }
 
     pub async fn finding(&self, params: FindingParams) -> Result<Option<VersionedResult>> {
@@ -79,25 +120,62 @@ impl Server {
         finding.await
     }
 
+    /// Cancelling the request ends the simulation.
     pub async fn simulate(&self, params: ModuleParams) -> Result<VersionedResult> {
-        let module = params.module.clone();
+        let (module, instance) = (params.module.clone(), params.instance.clone());
         let planned = self.shared.read(&params.uri, move |view, document| {
-            let plan = sal_verify::plan_simulation(&view.db, document.file, &module, &Request::default());
-            (document.version, Sources::new(view, view.db.files_used_by(document.file)), plan)
+            let (db, file) = (&view.db, document.file);
+            let plan = sal_verify::plan_simulation(db, file, &module, &request_for(instance.as_deref()));
+            let instance = instance.clone().or_else(|| sal_verify::modules(db, file).instances.into_iter().next());
+            (document.version, Sources::new(view, db.files_used_by(file)), plan, instance)
         });
-        let (version, sources, plan) = planned.await?;
+        let (version, sources, plan, instance) = planned.await?;
         let (plan, verifier) = (plan.map_err(|fault| refusal(fault.message))?, self.shared.foreground.clone());
-        let steps = params.steps.unwrap_or(DEFAULT_STEPS).min(MAX_STEPS);
+        let (steps, _interest) = (params.steps.unwrap_or(DEFAULT_STEPS).min(MAX_STEPS), plan.interest());
         let run = tokio::task::spawn_blocking(move || verifier.simulate(plan, steps, params.seed.unwrap_or(0)));
-        let trace = run.await.map_err(|_| Error::internal_error())?.map_err(|fault| refusal(fault.message))?;
-        let (assertion, module) = (params.module.clone(), params.module);
-        let status = Status::Unknown;
-        let result = AssertionResult { assertion, module, status, trace: Some(trace), ..AssertionResult::default() };
+        let run = run.await.map_err(|_| Error::internal_error())?;
+        let Simulation { trace, blocked } = run.map_err(|fault| refusal(fault.message))?;
+        let is_cut_short = trace.states.len() <= steps && !trace.ends_in_deadlock;
+        let result = AssertionResult {
+            assertion: params.module.clone(),
+            module: params.module,
+            instance,
+            files: sources.paths(),
+            status: Status::Unknown,
+            detail: is_cut_short.then(|| "No further step was found in time, but there may be one.".to_owned()),
+            trace: Some(trace),
+            blocked,
+            ..AssertionResult::default()
+        };
         Ok(VersionedResult { version, result: sources.export(&result, |place| Some(place.range)) })
     }
 
+    /// Cancelling the request ends the search for the state machine.
+    async fn picture(&self, arguments: &[Value]) -> Result<Value> {
+        let [uri, module, variable, instance] =
+            [0, 1, 2, 3].map(|at| arguments.get(at).and_then(Value::as_str).map(str::to_owned));
+        let subject = uri.and_then(|uri| Url::parse(&uri).ok()).zip(module);
+        let (uri, module) = subject.ok_or_else(|| Error::invalid_params("expected a document's URI and a module"))?;
+        let editors = self.shared.lock().settings.timeout;
+        let planned = self.shared.read(&uri, move |view, document| {
+            let (db, file, mut request) = (&view.db, document.file, request_for(instance.as_deref()));
+            request.settings.timeout = sal_verify::file_settings(db, file, &request).timeout.or(editors);
+            let plan = sal_verify::plan_picture(db, file, (&module, variable.as_deref()), &request);
+            (document.version, Sources::new(view, db.files_used_by(file)), plan)
+        });
+        let (version, sources, plan) = planned.await?;
+        let (plan, verifier) = (plan.map_err(|fault| refusal(fault.message))?, self.shared.foreground.clone());
+        let _interest = plan.interest();
+        let picture = tokio::task::spawn_blocking(move || verifier.picture(plan));
+        let mut picture =
+            picture.await.map_err(|_| Error::internal_error())?.map_err(|fault| refusal(fault.message))?;
+        sources.export_places(picture.locations_mut(), |place| Some(place.range));
+        let files: Vec<_> = sources.paths().iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        Ok(json!({"version": version, "files": files, "dot": picture.dot(), "picture": picture}))
+    }
+
     pub async fn deadlock(&self, params: ModuleParams) -> Result<VersionedResult> {
-        let Search { version, sources, result, .. } = self.search(&params.uri, &params.module).await?;
+        let Search { version, sources, result, .. } = self.search(&params.uri, &params.module, params.instance).await?;
         Ok(VersionedResult { version, result: sources.export(&result, |place| Some(place.range)) })
     }
 
@@ -110,14 +188,14 @@ impl Server {
     }
 
     /// Cancelling the request ends the search.
-    async fn search(&self, uri: &Url, module: &str) -> Result<Search> {
+    async fn search(&self, uri: &Url, module: &str, instance: Option<String>) -> Result<Search> {
         let (revision, editors) = {
             let state = self.shared.lock();
             (state.revision, state.settings.timeout)
         };
         let modules = [module.to_owned()];
         let planned = self.shared.read(uri, move |view, document| {
-            let (db, file, mut request) = (&view.db, document.file, Request::default());
+            let (db, file, mut request) = (&view.db, document.file, request_for(instance.as_deref()));
             request.settings.timeout = sal_verify::file_settings(db, file, &request).timeout.or(editors);
             let plan = sal_verify::plan_deadlock(db, file, &modules, &request);
             (document.version, Sources::new(view, db.files_used_by(file)), plan)
@@ -135,7 +213,7 @@ impl Server {
 
     /// Reports in a message. A deadlock also becomes a diagnostic with its steps, until the next edit.
     async fn show_deadlock(&self, uri: &Url, module: &str) -> Result<()> {
-        let Search { revision, sources, result, .. } = self.search(uri, module).await?;
+        let Search { revision, sources, result, .. } = self.search(uri, module, None).await?;
         let (kind, verdict) = match result.status {
             Status::Proved => (MessageType::INFO, "cannot deadlock: proved"),
             Status::Refuted => (MessageType::WARNING, "can deadlock: found"),

@@ -52,6 +52,8 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     let service = LspService::build(|client| Server { shared: Shared::new(Outbox::new(client.clone())), client });
     let (service, socket) = service
         .custom_method("sal/result", Server::result)
+        .custom_method("sal/instances", Server::instances)
+        .custom_method("sal/plots", Server::plots)
         .custom_method("sal/finding", Server::finding)
         .custom_method("sal/simulate", Server::simulate)
         .custom_method("sal/tests", Server::tests)

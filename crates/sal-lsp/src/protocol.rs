@@ -35,6 +35,27 @@ pub struct AssertionStatus {
 pub struct ResultParams {
     pub uri: Url,
     pub name: String,
+    pub instance: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct InstancesParams {
+    pub uri: Url,
+    /// Of an assertion.
+    pub name: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Instance {
+    pub instance: String,
+    pub status: Option<sal_verify::Status>,
+    pub has_trace: bool,
+}
+
+#[derive(Deserialize)]
+pub struct PlotsParams {
+    pub trace: sal_verify::Trace,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +70,7 @@ pub struct FindingParams {
 pub struct ModuleParams {
     pub uri: Url,
     pub module: String,
+    pub instance: Option<String>,
     pub steps: Option<usize>,
     pub seed: Option<u64>,
 }

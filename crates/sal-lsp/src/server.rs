@@ -176,7 +176,7 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        self.execute(params).await.map(|()| None)
+        self.command(params).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -303,8 +303,9 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let is_rich = self.shared.lock().abilities.is_rich;
-        self.shared.with_analysis(&params.text_document.uri, |it| Some(annotations::lenses(it, is_rich))).await
+        let (uri, is_rich) = (params.text_document.uri, self.shared.lock().abilities.is_rich);
+        let modules = self.shared.read(&uri, |view, document| sal_verify::modules(&view.db, document.file)).await?;
+        self.shared.with_analysis(&uri, |it| Some(annotations::lenses(it, &modules, is_rich))).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

@@ -153,7 +153,8 @@ pub fn pin<'v>(terms: &sal_ir::Terms, values: impl Iterator<Item = (&'v VarId, &
     values.map(|(&var, value)| Some(terms.eq(terms.var(var), terms.value(value)?))).collect()
 }
 
-/// A random run of up to `steps` steps, the same for the same `seed`. It is shorter if no further step is found.
+/// A random run of up to `steps` steps, the same for the same `seed`. It is shorter if no further step is found,
+/// and says so if there is none.
 pub fn simulate(system: &System, steps: usize, seed: u64, control: &Control) -> Result<Trace, String> {
     let model = Model::new(system);
     let mut walker = Walker::new(&model, seed, control);
@@ -164,7 +165,10 @@ pub fn simulate(system: &System, steps: usize, seed: u64, control: &Control) -> 
         while run.states.len() <= steps && walker.extend(&mut run).is_some() {}
     }
     let decide = |formula| decide_closed(model.terms, formula, control);
-    Replayer::new(system).deciding_with(&decide).run(&mut run).map_err(|error| error.to_string())?;
+    let replayer = Replayer::new(system).deciding_with(&decide);
+    replayer.run(&mut run).map_err(|error| error.to_string())?;
+    let stopped_at = run.states.last().filter(|_| run.states.len() <= steps && !control.should_stop());
+    run.ends_in_deadlock = stopped_at.is_some_and(|last| replayer.is_stuck(&run.rigid, &last.values) == Ok(true));
     Ok(run)
 }
 

@@ -179,16 +179,23 @@ impl NamedTrace {
         };
         let labels: FxHashMap<VarId, &String> = system.spelling.labels.iter().map(|(var, it)| (*var, it)).collect();
         let label = |entry: &Compound| Some((entry.name.clone(), labels.get(entry.leaves.first()?)?.to_string()));
+        // A run of a derived system also has variables that only its worker knows.
+        let own: rustc_hash::FxHashSet<VarId> = system.vars.iter().copied().collect();
+        let own_names = |vars: &[VarId]| vars.iter().filter(|var| own.contains(var)).map(name).collect();
+        let own_columns = |vars: &[VarId], values: &[f64]| {
+            vars.iter().zip(values).filter(|(var, _)| own.contains(var)).map(|(_, &value)| value).collect()
+        };
         let flow = |step: &sal_ir::FlowStep| Flow {
             duration: terms.show_value(&Value::Num(step.duration.clone())),
             approximate: step.approximate,
-            variables: step.vars.iter().map(name).collect(),
+            variables: own_names(&step.vars),
             // JSON has no infinity.
             samples: (step.samples.iter())
                 .filter(|(time, values)| values.iter().chain([time]).all(|number| number.is_finite()))
-                .map(|(time, values)| Sample { time: *time, values: values.clone() })
+                .map(|(time, values)| Sample { time: *time, values: own_columns(&step.vars, values) })
                 .collect(),
             violation: step.violation.as_ref().map(|instant| FlowInstant {
+                rounded: own_names(&instant.rounded),
                 time: terms.show_value(&Value::Num(instant.time.clone())),
                 values: values(&variables, &instant.values),
             }),
@@ -197,10 +204,12 @@ impl NamedTrace {
             values: values(&variables, &state.values),
             commands: Vec::new(),
             flow: state.flow.as_ref().map(flow),
+            rounded: own_names(&state.rounded),
         });
         NamedTrace {
             trace: Trace {
                 kind,
+                reads: Vec::new(),
                 loop_to: trace.loop_to,
                 loop_commands: Vec::new(),
                 starved: Vec::new(),

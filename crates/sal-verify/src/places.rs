@@ -32,14 +32,7 @@ impl Places {
                     named => module = named,
                 }
             }
-            Some(Command {
-                label: command.label.clone(),
-                location: self.location(command.origin.or(base.origin)?)?,
-                module,
-                indices: indices.join(", "),
-                is_else: command.is_else,
-                is_implicit: command.origin.is_none(),
-            })
+            Some(Command { module, indices: indices.join(", "), ..self.command(base, command)? })
         };
         // A module with only definitions takes part in each step of its partners, but that is no move to speak of.
         let commands = |fired: &[Fired], from: usize| {
@@ -53,5 +46,16 @@ impl Places {
         }
         trace.loop_commands = commands(&named.loop_fired, named.fired.len().saturating_sub(1));
         trace
+    }
+
+    pub fn command(&self, base: &Base, command: &sal_ir::Command) -> Option<Command> {
+        Some(Command {
+            label: command.label.clone(),
+            location: self.location(command.origin.or(base.origin)?)?,
+            module: base.name.clone(),
+            indices: command.instance.clone(),
+            is_else: command.is_else,
+            is_implicit: command.origin.is_none(),
+        })
     }
 }

@@ -51,6 +51,9 @@ pub struct Trace {
     /// The last state has no successor, and the violation rests on that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ends_in_deadlock: bool,
+    /// The variables that the assertion reads, and then those that it reads through definitions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<String>,
     /// The values of uninterpreted constants.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
     pub constants: Vec<(String, String)>,
@@ -127,11 +130,13 @@ impl Trace {
         };
         let mut trace = Trace { labels: Vec::new(), relevant: Vec::new(), ..self.clone() };
         restate(&mut trace.constants);
-        trace.inputs.iter_mut().chain(&mut trace.locals).for_each(label);
+        trace.inputs.iter_mut().chain(&mut trace.locals).chain(&mut trace.reads).for_each(label);
         for state in &mut trace.states {
             restate(&mut state.values);
+            state.rounded.iter_mut().for_each(label);
             if let Some(flow) = &mut state.flow {
                 flow.variables.iter_mut().for_each(label);
+                flow.violation.iter_mut().flat_map(|instant| &mut instant.rounded).for_each(label);
                 flow.violation.iter_mut().for_each(|instant| restate(&mut instant.values));
             }
         }
@@ -195,6 +200,9 @@ pub struct State {
     /// Set when that step was a flow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flow: Option<Flow>,
+    /// The names whose values are only points within validated enclosures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounded: Vec<String>,
 }
 
 /// A guarded command that fired, or the move of a component that has none.
@@ -247,6 +255,9 @@ pub struct Flow {
 pub struct FlowInstant {
     /// Since the flow began, as a SAL literal.
     pub time: String,
+    /// As in [`State::rounded`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounded: Vec<String>,
     #[serde(with = "ordered_map")]
     pub values: Vec<(String, String)>,
 }

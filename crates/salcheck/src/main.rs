@@ -61,6 +61,7 @@ fn run(mut words: Vec<OsString>) -> i32 {
         Command::Tests(args) => commands::tests(&args),
         Command::Abstract(args) => commands::abstraction(&args),
         Command::Export(args) => commands::export(&args),
+        Command::Picture(args) => commands::picture(&args),
         Command::Fmt(args) => commands::fmt(&args),
         Command::Merge(args) => commands::merge(&args),
         Command::Completions { shell } => commands::completions(shell),

@@ -71,6 +71,20 @@ mod workers {
     }
 
     #[test]
+    fn a_cancelled_simulation_ends_its_worker() {
+        // Each step squares a number, so the run never gets far.
+        let text = ENDLESS.replace("x = 0", "x = 3").replace("x + step", "x * x");
+        let sandbox = Sandbox::with(&[("endless.sal", &text), ("salcheck.toml", "timeout = 600")]);
+        let (mut editor, uri) = sandbox.editing("endless.sal", on_demand());
+        let id = editor.ask("sal/simulate", json!({"uri": uri, "module": "grow", "steps": 100_000}));
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(10));
+        let started = (0..9000).inspect(|_| pause()).map(|_| workers(&editor)).find(|all| !all.is_empty()).unwrap();
+        editor.notify("$/cancelRequest", json!({"id": id}));
+        assert_eq!(editor.answer(id)["error"]["code"], -32800);
+        await_end(&started);
+    }
+
+    #[test]
     fn an_edit_ends_the_work_that_it_affects() {
         let sandbox = Sandbox::with(&[("endless.sal", ENDLESS)]);
         let (mut editor, uri, workers) = busy(&sandbox);

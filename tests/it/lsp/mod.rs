@@ -12,6 +12,7 @@ mod proofs;
 mod protocol;
 mod renaming;
 mod storm;
+mod views;
 mod workspace;
 
 use serde_json::{Value, json};

@@ -160,6 +160,7 @@ fn lenses_and_hints_show_the_status() {
     Show trace -> salcheck.showTrace
     Simulate -> salcheck.simulate
     Check for deadlock -> salcheck.checkDeadlock
+    Picture -> salcheck.showPicture
     ");
     let range = json!({"start": {"line": 0, "character": 0}, "end": {"line": 10, "character": 0}});
     let hints = editor.ask_at("inlayHint", &uri, "m", json!({"range": range}));

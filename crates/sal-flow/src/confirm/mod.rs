@@ -5,6 +5,7 @@
 
 mod noise;
 mod plan;
+mod samples;
 mod throughout;
 mod validate;
 

@@ -15,6 +15,8 @@ const SHOWN_DIGITS: i32 = 9;
 pub struct Noise<'a> {
     terms: &'a Terms,
     symbols: FxHashMap<Term, Interval>,
+    /// Bounds of sums whose parts nearly cancel, each with a leading factor of 1. They decide nothing.
+    sharper: FxHashMap<Term, Interval>,
 }
 
 /// The truth of `value comparison 0`, if it is the same for all of the interval.
@@ -29,7 +31,7 @@ pub fn compare(value: Interval, comparison: Comparison) -> Option<bool> {
 
 impl<'a> Noise<'a> {
     pub fn new(terms: &'a Terms) -> Noise<'a> {
-        Noise { terms, symbols: FxHashMap::default() }
+        Noise { terms, symbols: FxHashMap::default(), sharper: FxHashMap::default() }
     }
 
     /// Some number within the bounds.
@@ -65,11 +67,34 @@ impl<'a> Noise<'a> {
         })
     }
 
+    /// A factor, and the sum of which `term` is that multiple.
+    fn factored(&self, term: Term) -> Option<(Interval, Term)> {
+        let factor = Linear::of(self.terms, term).parts.into_values().next()?;
+        let mut sum = Linear::default();
+        sum.add_term(self.terms, term, &(Rational::ONE / &factor));
+        Some((Interval::of(&factor), sum.to_term(self.terms)))
+    }
+
+    /// Notes other bounds of `term`, for showing it and its multiples.
+    pub fn sharpen(&mut self, term: Term, bounds: Interval) {
+        if let Some((factor, sum)) = self.factored(term) {
+            self.sharper.insert(sum, bounds * factor.reciprocal());
+        }
+    }
+
+    pub fn sharp_bounds(&self, term: Term) -> Interval {
+        let sharper = self.factored(term).and_then(|(factor, sum)| Some(factor * *self.sharper.get(&sum)?));
+        self.bounds(term).meet(sharper.unwrap_or(Interval::ALL))
+    }
+
     /// The exact value, or else a short decimal near the middle of the bounds.
     pub fn shown(&self, term: Term) -> Option<Rational> {
-        match self.terms.as_num(term) {
-            Some(value) => Some(value.clone()),
-            None => Some(significant(&exact(self.bounds(term).middle())?, SHOWN_DIGITS)),
+        if let Some(value) = self.terms.as_num(term) {
+            return Some(value.clone());
         }
+        let bounds = self.sharp_bounds(term);
+        let middle = exact(bounds.middle())?;
+        // No digit of a number is known whose sign is not.
+        Some(if bounds.low < 0.0 && 0.0 < bounds.high { Rational::ZERO } else { significant(&middle, SHOWN_DIGITS) })
     }
 }

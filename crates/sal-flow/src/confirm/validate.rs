@@ -4,11 +4,10 @@ use sal_ir::{Rational, Sort, Term, Trace, Value};
 
 use super::noise::Noise;
 use super::plan::{Leg, Plan};
+use super::samples::{self, Curve};
 use super::throughout::Trajectory;
 use sal_math::interval::{Interval, dot, enclose};
 use sal_math::matrix::{self, Row};
-
-const PLOT_SAMPLES: usize = 48;
 
 /// A trace that is certainly real. `free` gives the values that neither the plan nor a flow determines.
 pub fn validate(plan: &Plan, free: &[Rational]) -> Option<Trace> {
@@ -69,6 +68,16 @@ impl Run<'_> {
         velocities.into_iter().map(|velocity| self.noise.bounds(velocity)).collect()
     }
 
+    fn curve<'l>(&self, leg: &'l Leg) -> Curve<'l> {
+        let dynamics = &leg.mode.dynamics;
+        let drive = |rate: &Row| {
+            let mut held = rate.clone();
+            held[..dynamics.size()].fill(Rational::ZERO);
+            self.noise.sharp_bounds(self.at_start(leg, &held))
+        };
+        Curve { dynamics, drive: dynamics.rates.iter().map(drive).collect() }
+    }
+
     /// Gives the flowing variables their true values at the end of a flow, whose invariant must hold throughout.
     fn fly(&mut self, leg: &Leg) -> Option<()> {
         let (plan, terms, dynamics) = (self.plan, self.plan.model.terms, &leg.mode.dynamics);
@@ -89,7 +98,8 @@ impl Run<'_> {
         if time.low < 0.0 || !time.high.is_finite() {
             return None;
         }
-        let changes = dynamics.exponential.at(time).integral.apply(&velocities);
+        let advance = dynamics.exponential.at(time);
+        let changes = advance.integral.apply(&velocities);
         for &index in loose.iter().filter(|&&index| surface.is_none_or(|(solved, _)| solved != index)) {
             let unit = matrix::unit(dynamics.size(), index);
             let change = match terms.as_num(duration).and_then(|time| dynamics.polynomial_change(&unit, time)) {
@@ -111,6 +121,10 @@ impl Run<'_> {
         let ends: Vec<Term> = leg.ends.iter().map(|&column| self.values[column]).collect::<Option<_>>()?;
         let starts: Vec<Term> =
             (0..dynamics.width() - 1).map(|i| self.at_start(leg, &matrix::unit(dynamics.width(), i))).collect();
+        let start: Vec<Interval> = starts[..dynamics.size()].iter().map(|&it| self.noise.sharp_bounds(it)).collect();
+        for (&end, bounds) in ends.iter().zip(self.curve(leg).after(&advance, &start)) {
+            self.noise.sharpen(end, bounds);
+        }
         // The invariant keeps its flowing variables, and gets the values of all others.
         let invariant = terms.substitute(leg.mode.invariant.demanded, |var, _| {
             (!dynamics.flowing.contains(&var)).then(|| self.instance(terms.var_at(var, leg.step as u32)))
@@ -155,15 +169,20 @@ impl Run<'_> {
             (if is_rigid { &mut path.rigid } else { &mut path.states[step as usize] }).insert(var, value);
         }
         let mut trace = super::unconfirmed(plan.model, &path);
+        for (&column, value) in plan.columns.iter().zip(&self.values) {
+            let (var, step) = terms.as_var(column)?;
+            if plan.model.system.vars.contains(&var) && !terms.is_literal((*value)?) {
+                trace.states[step as usize].rounded.push(var);
+            }
+        }
         for leg in &plan.legs {
             let reals = plan.model.system.vars.iter().filter(|&&var| terms.info(var).sort == Sort::REAL);
             let after = reals.map(|&var| plan.index[&terms.var_at(var, leg.step as u32 + 1)]).chain([leg.duration]);
             let flow = trace.states[leg.step + 1].flow.as_mut()?;
             flow.approximate =
                 after.map(|column| self.values[column]).any(|value| value.is_none_or(|v| !terms.is_literal(v)));
-            let start: Vec<Interval> = flow.vars.iter().map(|&var| Interval::of(&path.number(var, leg.step))).collect();
             let duration = Interval::of(&flow.duration).middle();
-            flow.samples = leg.mode.dynamics.samples(&start, &self.velocities(leg), duration, PLOT_SAMPLES);
+            (flow.vars, flow.samples) = samples::of_leg(plan.model, &path, leg, &self.curve(leg), duration);
         }
         Some(trace)
     }

@@ -192,7 +192,8 @@ impl Instants {
             flow.samples = first.samples.into_iter().chain(later).collect();
             flow.duration += &first.duration;
             flow.approximate |= first.approximate;
-            flow.violation = Some(FlowInstant { time: first.duration, values: instant.values });
+            flow.violation =
+                Some(FlowInstant { time: first.duration, values: instant.values, rounded: instant.rounded });
         }
     }
 }

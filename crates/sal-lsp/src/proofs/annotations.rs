@@ -1,6 +1,7 @@
 //! Statuses as a notification, as code lenses and as inlay hints.
 
-use sal_verify::{Expectation, Status};
+use sal_syntax::TextSize;
+use sal_verify::{Expectation, Modules, Status};
 use serde_json::json;
 use tower_lsp::lsp_types::{CodeLens, Command, InlayHint, InlayHintTooltip, Range};
 
@@ -54,7 +55,7 @@ fn shortened(title: String) -> String {
     if title.chars().count() > MAX_TITLE { format!("{title:.MAX_TITLE$}…") } else { title }
 }
 
-pub fn lenses(analysis: &Analysis, is_rich: bool) -> Vec<CodeLens> {
+pub fn lenses(analysis: &Analysis, modules: &Modules, is_rich: bool) -> Vec<CodeLens> {
     let (document, mut lenses) = (&analysis.document, Vec::new());
     let mut add = |(name, range): (&String, _), title: &str, command: &str| {
         let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![json!(document.uri), json!(name)]));
@@ -79,11 +80,14 @@ pub fn lenses(analysis: &Analysis, is_rich: bool) -> Vec<CodeLens> {
             add(subject, "Verify", commands::VERIFY);
         }
     }
-    for (name, range) in &analysis.modules {
-        if is_rich {
+    for (name, range) in analysis.modules.iter().filter(|(name, _)| modules.usable.contains(name)) {
+        if is_rich && !modules.with_flows.contains(name) {
             add((name, *range), "Simulate", "salcheck.simulate");
         }
         add((name, *range), "Check for deadlock", if is_rich { "salcheck.checkDeadlock" } else { commands::DEADLOCK });
+        if is_rich {
+            add((name, *range), "Picture", "salcheck.showPicture");
+        }
     }
     for shown in findings::shown(analysis).into_iter().filter(|shown| is_rich && shown.finding.trace.is_some()) {
         let arguments = vec![json!(document.uri), json!(shown.finding.code), json!(shown.range.start)];
@@ -94,12 +98,27 @@ pub fn lenses(analysis: &Analysis, is_rich: bool) -> Vec<CodeLens> {
     lenses
 }
 
+/// After the assertion's `;`. An editor keeps a hint until it gets another, so one at the end of a word would be inside
+/// it after the next key. An assertion with no `;` has a hint only if it ends with a bracket, or has a verdict
+/// and is not being edited.
+fn hint_place(analysis: &Analysis, claim: &Claim) -> Option<TextSize> {
+    let (text, end) = (analysis.document.lines.text(), claim.declared.range.end());
+    let (before, after) = text.split_at_checked(end.into())?;
+    let gap = after.len() - after.trim_start_matches([' ', '\t']).len();
+    if after[gap..].starts_with(';') {
+        return Some(end + TextSize::of(&after[..=gap]));
+    }
+    let is_left = analysis.document.cursor.is_none_or(|cursor| !claim.declared.range.contains_inclusive(cursor));
+    let is_sound = claim.status().is_some_and(|status| status.is_final() && status != Status::Error);
+    (before.ends_with([';', ')']) || (is_left && is_sound)).then_some(end)
+}
+
 pub fn hints(analysis: &Analysis, range: Range) -> Vec<InlayHint> {
     let lines = &analysis.document.lines;
     let shown = lines.offsets(range);
-    let claims = in_order(analysis).into_iter().filter(|claim| shown.contains_inclusive(claim.declared.range.end()));
-    let hints = claims.map(|claim| InlayHint {
-        position: lines.position(claim.declared.range.end()),
+    let placed = in_order(analysis).into_iter().filter_map(|claim| Some((claim, hint_place(analysis, claim)?)));
+    let hints = placed.filter(|&(_, place)| shown.contains_inclusive(place)).map(|(claim, place)| InlayHint {
+        position: lines.position(place),
         label: match claim.telling_result().filter(|it| it.status == Status::Running).and_then(|it| it.safe_to) {
             Some(depth) => format!("running, depth {depth}").into(),
             None => badge(claim).into(),

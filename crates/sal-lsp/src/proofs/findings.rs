@@ -64,6 +64,7 @@ impl<'a> Shown<'a> {
         let result = AssertionResult {
             location: self.finding.location.clone(),
             assertion: self.finding.code.clone(),
+            files: self.analysis.sources.paths(),
             status: Status::Unknown,
             detail: Some(self.finding.message.clone()),
             trace: self.finding.trace.clone(),

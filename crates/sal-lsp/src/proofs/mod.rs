@@ -7,6 +7,7 @@ pub mod explanation;
 pub mod findings;
 pub mod instance;
 pub mod lemmas;
+mod pace;
 pub mod planner;
 pub mod sources;
 pub mod steps;
@@ -24,6 +25,7 @@ pub struct Proofs {
     pub units: Vec<Unit>,
     /// The assertion last edited.
     focus: Option<String>,
+    pace: pace::Pace,
 }
 
 impl Proofs {

@@ -51,12 +51,27 @@ impl Sources {
 
     /// `result` for a client, with each place where `moved` says. A document that is not on disk is named by its URI.
     pub fn export(&self, result: &AssertionResult, moved: impl Fn(&Location) -> Option<TextRange>) -> AssertionResult {
-        let (mut result, mut sources) = (result.clone(), FxHashMap::default());
-        for place in places_of_result(&mut result) {
+        let mut result = result.clone();
+        self.export_places(places_of_result(&mut result), moved);
+        result
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = self.0.values().filter_map(|(uri, _)| path_of(uri)).collect();
+        paths.sort();
+        paths
+    }
+
+    pub fn export_places<'a>(
+        &self,
+        places: impl Iterator<Item = &'a mut Location>,
+        moved: impl Fn(&Location) -> Option<TextRange>,
+    ) {
+        let mut sources = FxHashMap::default();
+        for place in places {
             let (Some((uri, lines)), Some(range)) = (self.0.get(&place.file), moved(place)) else { continue };
             let name = || path_of(uri).unwrap_or_else(|| uri.as_str().into());
             *place = sources.entry(uri).or_insert_with(|| Source::new(name(), lines.text().into())).location(range);
         }
-        result
     }
 }

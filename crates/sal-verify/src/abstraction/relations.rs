@@ -1,6 +1,8 @@
 //! The set in which the last variable of a flow ends, as commented SAL.
 
 use sal_flow::{Replacement, Scope};
+use sal_ir::HybridOptions;
+use sal_math::number::literal;
 
 use super::names::Names;
 use super::uses::Use;
@@ -19,7 +21,11 @@ pub(super) fn end_values(last: &str, uses: &[Use], names: &Names) -> Result<Stri
             is_literal: &|text| names.is_literal(text),
             last_value: &value,
         };
-        let text = conjunction(&sal_flow::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?);
+        let relations = sal_flow::replacement(&it.lowered.problem.system, it.fired, it.options, &scope)?;
+        let differ = uses.iter().any(|other| durations(other.options) != durations(it.options));
+        let heading =
+            durations(it.options).or(differ.then(|| "These relations are for a flow of any duration.".into()));
+        let text = heading.map(|it| comment(&it) + "\n").unwrap_or_default() + &conjunction(&relations);
         match cases.iter_mut().find(|(condition, _)| *condition == it.condition) {
             Some((_, texts)) if texts.contains(&text) => {}
             Some((_, texts)) => texts.push(text),
@@ -43,6 +49,15 @@ pub(super) fn end_values(last: &str, uses: &[Use], names: &Names) -> Result<Stri
         false => join(merged.into_iter().map(implication).collect(), "AND"),
     };
     Ok(format!("{{{value}: REAL |\n{}\n}}", indent(&body, "  ")))
+}
+
+/// What the relations take a flow's duration to be, and the settings that say so.
+fn durations(options: &HybridOptions) -> Option<String> {
+    let period = options.timed.as_ref().map(literal);
+    let period = period.map(|it| format!("For `timed {it}`: these relations are for a flow that lasts exactly {it}."));
+    let least = options.min_dwell.as_ref().map(literal);
+    let least = least.map(|it| format!("Assumed, by `min-dwell {it}`: the flow lasts at least {it}."));
+    [period, least].into_iter().flatten().reduce(|one, other| format!("{one} {other}"))
 }
 
 fn conjunction(Replacement { facts, shared }: &Replacement) -> String {

@@ -43,6 +43,17 @@ fn name_instance(system: &sal_ir::System, result: &mut AssertionResult) {
     }
 }
 
+/// For [`crate::Trace::reads`].
+fn reads(system: &sal_ir::System, claim: &sal_ir::Claim) -> Vec<String> {
+    let sal_ir::Claim::Formula(formula) = *claim else { return Vec::new() };
+    let (direct, definitions) = (system.state_vars([formula]), system.expanded_definitions());
+    let mut behind = system.state_vars(direct.iter().filter_map(|var| definitions.get(var).copied()));
+    behind.retain(|var| direct.binary_search(var).is_err());
+    let unknowns = system.undefined_vars();
+    let shown = direct.into_iter().chain(behind).filter(|var| !unknowns.contains(var));
+    system.entries(&shown.collect::<Vec<_>>()).into_iter().map(|entry| entry.name).collect()
+}
+
 impl Execution {
     /// Changes a target's result and announces it. Other goals have none.
     pub(super) fn update(&mut self, goal: usize, change: impl FnOnce(&Self, &mut AssertionResult)) {
@@ -156,6 +167,9 @@ impl Execution {
                 }
             }
             name_instance(&problem.system, result);
+            for trace in result.trace.iter_mut().chain(&mut result.witness) {
+                trace.reads = reads(&problem.system, &problem.goals[goal].claim);
+            }
         });
     }
 

@@ -1,5 +1,6 @@
 //! What a worker does for each order.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use sal_analyses::Desk;
@@ -77,6 +78,18 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
             let desk = Desk { scheduler, options: &options, control, tell };
             sal_analyses::advise(desk, &problem, goal, &path, |it| send(Reply::Advising(it.clone().into())));
             Reply::Advised
+        }
+        Order::Machine { mut system, options, var } => {
+            system.equations.clear();
+            let (system, fault) = (simplified(Problem { system, goals: Vec::new() }).system, OnceCell::new());
+            let tell = &|event| {
+                if let Event::InternalError { message, .. } = event {
+                    fault.get_or_init(|| format!("internal error: {message}"));
+                }
+            };
+            let machine =
+                sal_analyses::state_machine(Desk { scheduler, options: &options, control, tell }, &system, var);
+            Reply::Machine(fault.into_inner().map_or(Ok(machine), Err))
         }
         Order::Simulate { system, .. } if system.has_flows() => {
             Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))

@@ -99,7 +99,7 @@ impl Worker {
                         self.unfinished_orders -= 1
                     }
                     Reply::Stepped(_) => self.unfinished_orders -= 1,
-                    Reply::Advised | Reply::Covered(_) => self.unfinished_orders -= 1,
+                    Reply::Advised | Reply::Covered(_) | Reply::Machine(_) => self.unfinished_orders -= 1,
                     Reply::Heartbeat { peak_megabytes } => self.peak_megabytes = peak_megabytes,
                     _ => {}
                 }

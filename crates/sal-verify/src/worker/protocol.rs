@@ -57,6 +57,12 @@ pub(crate) enum Order {
         strategy: sal_analyses::Strategy,
         options: Options,
     },
+    /// Find the state machine of a variable.
+    Machine {
+        system: System,
+        options: Options,
+        var: sal_ir::VarId,
+    },
     Simulate {
         system: System,
         options: Options,
@@ -88,6 +94,7 @@ pub(crate) enum Reply {
     Inspected,
     Advised,
     Covered(Result<sal_analyses::Suite, String>),
+    Machine(Result<sal_analyses::Machine, String>),
     Simulated(Result<Trace, String>),
     /// Ends a `Step`.
     Stepped(Result<super::stepping::Response, sal_step::Obstacle>),

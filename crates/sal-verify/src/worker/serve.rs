@@ -68,9 +68,9 @@ impl Server {
                 | Order::Advise { options, limit, .. }
                 | Order::Vet { options, limit, .. }
                 | Order::Inspect { options, limit, .. } => (options, *limit),
-                Order::Simulate { options, .. } => (options, options.timeout),
                 Order::Step(order) => (&order.options, order.options.timeout),
                 Order::Cover { options, .. } => (options, options.timeout),
+                Order::Simulate { options, .. } | Order::Machine { options, .. } => (options, options.timeout),
                 Order::Stop => {
                     controls.iter().for_each(Control::cancel);
                     continue;

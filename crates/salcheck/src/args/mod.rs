@@ -52,6 +52,8 @@ pub enum Command {
     Abstract(Abstract),
     /// Translate an assertion and its module for another checker
     Export(Export),
+    /// Draw a module's components, or the state machine of one of its variables
+    Picture(Draw),
     /// Format files in place
     Fmt(Fmt),
     /// Combine JSON reports, such as those of shards
@@ -194,6 +196,30 @@ pub struct Export {
     pub destination: Destination,
     #[command(flatten)]
     pub flags: Flags<Reading>,
+}
+
+#[derive(Args)]
+pub struct Draw {
+    pub file: PathBuf,
+    /// A module of the file, or an expression such as 'node[1]'
+    #[arg(long, value_name = "NAME")]
+    pub module: String,
+    /// Draw the state machine of this variable, such as 'pc[1]'
+    #[arg(long, value_name = "NAME")]
+    pub variable: Option<String>,
+    /// Graphviz's language, or JSON with places in the source
+    #[arg(long, value_enum, value_name = "NAME", default_value_t = PictureFormat::Dot)]
+    pub format: PictureFormat,
+    #[command(flatten)]
+    pub destination: Destination,
+    #[command(flatten)]
+    pub flags: Flags<Simulating>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PictureFormat {
+    Dot,
+    Json,
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@ mod generation;
 mod manual;
 mod merge;
 mod one_file;
+mod picture;
 mod verify;
 
 pub use debug::{dap, interact, replay};
@@ -14,4 +15,5 @@ pub use generation::tests;
 pub use manual::{completions, man};
 pub use merge::merge;
 pub use one_file::{abstraction, abstraction_of, export, simulate};
+pub use picture::picture;
 pub use verify::{check, deadlock, lint};

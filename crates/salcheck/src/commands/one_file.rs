@@ -55,7 +55,12 @@ pub(super) fn exit_for(errors: &[Diagnostic]) -> Exit {
 }
 
 /// The variable `order` of an SMV model goes into a file beside it.
-fn deliver(text: &str, order: Option<&str>, to: &Destination, inputs: BTreeSet<PathBuf>) -> io::Result<Exit> {
+pub(super) fn deliver(
+    text: &str,
+    order: Option<&str>,
+    to: &Destination,
+    inputs: BTreeSet<PathBuf>,
+) -> io::Result<Exit> {
     let Some(path) = &to.output else { return print_plain(text).map(|()| Exit::Success) };
     let door = Door::new(inputs, to.force);
     let mut outputs = vec![(door.open(path)?, text)];
@@ -71,6 +76,7 @@ struct Simulation<'a> {
     diagnostics: &'a [Diagnostic],
     module: &'a str,
     trace: Option<&'a Trace>,
+    blocked: &'a [sal_verify::Note],
 }
 
 pub fn simulate(args: &Simulate) -> io::Result<Exit> {
@@ -80,19 +86,25 @@ pub fn simulate(args: &Simulate) -> io::Result<Exit> {
         let plan = sal_verify::plan_simulation(db, file, &args.module, request)?;
         verifier.simulate(plan, args.steps, args.seed)
     });
-    let run = run.map(|(trace, _)| trace);
+    let blocked = run.as_ref().map(|(run, _)| run.blocked.clone()).unwrap_or_default();
+    let run = run.map(|(run, _)| run.trace);
     match (args.format, &run) {
         (TraceFormat::Json, _) => {
             let diagnostics = run.as_ref().err().map_or(&[][..], Vec::as_slice);
             print_plain(&json::render(
-                Simulation { diagnostics, module: &args.module, trace: run.as_ref().ok() },
+                Simulation { diagnostics, module: &args.module, trace: run.as_ref().ok(), blocked: &blocked },
                 None,
             ))?;
             Ok(exit_for(diagnostics))
         }
         (TraceFormat::Human, Ok(trace)) => {
             let steps = trace.states.len().saturating_sub(1);
-            let stuck = (steps < args.steps).then(|| format!("\nNo step was found from step {steps}.\n"));
+            let stuck = (steps < args.steps).then(|| match trace.ends_in_deadlock {
+                true => {
+                    blocked.iter().map(|note| format!("  line {}: {}\n", note.location.line, note.message)).collect()
+                }
+                false => format!("\nNo step was found from step {steps}.\n"),
+            });
             print_styled(
                 &(Human::default().trace(trace).trim_start_matches('\n').to_owned() + &stuck.unwrap_or_default()),
             )?;

@@ -4,6 +4,7 @@ const SEAL: &str = "Written by salcheck, which replaces this file unless it was 
 
 #[derive(Clone, Copy)]
 pub enum Kind {
+    Dot,
     Html,
     Sal,
     Smv,
@@ -17,6 +18,7 @@ pub enum Kind {
 /// `text` with its seal.
 pub fn seal(kind: Kind, text: &str) -> String {
     let (open, close, is_first) = match kind {
+        Kind::Dot => ("// ", "", true),
         Kind::Sal => ("% ", "", true),
         Kind::ManualPage => (".\\\" ", "", true),
         Kind::Promela => ("/* ", " */", true),

@@ -156,7 +156,7 @@ fn trace(trace: &Trace) -> String {
     for (step, values) in table::changes(trace, &names).into_iter().enumerate() {
         let class = if trace.loop_to.is_some_and(|start| step >= start) { " class=\"loop\"" } else { "" };
         text += &format!("<tr{class}><td>{step}</td><td>{}</td>", escape(&table::step_title(&trace.states[step])));
-        for (value, new) in values {
+        for (name, (value, new)) in names.iter().zip(values) {
             let class = if step == 0 {
                 ""
             } else if new {
@@ -164,7 +164,10 @@ fn trace(trace: &Trace) -> String {
             } else {
                 " class=\"old\""
             };
-            text += &format!("<td{class}>{}</td>", escape(&table::number(value, approximate)));
+            text += &format!(
+                "<td{class}>{}</td>",
+                escape(&table::value_of(name, value, &trace.states[step].rounded, approximate))
+            );
         }
         text += "</tr>\n";
     }

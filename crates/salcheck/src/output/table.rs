@@ -53,10 +53,19 @@ pub fn number(literal: &str, approximate: bool) -> String {
     const READABLE: usize = 14;
     let unwieldy = literal.contains(['/', '.']) && literal.len() > if approximate { READABLE / 2 } else { READABLE };
     match sal_verify::approximate(literal).filter(|value| unwieldy && value.is_normal()) {
-        Some(value) if (1e-3..1e6).contains(&value.abs()) => format!("~{value:.5}"),
-        Some(value) => format!("~{value:.5e}"),
+        Some(value) => decimal(value),
         None => literal.to_owned(),
     }
+}
+
+fn decimal(value: f64) -> String {
+    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { format!("~{value:.5}") } else { format!("~{value:.5e}") }
+}
+
+/// As [`number`], but the value of a name among `rounded` is marked however short it is.
+pub fn value_of(name: &str, literal: &str, rounded: &[String], approximate: bool) -> String {
+    let inexact = rounded.iter().any(|it| it == name).then(|| sal_verify::approximate(literal)).flatten();
+    inexact.map_or_else(|| number(literal, approximate), decimal)
 }
 
 /// For each state, each of `names` with its value and whether that is new.
@@ -74,7 +83,11 @@ pub fn changes<'a>(trace: &'a Trace, names: &[&str]) -> Vec<Vec<(&'a str, bool)>
 }
 
 /// Each `name = value`. With `as_sets`, a relation between elements is the set of the tuples that it has.
-fn equations<'a>(values: impl Iterator<Item = (&'a str, &'a str)>, approximate: bool, as_sets: bool) -> Vec<String> {
+fn equations<'a>(
+    values: impl Iterator<Item = (&'a str, &'a str)>,
+    show: impl Fn(&str, &str) -> String,
+    as_sets: bool,
+) -> Vec<String> {
     let cell = |(name, value): (&'a str, &'a str)| {
         let (relation, indices) = name.strip_suffix(']')?.split_once('[')?;
         (as_sets && indices.contains('!') && matches!(value, "TRUE" | "FALSE")).then_some((relation, indices))
@@ -82,7 +95,7 @@ fn equations<'a>(values: impl Iterator<Item = (&'a str, &'a str)>, approximate: 
     let (values, mut items) = (values.collect::<Vec<_>>(), Vec::new());
     for run in values.chunk_by(|&one, &other| cell(one).zip(cell(other)).is_some_and(|(one, other)| one.0 == other.0)) {
         let Some((relation, _)) = cell(run[0]) else {
-            items.push(format!("{} = {}", run[0].0, number(run[0].1, approximate)));
+            items.push(format!("{} = {}", run[0].0, show(run[0].0, run[0].1)));
             continue;
         };
         let tuple = |indices: &str| {
@@ -124,8 +137,10 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
 
     let mut rows = vec![["step", "command"].iter().chain(&names).map(|&name| name.to_owned()).collect::<Vec<_>>()];
     for (step, values) in cells.iter().enumerate() {
-        let shown =
-            values.iter().map(|&(value, new)| if new { number(value, approximate) } else { UNCHANGED.to_owned() });
+        let shown = names.iter().zip(values).map(|(name, &(value, new))| match new {
+            true => value_of(name, value, &trace.states[step].rounded, approximate),
+            false => UNCHANGED.to_owned(),
+        });
         rows.push(lead(step).into_iter().chain(shown).collect());
     }
     let columns = widths(&rows);
@@ -136,7 +151,8 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
         for (step, values) in cells.iter().enumerate() {
             let changed = names.iter().zip(values).filter(|(_, (_, new))| *new);
             let changed = changed.map(|(name, (value, _))| (*name, *value));
-            let changed = equations(changed, approximate, step == 0 && !trace.universes.is_empty()).into_iter();
+            let show = |name: &str, value: &str| value_of(name, value, &trace.states[step].rounded, approximate);
+            let changed = equations(changed, show, step == 0 && !trace.universes.is_empty()).into_iter();
             let [step, title] = lead(step);
             let titles = wrap(title.split(" || ").map(str::to_owned), " ||", for_titles);
             let columns = [vec![step], titles, wrap(changed, ",", room.saturating_sub(for_titles))];
@@ -146,7 +162,8 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
     }
 
     let constants = trace.constants.iter().map(|(name, value)| (&**name, &**value));
-    let constants = equations(constants, approximate, !trace.universes.is_empty()).into_iter();
+    let constants =
+        equations(constants, |_, value| number(value, approximate), !trace.universes.is_empty()).into_iter();
     let constants = wrap(constants, ",", width - "constants: ".len()).into_iter().filter(|line| !line.is_empty());
     let sizes = trace.universes.iter().map(|universe| format!("{} of {}", universe.size, universe.name));
     let sizes = wrap(sizes, ",", width - "elements: ".len()).into_iter().filter(|line| !line.is_empty());
@@ -181,7 +198,10 @@ pub fn paragraph(text: &str, width: usize) -> Vec<String> {
 pub fn violation(trace: &Trace) -> Option<Vec<String>> {
     let (instant, approximate) = (trace.violation()?, trace.states.last()?.flow.as_ref()?.approximate);
     let when = format!("it fails at time {} of step {}", number(&instant.time, approximate), trace.states.len() - 1);
-    let values = instant.values.iter().map(|(name, value)| format!("{name} = {}", number(value, approximate)));
+    let values = instant
+        .values
+        .iter()
+        .map(|(name, value)| format!("{name} = {}", value_of(name, value, &instant.rounded, approximate)));
     let values = values.enumerate().map(|(index, value)| if index == 0 { format!("where {value}") } else { value });
     Some([when].into_iter().chain(values).collect())
 }
