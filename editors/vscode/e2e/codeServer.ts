@@ -29,6 +29,7 @@ const SETTINGS = {
   "files.hotExit": "off",
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
   "window.autoDetectColorScheme": true,
   "workbench.preferredDarkColorTheme": "Dark Modern",
   "workbench.preferredLightColorTheme": "Light Modern",

@@ -1,6 +1,6 @@
 /** What a trace says of the cause of a failure, and the help with a stuck proof. */
 
-import type { Advice, Candidate, State, Trace } from "./protocol";
+import type { Advice, Candidate, Plots, State, Trace } from "./protocol";
 
 /** The trace under its labels and, unless `whole`, with only the variables that matter. */
 export function forPeople(trace: Trace, whole: boolean): Trace {
@@ -16,6 +16,7 @@ export function forPeople(trace: Trace, whole: boolean): Trace {
   const state = ({ values, flow, ...rest }: State): State => ({
     ...rest,
     values: restate(values),
+    rounded: rest.rounded?.map(label),
     flow: flow && { ...flow, variables: flow.variables.map(label) },
   });
   return {
@@ -25,6 +26,16 @@ export function forPeople(trace: Trace, whole: boolean): Trace {
     locals: trace.locals?.map(label),
     states: trace.states.map(state),
   };
+}
+
+/** The plots of what `forPeople` leaves of the trace, under the same names. */
+export function plotsForPeople(plots: Plots, trace: Trace, whole: boolean): Plots {
+  const labels = new Map(Object.entries(trace.labels ?? {}));
+  const relevant = new Set(whole ? [] : trace.relevant);
+  const kept = plots.variables.filter(({ label }) => relevant.size === 0 || relevant.has(label));
+  const [x = -1, y = -1] = plots.phase?.map((index) => kept.findIndex((it) => it === plots.variables[index])) ?? [];
+  const variables = kept.map((it) => ({ ...it, label: labels.get(it.label) ?? it.label }));
+  return { ...plots, variables, phase: x >= 0 && y >= 0 ? [x, y] : null };
 }
 
 export function hiddenCount({ relevant, states }: Trace): number {

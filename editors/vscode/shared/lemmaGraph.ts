@@ -6,6 +6,8 @@ export interface Slot {
   passing: boolean;
   /** Slots of the next layer. */
   next: Slot[];
+  /** Lemmas in earlier layers, which only a circle of lemmas has. */
+  back: Slot[];
 }
 
 function reachable(start: string, neighbours: (name: string) => string[]): Set<string> {
@@ -25,7 +27,7 @@ export function layOut(focus: string, lemmas: Map<string, string[]>): Slot[][] {
     const placed = free.length > 0 ? free : [...waiting].slice(0, 1);
     const layer = new Map<string, Slot>();
     const slotFor = (name: string): Slot => {
-      const slot = layer.get(name) ?? { name, passing: !placed.includes(name), next: [] };
+      const slot = layer.get(name) ?? { name, passing: !placed.includes(name), next: [], back: [] };
       layer.set(name, slot);
       return slot;
     };
@@ -34,6 +36,11 @@ export function layOut(focus: string, lemmas: Map<string, string[]>): Slot[][] {
     }
     placed.forEach((name) => waiting.delete(slotFor(name).name));
     layers.push([...layer.values()]);
+  }
+  const earlier = new Map<string, Slot>();
+  for (const slot of layers.flat().filter(({ passing }) => !passing)) {
+    slot.back = below(slot.name).flatMap((name) => earlier.get(name) ?? []);
+    earlier.set(slot.name, slot);
   }
   return layers;
 }

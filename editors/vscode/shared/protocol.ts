@@ -51,6 +51,7 @@ export interface State {
   values: Record<string, string>;
   commands: Command[];
   flow?: Flow;
+  rounded?: string[];
 }
 
 export type TraceKind = "counterexample" | "induction" | "abstract" | "local" | "example" | "simulation";
@@ -61,6 +62,7 @@ export interface Trace {
   loop_commands?: Command[];
   ends_in_deadlock?: boolean;
   constants?: Record<string, string>;
+  reads?: string[];
   inputs?: string[];
   locals?: string[];
   labels?: Record<string, string>;
@@ -84,6 +86,30 @@ export interface Advice {
   states_tried: number;
 }
 
+/** Places on it go from 0 to 1. */
+export interface Axis {
+  label: string;
+  /** One for each moment. */
+  places: number[];
+  ticks: [number, string][];
+}
+
+export interface Plots {
+  timed: boolean;
+  clock: Axis;
+  /** For each moment, its step, and whether the run came there along a trajectory. */
+  steps: number[];
+  continuous: boolean[];
+  variables: (Axis & { read: boolean; changes: boolean; flows: boolean })[];
+  phase: [number, number] | null;
+}
+
+export interface Instance {
+  instance: string;
+  status: Status | null;
+  hasTrace: boolean;
+}
+
 export interface Obligation {
   component: string;
   claim: string;
@@ -99,6 +125,7 @@ export interface Result {
   file?: string;
   module?: string;
   instance?: string | null;
+  files?: string[];
   deadlock?: boolean;
   status?: Status;
   engine?: string | null;

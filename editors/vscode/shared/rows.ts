@@ -1,7 +1,7 @@
 /** The rows of the trace table: leaves such as `queue[1].head`, grouped under their variables. */
 
 import type { State } from "./protocol";
-import { abbreviated, valueOf } from "./trace";
+import { shownValue, valueOf } from "./trace";
 
 export interface Row {
   /** Such as `queue[1]`. */
@@ -68,7 +68,7 @@ export function matcher(filter: string): (leaf: string) => boolean {
 
 export function cellText(row: Row, state: State | undefined): string {
   if (row.children.length === 0) {
-    return abbreviated(valueOf(state, row.path) ?? "");
+    return shownValue(state, row.path);
   }
   const parts = row.children.slice(0, SUMMARISED_CHILDREN).map((child) => cellText(child, state));
   const text = parts.join(", ") + (row.children.length > SUMMARISED_CHILDREN ? ", …" : "");

@@ -52,3 +52,10 @@ export function tally(assertions: Assertion[]): { look: Look; count: number }[] 
     .map((look) => ({ look, count: assertions.filter((assertion) => lookOf(assertion) === look).length }))
     .filter(({ count }) => count > 0);
 }
+
+/** Such as `1 unknown, 2 proved`. */
+export function summary(assertions: Assertion[]): string {
+  return tally(assertions)
+    .map(({ look, count }) => `${count} ${looks[look].words}`)
+    .join(", ");
+}

@@ -18,7 +18,7 @@ export function titleOf(result: Result, trace: Trace): string {
 /** The states, followed in a lasso by the state that the loop returns to, so that the closing step can be chosen. */
 export function stepsOf(trace: Trace): State[] {
   const target = trace.loop_to === null ? undefined : trace.states[trace.loop_to];
-  return target ? [...trace.states, { values: target.values, commands: trace.loop_commands ?? [] }] : trace.states;
+  return target ? [...trace.states, { ...target, flow: undefined, commands: trace.loop_commands ?? [] }] : trace.states;
 }
 
 export function variablesOf(trace: Trace): string[] {
@@ -55,6 +55,12 @@ export function approximate(literal: string | undefined): number {
 
 export function rounded(value: number): string {
   return String(Number(value.toPrecision(5)));
+}
+
+/** A value for a narrow place. One that the server rounded is marked so, however short it is. */
+export function shownValue(state: State | undefined, name: string): string {
+  const literal = valueOf(state, name) ?? "";
+  return state?.rounded?.includes(name) ? `≈${rounded(approximate(literal))}` : abbreviated(literal);
 }
 
 /** A literal for a narrow place: a long fraction or decimal is rounded, and marked so. */

@@ -1,5 +1,6 @@
 /** Which documents are models, and how the server's places map onto them. */
 
+import { homedir } from "node:os";
 import * as vscode from "vscode";
 import type { Assertion, Location } from "../shared/protocol";
 
@@ -34,4 +35,26 @@ export async function reveal(document: vscode.TextDocument, range: vscode.Range)
     viewColumn: visible?.viewColumn ?? vscode.ViewColumn.One,
     selection: new vscode.Range(range.start, range.start),
   });
+}
+
+/** The document that the server calls `file` in an answer about `model`. */
+export function openFile(file: string, model: vscode.TextDocument): Thenable<vscode.TextDocument> {
+  return file.startsWith("untitled:") ? Promise.resolve(model) : vscode.workspace.openTextDocument(file);
+}
+
+/** Asks where to save `text`, and suggests the folder of `model`. */
+export async function saveBeside(
+  model: vscode.TextDocument,
+  name: string,
+  format: string,
+  text: string,
+): Promise<void> {
+  const folder = model.isUntitled ? vscode.Uri.file(homedir()) : vscode.Uri.joinPath(model.uri, "..");
+  const target = await vscode.window.showSaveDialog({
+    defaultUri: vscode.Uri.joinPath(folder, `${name.replace(/\W/g, "_")}.${format}`),
+    filters: { [format.toUpperCase()]: [format] },
+  });
+  if (target) {
+    await vscode.workspace.fs.writeFile(target, Buffer.from(text));
+  }
 }

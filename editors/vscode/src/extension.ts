@@ -5,9 +5,11 @@ import { Abstractions } from "./abstraction";
 import { ActiveModel } from "./activeModel";
 import { registerDebugger } from "./debugger";
 import { nameRange, reveal } from "./documents";
+import { FileChanges } from "./fileChanges";
 import { GeneratedTests } from "./generatedTests";
 import { showGutterIcons } from "./gutter";
 import { reportingErrors } from "./notifications";
+import { PicturePanel } from "./picturePanel";
 import { ProofPanel } from "./proofPanel";
 import { Server } from "./server";
 import { showStatusBar } from "./statusBar";
@@ -26,8 +28,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const statuses = new Statuses(context, server);
   const active = new ActiveModel(context);
   const subjects = new Subjects(statuses, active);
-  const abstractions = new Abstractions(context, server);
-  const traces = new TracePanel(context, server, statuses);
+  const changes = new FileChanges(context);
+  const abstractions = new Abstractions(context, server, changes);
+  const pictures = new PicturePanel(context, server, changes);
+  const traces = new TracePanel(context, server, statuses, changes);
   const proofs = new ProofPanel(context, server, statuses);
   const generated = new GeneratedTests(context, server);
   showGutterIcons(context, statuses);
@@ -54,6 +58,7 @@ export function activate(context: vscode.ExtensionContext): void {
     simulate: on("module", (subject) => traces.simulate(subject)),
     generateTests: on("module", (subject) => generated.generate(subject)),
     checkDeadlock: on("module", (subject) => traces.checkDeadlock(subject)),
+    showPicture: on("module", (subject) => pictures.show(subject)),
     showAbstraction: async (target) => abstractions.show(await subjects.document(target)),
     showAssertions: async (target) => {
       const document = await subjects.document(target);

@@ -15,7 +15,7 @@ export class Panel<Outgoing, Incoming extends { type: string }> {
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly name: "trace" | "proof",
+    private readonly name: "trace" | "proof" | "picture",
     private readonly events: PanelEvents<Incoming>,
   ) {}
 

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { FromProof, ToProof } from "../shared/messages";
-import type { VersionedResult } from "../shared/protocol";
+import type { Instance, VersionedResult } from "../shared/protocol";
 import { isBusy } from "../shared/status";
 import { nameRange, reveal } from "./documents";
 import { Panel } from "./panel";
@@ -13,6 +13,7 @@ import type { Subject } from "./subjects";
 export class ProofPanel {
   private readonly panel: Panel<ToProof, FromProof>;
   private subject: Subject | undefined;
+  private instance: string | undefined;
   private updates = 0;
 
   constructor(
@@ -29,6 +30,9 @@ export class ProofPanel {
   }
 
   async show(subject: Subject): Promise<void> {
+    if (subject.document !== this.subject?.document) {
+      this.instance = undefined;
+    }
     this.subject = subject;
     this.panel.show();
     await this.update();
@@ -43,16 +47,24 @@ export class ProofPanel {
     this.panel.setTitle(`Proof: ${name}`);
     const assertion = this.statuses.named(document, name);
     const settled = assertion && assertion.status !== "stale" && !isBusy(assertion);
+    const about = { uri: document.uri.toString(), name };
+    const instances = settled ? await this.server.request<Instance[]>("sal/instances", about) : [];
+    const instance = instances.find((it) => it.instance === this.instance)?.instance;
     const answer = settled
-      ? await this.server.request<VersionedResult | null>("sal/result", { uri: document.uri.toString(), name })
+      ? await this.server.request<VersionedResult | null>("sal/result", { ...about, instance })
       : null;
     if (update === this.updates) {
       const result = answer?.version === document.version ? answer.result : undefined;
-      this.panel.post({ name, assertions: this.statuses.of(document), result });
+      this.panel.post({ name, assertions: this.statuses.of(document), result, instances });
     }
   }
 
-  private async receive({ type, name }: FromProof): Promise<void> {
+  private async receive(message: FromProof): Promise<void> {
+    if (message.type === "instance") {
+      this.instance = message.instance;
+      return this.update();
+    }
+    const { type, name } = message;
     const document = this.subject?.document;
     const assertion = document && this.statuses.named(document, name);
     if (!assertion) {

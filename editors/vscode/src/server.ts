@@ -1,6 +1,8 @@
 /** Starts the language server, and starts it again when it dies. */
 
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, State } from "vscode-languageclient/node";
@@ -10,6 +12,7 @@ import { documentSelector } from "./documents";
 
 const MAX_RESTARTS = 4;
 const RESTART_WINDOW_MILLISECONDS = 3 * 60 * 1000;
+const START_SECONDS = 60;
 
 export type ServerState = "starting" | "running" | "stopped";
 
@@ -22,6 +25,34 @@ function settings(): { verifyOn: string; timeout?: number; jobs?: number } {
   };
 }
 
+/** A client that can be ended in any state, even while its server hangs. */
+class Client extends LanguageClient {
+  isEnded = false;
+  private readonly processes: ChildProcess[];
+
+  constructor(program: string, options: LanguageClientOptions) {
+    const processes: ChildProcess[] = [];
+    const launch = async (): Promise<ChildProcess> => {
+      const child = spawn(program, ["lsp"]);
+      processes.splice(0, 1, child).forEach((earlier) => earlier.kill("SIGKILL"));
+      await once(child, "spawn");
+      return child;
+    };
+    super("salcheck", "SAL", launch, options);
+    this.processes = processes;
+  }
+
+  async end(): Promise<void> {
+    this.isEnded = true;
+    await this.dispose().catch((error: unknown) => this.info(String(error), undefined, false));
+    this.processes.forEach((child) => child.kill("SIGKILL"));
+  }
+
+  override error(message: string, data?: unknown, showNotification?: boolean | "force"): void {
+    super.error(message, data, this.isEnded ? false : showNotification);
+  }
+}
+
 export class Server {
   readonly log = vscode.window.createOutputChannel("SAL");
   state: ServerState = "starting";
@@ -30,7 +61,8 @@ export class Server {
   readonly onState = this.stateEmitter.event;
   readonly onStatus = this.statusEmitter.event;
   private readonly watcher = vscode.workspace.createFileSystemWatcher("**/{*.sal,*.hsal,salcheck.toml}");
-  private client: LanguageClient | undefined;
+  private client: Client | undefined;
+  private starting = new AbortController();
   private started: Promise<void> = Promise.resolve();
 
   constructor(private readonly context: vscode.ExtensionContext) {
@@ -50,20 +82,24 @@ export class Server {
     );
   }
 
-  /** Restarts wait for each other, so that there is never a second server. */
+  /** It gives up a start that is under way, and waits until that has ended, so that there is never a second server. */
   restart(): Promise<void> {
-    this.started = this.started.then(() => this.stop()).then(() => this.start());
+    this.starting.abort();
+    const { signal } = (this.starting = new AbortController());
+    this.started = this.started.then(() => this.stop()).then(() => this.start(signal));
     return this.started;
   }
 
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    await client?.dispose().catch((error: unknown) => this.log.appendLine(String(error)));
+    await client?.end();
   }
 
   async request<T>(method: string, parameters: object, token?: vscode.CancellationToken): Promise<T> {
-    await this.started;
+    for (let awaited; awaited !== this.started;) {
+      await (awaited = this.started);
+    }
     if (!this.client || this.state === "stopped") {
       throw new Error("The SAL server is not running. Use “SAL: Restart Server”.");
     }
@@ -83,14 +119,18 @@ export class Server {
     );
   }
 
-  private async start(): Promise<void> {
+  private async start(abandoned: AbortSignal): Promise<void> {
     this.setState("starting");
     const program = this.program();
+    const signal = AbortSignal.any([abandoned, AbortSignal.timeout(START_SECONDS * 1000)]);
     try {
       // A missing program or library says why here; under the protocol it would be a broken pipe.
-      const { stdout } = await promisify(execFile)(program, ["--version"], { timeout: 30_000 });
+      const { stdout } = await promisify(execFile)(program, ["--version"], { signal, killSignal: "SIGKILL" });
       this.log.appendLine(`${program}: ${stdout.trim()}`);
-      const client = new LanguageClient("salcheck", "SAL", { command: program, args: ["lsp"] }, this.clientOptions());
+      const client: Client = new Client(
+        program,
+        this.clientOptions(() => client.isEnded),
+      );
       this.client = client;
       client.onNotification("sal/verificationStatus", (status: VerificationStatus) => this.statusEmitter.fire(status));
       client.onDidChangeState(({ newState }) => {
@@ -98,9 +138,18 @@ export class Server {
           this.setState(newState === State.Running ? "running" : newState === State.Starting ? "starting" : "stopped");
         }
       });
-      await client.start();
+      signal.throwIfAborted();
+      await Promise.race([client.start(), once(signal, "abort").then(() => signal.throwIfAborted())]);
     } catch (error) {
-      const reason = error instanceof Error ? error.message : String(error);
+      await this.stop();
+      if (abandoned.aborted) {
+        return;
+      }
+      const reason = signal.aborted
+        ? `no answer in ${START_SECONDS} seconds`
+        : error instanceof Error
+          ? error.message
+          : String(error);
       this.log.appendLine(`Cannot start ${program}: ${reason}`);
       void this.offerHelp(
         "The SAL server cannot start; the log says why. Install the extension built for this platform, " +
@@ -109,7 +158,7 @@ export class Server {
     }
   }
 
-  private clientOptions(): LanguageClientOptions {
+  private clientOptions(isEnded: () => boolean): LanguageClientOptions {
     let crashes: number[] = [];
     return {
       documentSelector,
@@ -124,6 +173,9 @@ export class Server {
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
+          if (isEnded()) {
+            return { action: CloseAction.DoNotRestart, handled: true };
+          }
           crashes = [...crashes.filter((time) => Date.now() - time < RESTART_WINDOW_MILLISECONDS), Date.now()];
           if (crashes.length <= MAX_RESTARTS) {
             return { action: CloseAction.Restart, handled: true };

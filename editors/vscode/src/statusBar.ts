@@ -1,7 +1,7 @@
 /** The status bar's count of the active model's verdicts. */
 
 import * as vscode from "vscode";
-import { looks, tally } from "../shared/status";
+import { looks, summary, tally } from "../shared/status";
 import type { ActiveModel } from "./activeModel";
 import type { Server } from "./server";
 import type { Statuses } from "./statuses";
@@ -29,7 +29,7 @@ export function showStatusBar(
       show("$(sync~spin) SAL: starting", "Show the server's log", "salcheck.showLog");
     } else {
       const counts = tally(statuses.of(active.document));
-      const text = counts.map(({ look, count }) => `${count} ${looks[look].words}`).join(", ") || "no assertions";
+      const text = summary(statuses.of(active.document)) || "no assertions";
       const icon = counts[0] ? `$(${looks[counts[0].look].codicon}) ` : "";
       const restricted = vscode.workspace.isTrusted ? "" : ". In Restricted Mode they are checked only on demand.";
       show(`${icon}SAL: ${text}`, `List the assertions${restricted}`, "salcheck.showAssertions");

@@ -1,7 +1,7 @@
 /** Marks the commands of a step in the source, and writes the step's values beside them and the assertion. */
 
 import * as vscode from "vscode";
-import { mentioned, readsOnly, valuesText } from "../shared/inlineValues";
+import { assertionTexts, mentioned, readsOnly, valuesText } from "../shared/inlineValues";
 import type { Location, State } from "../shared/protocol";
 import { changesAt } from "../shared/rows";
 import { rangeOf } from "./documents";
@@ -12,6 +12,8 @@ export interface Step {
   /** The document of each `file` in the trace. */
   documents: Map<string, vscode.TextDocument>;
   assertion?: { document: vscode.TextDocument; line: number };
+  /** The leaves that the assertion reads. */
+  reads?: string[];
   blocked: (Location & { message: string })[];
 }
 
@@ -25,7 +27,8 @@ function assertionLines(document: vscode.TextDocument, first: number): vscode.Te
 
 /** The text to put after each line of `document`. */
 function annotations(step: Step, document: vscode.TextDocument, fired: vscode.Range[]): Map<number, string> {
-  const { before, after } = step;
+  const { before, after, reads = [] } = step;
+  const changedReads = before ? reads.filter((leaf) => changesAt([leaf], [before, after], 1)) : [];
   const leaves = Object.keys(after.values);
   const byLine = new Map<number, string[]>();
   const guards = new Map<number, string>();
@@ -46,13 +49,16 @@ function annotations(step: Step, document: vscode.TextDocument, fired: vscode.Ra
       .get(fired[0].end.line)
       ?.push(...leaves.filter((leaf) => !shown.has(leaf) && changesAt([leaf], [before, after], 1)));
   }
-  const texts = new Map([...byLine].map(([line, names]) => [line, valuesText(names, before, after)]));
+  const texts = new Map([...byLine].map(([line, names]) => [line, valuesText(names, before, after, changedReads)]));
   guards.forEach((text, line) => texts.set(line, text));
-  for (const { lineNumber, text } of step.assertion?.document === document
-    ? assertionLines(document, step.assertion.line)
-    : []) {
-    texts.set(lineNumber, valuesText(mentioned(text, leaves), undefined, after));
-  }
+  const lines = step.assertion?.document === document ? assertionLines(document, step.assertion.line) : [];
+  const values = assertionTexts(
+    lines.map(({ text }) => text),
+    before,
+    after,
+    reads,
+  );
+  lines.forEach(({ lineNumber }, index) => texts.set(lineNumber, values[index] ?? ""));
   for (const note of step.blocked.filter(({ file }) => step.documents.get(file) === document)) {
     texts.set(rangeOf(note, document).start.line, note.message.replaceAll("`", ""));
   }

@@ -3,13 +3,14 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Assertion } from "../shared/protocol";
-import { describe, isBusy, lookOf } from "../shared/status";
+import { describe, isBusy, lookOf, summary } from "../shared/status";
+import { isTickedWrongly, testIds } from "../shared/testItems";
 import type { Server } from "./server";
 import type { Statuses } from "./statuses";
 
 /** The file and, unless the item stands for the whole file, the assertion. */
 export function subjectOf(item: vscode.TestItem): { uri: vscode.Uri; name?: string } {
-  return { uri: vscode.Uri.parse((item.parent ?? item).id), name: item.parent && item.id };
+  return { uri: vscode.Uri.parse((item.parent ?? item).id), name: item.parent && item.label };
 }
 
 function report(run: vscode.TestRun, item: vscode.TestItem, assertion: Assertion): void {
@@ -39,13 +40,13 @@ export function showTestExplorer(context: vscode.ExtensionContext, server: Serve
     file: vscode.TestItem,
     document: vscode.TextDocument,
     assertion: Assertion,
+    id: string,
     index: number,
   ): vscode.TestItem => {
     // The line goes in the URI: an item with a range would put a second icon in the gutter.
     const uri = document.uri.with({ fragment: `L${assertion.range.start.line + 1}` });
-    const known = file.children.get(assertion.name);
-    const item =
-      known?.uri?.fragment === uri.fragment ? known : controller.createTestItem(assertion.name, assertion.name, uri);
+    const known = file.children.get(id);
+    const item = known?.uri?.fragment === uri.fragment ? known : controller.createTestItem(id, assertion.name, uri);
     item.description = describe(assertion);
     item.sortText = String(index).padStart(6, "0");
     return item;
@@ -62,7 +63,12 @@ export function showTestExplorer(context: vscode.ExtensionContext, server: Serve
     }
     const file = controller.items.get(id) ?? controller.createTestItem(id, basename(document.uri.path), document.uri);
     controller.items.add(file);
-    const rows = assertions.map((assertion, index) => ({ assertion, item: itemFor(file, document, assertion, index) }));
+    file.description = summary(assertions);
+    const ids = testIds(assertions);
+    const rows = assertions.map((assertion, index) => ({
+      assertion,
+      item: itemFor(file, document, assertion, ids[index] ?? "", index),
+    }));
     file.children.replace(rows.map(({ item }) => item));
 
     const signature = JSON.stringify(assertions.map((it) => [it.name, it.range.start.line, lookOf(it)]));
@@ -77,6 +83,9 @@ export function showTestExplorer(context: vscode.ExtensionContext, server: Serve
       false,
     );
     rows.forEach(({ item, assertion }) => report(run, item, assertion));
+    if (isTickedWrongly(assertions)) {
+      run.errored(file, new vscode.TestMessage(`Not every assertion is decided: ${file.description}.`));
+    }
     if (assertions.some(isBusy)) {
       run.token.onCancellationRequested(() => server.execute("cancel", document.uri));
       mirrored.set(id, { signature, run });

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { layOut } from "../shared/lemmaGraph";
+import type { Slot } from "../shared/lemmaGraph";
 import type { Assertion, Status } from "../shared/protocol";
 import { atVersion, lookOf, tally } from "../shared/status";
+import { isTickedWrongly, testIds } from "../shared/testItems";
 
 const origin = { line: 0, character: 0 };
 const assertion = (status: Status, expectRefuted = false): Assertion => ({
@@ -48,6 +50,23 @@ test("the graph holds what is above and below the focus, and long edges get a la
   assert.deepEqual(picture("b", { a: ["b", "c"], b: ["c"], c: [], other: ["c"] }), ["a>bc", "b>c |c>c", "c>"]);
 });
 
-test("lemmas that rest on each other are laid out too", () => {
-  assert.deepEqual(picture("a", { a: ["b"], b: ["a"] }), ["a>b", "b>"]);
+test("every arrow of a circle of lemmas is drawn, once", () => {
+  const lemmas = { d: [], a: ["b"], b: ["a", "c"], c: ["a", "d"] };
+  const ends = (slot: Slot): string[] => (slot.passing ? slot.next.flatMap(ends) : [slot.name]);
+  for (const focus of Object.keys(lemmas)) {
+    const slots = layOut(focus, new Map(Object.entries(lemmas))).flatMap((layer) => layer.filter((it) => !it.passing));
+    const arrows = slots.flatMap((slot) => [...slot.next, ...slot.back].flatMap(ends).map((to) => slot.name + to));
+    assert.deepEqual(arrows.sort(), ["ab", "ba", "bc", "ca", "cd"]);
+  }
+});
+
+test("assertions of one name are different tests", () => {
+  assert.deepEqual(testIds([assertion("error"), assertion("error"), assertion("proved")]), ["a", "a 2", "a 3"]);
+});
+
+test("a file is ticked only if all of it is as expected", () => {
+  const beside = (status: Status, expected = false) =>
+    isTickedWrongly([assertion("proved"), assertion(status, expected)]);
+  assert.deepEqual([beside("unknown"), beside("conditional"), beside("stale")], [true, true, true]);
+  assert.deepEqual([beside("proved"), beside("refuted", true), beside("running")], [false, false, false]);
 });

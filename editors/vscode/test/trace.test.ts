@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { toCsv } from "../shared/csv";
-import { mentioned, valuesText } from "../shared/inlineValues";
+import { assertionTexts, mentioned, valuesText } from "../shared/inlineValues";
 import type { Command, State, Trace } from "../shared/protocol";
 import { buildRows, cellText, matcher, nextChange, splitPath, visibleRows } from "../shared/rows";
-import { extent, isNumeric, momentsOf, ticks } from "../shared/series";
-import { abbreviated, approximate, commandTitle, stepsOf, valueOf } from "../shared/trace";
+import { abbreviated, approximate, commandTitle, shownValue, stepsOf, valueOf } from "../shared/trace";
 
 const state = (values: Record<string, string>, ...commands: Command[]): State => ({ values, commands });
 const command = (fields: Partial<Command>): Command => ({
@@ -78,32 +77,24 @@ test("a lasso ends with the step that closes it, in CSV too", () => {
   );
 });
 
-test("flows add up to a time axis, on which other variables hold still", () => {
-  const flow = { duration: "1/2", approximate: false, variables: ["x"], samples: [{ time: 0.25, values: [7] }] };
-  const steps = [
-    state({ x: "0", n: "1" }),
-    { ...state({ x: "9", n: "2" }), flow },
-    state({ x: "0", n: "2" }),
-    { ...state({ x: "9", n: "2" }), flow },
-  ];
+test("a value that the server rounded is never shown as exact", () => {
+  const rounded = { ...state({ x: "0", y: "1", n: "0" }), rounded: ["x", "y"] };
   assert.deepEqual(
-    momentsOf(steps).map((it) => [it.at, it.value("x"), it.value("n"), it.continuous]),
-    [
-      [0, 0, 1, false],
-      [0.25, 7, 1, true],
-      [0.5, 9, 2, true],
-      [0.5, 0, 2, false],
-      [0.75, 7, 2, true],
-      [1, 9, 2, true],
-    ],
+    ["x", "y", "n"].map((name) => shownValue(rounded, name)),
+    ["≈0", "≈1", "0"],
   );
-  assert.ok(isNumeric("x", steps) && !isNumeric("x", [...steps, state({ x: "off" })]));
 });
 
-test("axes have round ticks, also for a constant", () => {
-  assert.deepEqual(ticks([0.05, 0.31], 3), [0.1, 0.2, 0.3]);
-  assert.deepEqual(ticks([0, 2], 10, 1), [0, 1, 2]);
-  assert.deepEqual(ticks(extent([4, 4]), 2), [3, 4, 5]);
+test("inline values keep what the assertion reads", () => {
+  const cells = (count: number, hot: number): State =>
+    state(Object.fromEntries(Array.from({ length: count }, (_, at) => [`a[${at}]`, at === hot ? "1" : "0"])));
+  const texts = (lines: string[], reads: string[]) => assertionTexts(lines, cells(30, -1), cells(30, 21), reads);
+  assert.deepEqual(texts(["t: THEOREM m |-", "G(a[N - 9] = 0);"], ["a[21]"]), ["", "a[21] = 1"]);
+  assert.deepEqual(texts(["t: THEOREM m |- G(safe);"], ["a[21]"]), ["a[21] = 1"]);
+  const all = Object.keys(cells(30, 0).values);
+  assert.match(texts(["G(FORALL (i: I): a[i] <= a[29]);"], all).join(), /a\[21\] = 1, a\[29\] = 0, …$/);
+  const after = state(Object.fromEntries(all.map((leaf) => [leaf, "2"])));
+  assert.match(valuesText(all, cells(30, -1), after, ["a[21]"]), /a\[5\]: 0 → 2, a\[21\]: 0 → 2, …$/);
 });
 
 test("inline values are those that the line names, changes first", () => {

@@ -1,5 +1,6 @@
 /** What a model with flows adds. */
 
+import assert from "node:assert/strict";
 import type { Scenario } from "../scenario";
 
 const hybrid: Scenario = async (workbench) => {
@@ -24,16 +25,61 @@ const hybrid: Scenario = async (workbench) => {
 };
 
 const abstraction: Scenario = async (workbench) => {
-  const text = workbench.page.locator('.monaco-editor[data-uri^="sal-abstraction"] .view-lines');
+  const { page } = workbench;
+  const text = page.locator('.monaco-editor[data-uri^="sal-abstraction"] .view-lines');
   await workbench.open("ball.hsal");
   await workbench.command("SAL: Show Abstraction");
   await text.getByText("CONTEXT").waitFor();
   await workbench.replace("height = 5", "height = 4321");
   await text.getByText("4321").first().waitFor();
   await workbench.screenshots("abstraction");
+
+  await workbench.replace("speed = 0", "speed = nought");
+  await text.getByText("OUT OF DATE").waitFor();
+  await text.getByText("4321").first().waitFor();
+  await workbench.command("File: Save All Files");
+  await page.locator(".tab.dirty").waitFor({ state: "detached" });
+  await page.reload();
+  await workbench.status("2 error");
+  await text.getByText("nought").first().waitFor();
+  await text.getByText("4321").first().waitFor();
+
+  await workbench.select("ball");
+  await workbench.command("File: Reveal Active File in Explorer View");
+  await page
+    .locator(".explorer-folders-view .monaco-list:focus .monaco-list-row.focused")
+    .getByText("ball.hsal")
+    .waitFor();
+  await page.keyboard.press("F2");
+  await page.locator(".explorer-folders-view input").fill("toys/ball.hsal");
+  await page.keyboard.press("Enter");
+  await page.locator('.monaco-editor[data-uri^="sal-abstraction"][data-uri*="toys"]').waitFor();
+  await workbench.replace("nought", "77");
+  await text.getByText("77").first().waitFor();
+  await text.getByText("OUT OF DATE").waitFor({ state: "detached" });
+};
+
+const cycles: Scenario = async (workbench) => {
+  const { view } = workbench;
+  await workbench.open("spring.hsal");
+  await workbench.status("1 refuted");
+  await workbench.lens("✗ refuted");
+  const force = view.getByRole("img", { name: "force against time" });
+  await force.getByText("101334").waitFor();
+  await view.getByRole("button", { name: "rounds", exact: true }).click();
+  const curve = (await force.locator(".curve").first().getAttribute("d")) ?? "";
+  const heights = [...curve.matchAll(/L\S+ ([\d.]+)/g)].map(([, height]) => Number(height));
+  const middle = (Math.min(...heights) + Math.max(...heights)) / 2;
+  assert.equal(heights.filter((height, at) => height > middle && (heights[at - 1] ?? 0) <= middle).length, 48);
+  assert.match(
+    (await view.getByRole("img", { name: "rounds against time" }).locator(".jump").getAttribute("d")) ?? "",
+    /L/,
+  );
+  await workbench.screenshots("cycles");
 };
 
 export const scenarios: Record<string, Scenario> = {
   "hover over a flow and plot a trajectory": hybrid,
   "the abstraction follows the model": abstraction,
+  "a long flow is drawn with all its cycles": cycles,
 };

@@ -25,6 +25,24 @@ const proof: Scenario = async (workbench) => {
   await view.getByRole("heading", { name: "x_grows" }).waitFor();
 };
 
+const undecided: Scenario = async (workbench) => {
+  const { page, view } = workbench;
+  await workbench.open("mutual.sal");
+  await workbench.status("1 unknown, 2 proved");
+  await workbench.select("left");
+  await workbench.command("SAL: Show Proof");
+  await view.locator(".drawing path.back").waitFor();
+  await workbench.command("Testing: Focus on Test Explorer View");
+  const file = page.locator(".test-explorer .monaco-list-row").filter({ hasText: "mutual.sal" });
+  await file.getByText("1 unknown, 2 proved").waitFor();
+  await file.locator(".codicon-testing-error-icon").waitFor();
+  await workbench.screenshots("undecided");
+
+  await workbench.replace("right", "left");
+  await file.getByText(/\d error/).waitFor();
+};
+
 export const scenarios: Record<string, Scenario> = {
   "the proof view and the Test Explorer": proof,
+  "mutual lemmas, an undecided file and a repeated name": undecided,
 };

@@ -1,7 +1,7 @@
 /** The trace view. */
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Result } from "../../shared/protocol";
 import type { Scenario } from "../scenario";
@@ -94,8 +94,31 @@ const hollow: Scenario = async (workbench) => {
   await workbench.screenshots("hollow");
 };
 
+const instances: Scenario = async (workbench, server) => {
+  const { view } = workbench;
+  const instance = view.getByRole("combobox", { name: "Instance" });
+  await workbench.open("filling.sal");
+  await workbench.status("1 refuted");
+  await workbench.lens("✗ refuted");
+  await instance.selectOption("3");
+  await eventually(async () => assert.equal(await instance.inputValue(), "3"));
+
+  await workbench.lens("Simulate");
+  await view.getByText("1 step, then a deadlock").waitFor();
+  await instance.selectOption("3");
+  await view.getByText("3 steps, then a deadlock").waitFor();
+  await view.getByRole("treegrid").press("End");
+  await view.locator(".account li").getByText("would become 4, outside its range [0..3]").waitFor();
+  await workbench.screenshots("instances");
+
+  assert.equal(await view.locator("#outdated").textContent(), "");
+  writeFileSync(join(server.workspace, "limits.sal"), "limits: CONTEXT = BEGIN most: NATURAL = 9; END\n");
+  await view.getByText("The model has changed since this trace was made.").waitFor();
+};
+
 export const scenarios: Record<string, Scenario> = {
   "break a model, step through its trace and mend it": breakAndTrace,
   "a long simulation and a deadlock": simulation,
   "the run behind a hollow proof": hollow,
+  "each instance, and a simulation that a used context outdates": instances,
 };

@@ -53,6 +53,19 @@ export function drawGraph(
       });
     }),
   );
+  // An arrow that leads back up goes round the right of both ends.
+  const returns = [...places].flatMap(([slot, from]) =>
+    slot.back.map((lemma) => {
+      const to = places.get(lemma) ?? from;
+      const [start, end] = [from.x + widthOf(slot) / 2, to.x + widthOf(lemma) / 2];
+      const [bend, low, high] = [Math.max(start, end) + 40, from.y + NODE_HEIGHT / 2, to.y + NODE_HEIGHT / 2];
+      const trusted = slot.name === focus && assumed.includes(lemma.name);
+      return svg("path", {
+        class: trusted ? "back assumed" : "back",
+        d: `M${start} ${low}C${bend} ${low} ${bend} ${high} ${end + 1} ${high}m6 -4l-6 4l6 4`,
+      });
+    }),
+  );
   const nodes = [...places]
     .filter(([slot]) => !slot.passing)
     .map(([slot, { x, y }]) => {
@@ -71,7 +84,7 @@ export function drawGraph(
   const drawing = html(
     "div",
     { class: "drawing" },
-    svg("svg", { width, height, "aria-hidden": true }, ...edges),
+    svg("svg", { width, height, "aria-hidden": true }, ...edges, ...returns),
     ...nodes,
   );
   return html("div", { class: "graph" }, placed(drawing, { width, height }));

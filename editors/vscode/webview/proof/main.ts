@@ -4,6 +4,7 @@ import type { FromProof, Ready, ToProof } from "../../shared/messages";
 import type { Obligation } from "../../shared/protocol";
 import { describe, lookOf, looks } from "../../shared/status";
 import { button, html, setChildren } from "../dom";
+import { instanceChoice } from "../instances";
 import { drawGraph } from "./graph";
 import "../common.css";
 import "./style.css";
@@ -46,7 +47,7 @@ function obligation({ component, claim, assumptions, proved, seconds, also_cover
   );
 }
 
-function show({ name, assertions, result }: ToProof): void {
+function show({ name, assertions, result, instances }: ToProof): void {
   const assertion = assertions.find((it) => it.name === name);
   if (!assertion) {
     content.replaceChildren(html("p", { class: "notice" }, `${name} is no longer in an open file.`));
@@ -69,6 +70,7 @@ function show({ name, assertions, result }: ToProof): void {
         "div",
         { class: "bar" },
         html("h1", {}, html("span", { class: "tone" }, looks[look].glyph), ` ${name}`),
+        instanceChoice(instances, instance, (chosen) => send({ type: "instance", instance: chosen })),
         button({ class: "push" }, () => send({ type: "reveal", name }), "Go to Source"),
         assertion.hasTrace && button({}, () => send({ type: "trace", name }), "Show Trace"),
       ),

@@ -1,26 +1,20 @@
-/** One chart of a run: a variable against time or steps, or against another variable. */
+/** One chart of a run: a variable against time or steps, or against another variable. The server lays out its axes. */
 
-import { extent, ticks } from "../../shared/series";
-import type { Moment } from "../../shared/series";
+import type { Axis, Plots } from "../../shared/protocol";
 import { svg } from "../dom";
 
-const MARGIN = { left: 48, right: 14, top: 20, bottom: 20 };
+const MARGIN = { top: 26, bottom: 22 };
 const MAX_DOTS = 60;
-
-export interface Axis {
-  label: string;
-  of: (moment: Moment) => number;
-  whole?: boolean;
-}
+/** Of a digit in a tick's label. */
+const CHARACTER = 6.5;
 
 export interface ChartOptions {
   x: Axis;
   y: Axis;
   width: number;
   height: number;
-  phase: boolean;
-  /** How a jump is drawn: a value that holds until the next step, or a dashed line. */
-  stairs: boolean;
+  /** The room for the labels of `y`. */
+  left: number;
   onStep: (step: number) => void;
 }
 
@@ -29,54 +23,64 @@ export interface Chart {
   setStep: (step: number) => void;
 }
 
-function scale([low, high]: [number, number], from: number, to: number): (value: number) => number {
-  return (value) => Math.round((from + ((value - low) / (high - low)) * (to - from)) * 10) / 10;
+export function labelWidth({ ticks }: Axis): number {
+  return Math.max(0, ...ticks.map(([, label]) => label.length)) * CHARACTER;
 }
 
-function tickLabel(value: number): string {
-  return String(value).length > 7 && String(value).length > value.toExponential().length
-    ? value.toExponential()
-    : String(value);
+function scale(from: number, to: number): (place: number) => number {
+  return (place) => Math.round((from + place * (to - from)) * 10) / 10;
 }
 
-export function drawChart(moments: Moment[], { x, y, width, height, phase, stairs, onStep }: ChartOptions): Chart {
-  const [xRange, yRange] = [extent(moments.map(x.of)), extent(moments.map(y.of))];
-  const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-  const [toX, toY] = [scale(xRange, MARGIN.left + 4, right), scale(yRange, bottom - 4, MARGIN.top + 4)];
-  const points = moments.map((moment) => ({ ...moment, x: toX(x.of(moment)), y: toY(y.of(moment)) }));
+export function drawChart(plots: Plots, { x, y, width, height, left, onStep }: ChartOptions): Chart {
+  const phase = x !== plots.clock;
+  const stairs = !phase && !plots.timed;
+  const [right, bottom] = [width - Math.max(14, labelWidth(x) / 2 + 2), height - MARGIN.bottom];
+  const [toX, toY] = [scale(left + 4, right), scale(bottom, MARGIN.top)];
+  const points = plots.steps.map((step, index) => ({
+    step,
+    continuous: plots.continuous[index] ?? false,
+    x: toX(x.places[index] ?? 0),
+    y: toY(y.places[index] ?? 0),
+  }));
   const states = points.filter((point, index) => points[index + 1]?.step !== point.step);
-  const path = (drawn: (moment: Moment) => boolean): string =>
-    points
-      .map((it, index) =>
-        index === 0 || !drawn(it) ? `M${it.x} ${it.y}` : stairs ? `H${it.x}V${it.y}` : `L${it.x} ${it.y}`,
-      )
-      .join("");
+  const curve = points.map((it, index) =>
+    index > 0 && stairs ? `H${it.x}V${it.y}` : `${index > 0 && it.continuous ? "L" : "M"}${it.x} ${it.y}`,
+  );
+  const jumps = points.flatMap((to, index) => {
+    const from = points[index - 1] ?? to;
+    return stairs || to.continuous || (from.x === to.x && from.y === to.y)
+      ? []
+      : `M${from.x} ${from.y}L${to.x} ${to.y}`;
+  });
+  const every = Math.ceil(((labelWidth(x) + 10) * x.ticks.length) / Math.max(1, right - left));
 
-  const rule = svg("line", { class: "rule", y1: MARGIN.top, y2: bottom });
+  const rule = svg("line", { class: "rule", y1: MARGIN.top - 4, y2: bottom + 4 });
   const marker = svg("circle", { class: "marker", r: 4.5 });
   const element = svg(
     "svg",
     { class: "chart", width, height, role: "img", "aria-label": `${y.label} against ${x.label}` },
-    ...ticks(yRange, Math.floor(height / 28), y.whole ? 1 : 0).flatMap((value) => [
-      svg("line", { class: "grid", x1: MARGIN.left, x2: right, y1: toY(value), y2: toY(value) }),
-      svg("text", { x: MARGIN.left - 6, y: toY(value) + 3, "text-anchor": "end" }, tickLabel(value)),
+    ...y.ticks.flatMap(([place, label]) => [
+      svg("line", { class: "grid", x1: left, x2: right, y1: toY(place), y2: toY(place) }),
+      svg("text", { x: left - 6, y: toY(place) + 3, "text-anchor": "end" }, label),
     ]),
-    ...ticks(xRange, Math.floor(width / 60), x.whole ? 1 : 0).flatMap((value) => [
-      phase && svg("line", { class: "grid", x1: toX(value), x2: toX(value), y1: MARGIN.top, y2: bottom }),
-      svg("text", { x: toX(value), y: height - 6, "text-anchor": "middle" }, tickLabel(value)),
-    ]),
-    svg("text", { class: "label", x: MARGIN.left, y: 13 }, y.label, svg("tspan", {}, ` against ${x.label}`)),
+    ...x.ticks
+      .filter((_, index) => index % every === 0)
+      .flatMap(([place, label]) => [
+        phase && svg("line", { class: "grid", x1: toX(place), x2: toX(place), y1: MARGIN.top, y2: bottom }),
+        svg("text", { x: toX(place), y: height - 6, "text-anchor": "middle" }, label),
+      ]),
+    svg("text", { class: "label", x: left, y: 14 }, y.label, svg("tspan", {}, ` against ${x.label}`)),
     !phase && rule,
-    svg("path", { class: "curve", d: path((moment) => stairs || moment.continuous) }),
-    !stairs && svg("path", { class: "curve jump", d: path((moment) => !moment.continuous) }),
+    svg("path", { class: "curve", d: curve.join("") }),
+    svg("path", { class: "curve jump", d: jumps.join("") }),
     ...(states.length <= MAX_DOTS ? states.map((it) => svg("circle", { class: "dot", cx: it.x, cy: it.y, r: 2 })) : []),
     marker,
   );
   element.addEventListener("click", (event) => {
-    const { left, top } = element.getBoundingClientRect();
+    const box = element.getBoundingClientRect();
     // In a plot against time, the height only separates states that share an instant.
     const distance = (it: { x: number; y: number }): number =>
-      Math.hypot(it.x - (event.clientX - left), (it.y - (event.clientY - top)) * (phase ? 1 : 0.01));
+      Math.hypot(it.x - (event.clientX - box.left), (it.y - (event.clientY - box.top)) * (phase ? 1 : 0.01));
     onStep(states.reduce((best, it) => (distance(it) < distance(best) ? it : best)).step);
   });
   const setStep = (step: number): void => {

@@ -1,15 +1,18 @@
 /** The trace view: its heading, toolbar and account of the chosen step, around the table and the plots. */
 
-import { forPeople } from "../../shared/cause";
+import { forPeople, plotsForPeople } from "../../shared/cause";
 import type { FromTrace, Ready, ToTrace } from "../../shared/messages";
-import type { Result, State, Trace } from "../../shared/protocol";
-import { abbreviated, commandTitle, kinds, stepsOf, titleOf, variablesOf } from "../../shared/trace";
+import type { Instance, Result, State, Trace } from "../../shared/protocol";
+import { abbreviated, commandTitle, kinds, stepsOf, titleOf } from "../../shared/trace";
 import { button, html, setChildren } from "../dom";
 import { Cause } from "./cause";
+import { instanceChoice } from "../instances";
 import { Plots } from "./plots";
 import { Table } from "./table";
 import "../common.css";
 import "./style.css";
+
+type Given = ToTrace & { type: "trace" };
 
 interface View {
   result: Result;
@@ -36,10 +39,10 @@ const changingOnly = html("input", { type: "checkbox" });
 const account = html("div", { class: "bar account", "aria-live": "polite" });
 const content = html("main");
 /** As it came, with every variable. */
-let whole: Trace | undefined;
+let whole: Given | undefined;
 const cause = new Cause({
   insert: (conjuncts) => send({ type: "lemma", conjuncts }),
-  widen: () => view && whole && show(view.result, whole, view.step),
+  widen: () => view && whole && show(whole, view.step),
 });
 
 function stepButton(glyph: string, title: string, target: (view: View) => number): HTMLElement {
@@ -68,7 +71,7 @@ function withCode(message: string): (string | HTMLElement)[] {
   return message.split("`").map((part, index) => (index % 2 === 1 ? html("code", {}, part) : part));
 }
 
-function drawHeading(result: Result, trace: Trace): void {
+function drawHeading(result: Result, trace: Trace, instances: Instance[]): void {
   const { caveat } = kinds[trace.kind];
   const last = trace.states.length - 1;
   const length =
@@ -76,17 +79,26 @@ function drawHeading(result: Result, trace: Trace): void {
       ? `${last} step${last === 1 ? "" : "s"}${trace.ends_in_deadlock ? ", then a deadlock" : ""}`
       : `steps ${trace.loop_to} to ${last} repeat forever`;
   const constants = Object.entries(trace.constants ?? {}).map(([name, value]) => `${name} = ${value}`);
-  const name = result.assertion + (result.instance ? `{${result.instance}}` : "");
+  const choice = instanceChoice(
+    instances,
+    result.instance,
+    (instance) => send({ type: "instance", instance }),
+    ({ status, hasTrace }) => hasTrace || status === null || status === "queued" || status === "running",
+  );
+  const name = result.assertion + (result.instance && !choice ? `{${result.instance}}` : "");
   setChildren(heading, [
     html(
       "div",
       { class: "bar" },
       html("span", { class: `kind ${trace.kind}` }, titleOf(result, trace)),
       html("h1", {}, name),
+      choice,
       html("span", { class: "dim" }, length),
     ),
     caveat && html("p", { class: trace.kind === "simulation" ? "dim" : "notice" }, caveat),
-    trace.kind === "example" && !!result.detail && html("p", { class: "notice" }, ...withCode(result.detail)),
+    ["example", "simulation"].includes(trace.kind) &&
+      !!result.detail &&
+      html("p", { class: "notice" }, ...withCode(result.detail)),
     constants.length > 0 &&
       html("p", {}, html("span", { class: "dim" }, "With "), html("code", {}, constants.join(", "))),
   ]);
@@ -112,6 +124,7 @@ function drawAccount({ result, trace, steps, step }: View): void {
         { class: "dim" },
         `flows for ${abbreviated(flow.duration)}${flow.approximate ? " (values are approximate)" : ""}`,
       ),
+    !!trace.ends_in_deadlock && step === steps.length - 1 && html("b", {}, "Deadlock: no step is possible from here."),
     blocked.length > 0 &&
       html(
         "ul",
@@ -141,15 +154,16 @@ function applyFilter(): void {
   view?.table.setFilter({ text: filter.value.trim(), changingOnly: changingOnly.checked });
 }
 
-function show(result: Result, given: Trace, step: number): void {
-  whole = given;
-  cause.draw(result, given);
-  const trace = forPeople(given, cause.showsAll);
+function show(given: Given, step: number): void {
+  const { result, instances } = (whole = given);
+  cause.draw(result, given.trace);
+  const trace = forPeople(given.trace, cause.showsAll);
+  const curves = plotsForPeople(given.plots, given.trace, cause.showsAll);
   const steps = stepsOf(trace);
-  const plots = new Plots(steps, variablesOf(trace), choose, view?.plots);
+  const plots = new Plots(curves, choose, view?.plots);
   const table = new Table(trace, opened, { step: choose, plot: (leaf) => plots.toggle(leaf) });
   view = { result, trace, steps, step, table, plots };
-  drawHeading(result, trace);
+  drawHeading(result, trace, instances);
   content.replaceChildren(table.element, plots.element);
   applyFilter();
   drawStep(view);
@@ -178,7 +192,7 @@ document.addEventListener("keydown", (event) => {
 });
 window.addEventListener("message", ({ data }: MessageEvent<ToTrace>) => {
   if (data.type === "trace") {
-    show(data.result, data.trace, data.step);
+    show(data, data.step);
   } else {
     notice.textContent = data.notice;
     document.body.classList.toggle("outdated", data.notice !== "");

@@ -1,12 +1,9 @@
 /** The plots under the table, and the choice of what they show. */
 
-import type { State } from "../../shared/protocol";
-import { nextChange } from "../../shared/rows";
-import { hasTrajectories, isNumeric, momentsOf } from "../../shared/series";
-import type { Moment } from "../../shared/series";
+import type { Axis, Plots as Curves } from "../../shared/protocol";
 import { button, html, setChildren } from "../dom";
-import { drawChart } from "./chart";
-import type { Axis, Chart } from "./chart";
+import { drawChart, labelWidth } from "./chart";
+import type { Chart } from "./chart";
 
 const FIRST_PLOTS = 2;
 /** Any other variable is plotted from its row of the table. */
@@ -16,8 +13,6 @@ export class Plots {
   private readonly controls = html("div", { class: "bar" });
   private readonly area = html("div", { class: "charts" });
   readonly element = html("section", { class: "plots", "aria-label": "Plots" }, this.controls, this.area);
-  private readonly moments: Moment[];
-  private readonly timed: boolean;
   private readonly numeric: string[];
   private readonly plotted: Set<string>;
   private readonly phase: { shown: boolean; x: string; y: string };
@@ -26,24 +21,15 @@ export class Plots {
   private width = 0;
 
   constructor(
-    private readonly steps: State[],
-    leaves: string[],
+    private readonly curves: Curves,
     private readonly onStep: (step: number) => void,
     previous?: Plots,
   ) {
-    this.moments = momentsOf(steps);
-    this.timed = hasTrajectories(steps);
-    const flowing = new Set(steps.flatMap(({ flow }) => flow?.variables ?? []));
-    const interest = (leaf: string): number =>
-      Number(nextChange([leaf], steps, 0, 1) > 0) * 2 + Number(flowing.has(leaf));
-    const ranked = leaves
-      .filter((leaf) => steps.length > 1 && isNumeric(leaf, steps))
-      .map((leaf) => ({ leaf, rank: interest(leaf) }));
-    this.numeric = ranked.sort((a, b) => b.rank - a.rank).map(({ leaf }) => leaf);
-    const [x = "", y = ""] = this.numeric;
+    this.numeric = curves.variables.map(({ label }) => label);
+    const [x = "", y = ""] = (curves.phase ?? [0, 1]).map((index) => this.numeric[index]);
     const kept = previous?.numeric.toSorted().join() === this.numeric.toSorted().join() ? previous : undefined;
     this.plotted = kept?.plotted ?? new Set(this.numeric.slice(0, FIRST_PLOTS));
-    this.phase = kept?.phase ?? { shown: this.timed && y !== "", x, y };
+    this.phase = kept?.phase ?? { shown: curves.phase !== null, x, y };
     this.element.hidden = this.numeric.length === 0;
     this.drawControls();
     new ResizeObserver(() => this.width !== this.area.clientWidth && this.drawCharts()).observe(this.area);
@@ -102,30 +88,19 @@ export class Plots {
     if (this.width === 0) {
       return;
     }
-    const { moments, onStep, timed } = this;
-    const axis = (label: string): Axis => ({
-      label,
-      of: (moment) => moment.value(label),
-      whole: moments.every((moment) => Number.isInteger(moment.value(label))),
-    });
+    const { curves, onStep } = this;
+    const axis = (leaf: string): Axis => curves.variables[this.numeric.indexOf(leaf)] ?? curves.clock;
+    const room = (leaves: string[]): number => Math.max(20, ...leaves.map(axis).map(labelWidth)) + 12;
     const beside = this.phase.shown && this.plotted.size > 0 && this.width > 520;
     const phaseWidth = beside ? Math.floor(this.width * 0.45) : this.width;
     const width = beside ? this.width - phaseWidth : this.width;
     const height = this.plotted.size === 1 ? 200 : 120;
-    const x: Axis = { label: timed ? "time" : "step", of: (moment) => moment.at, whole: !timed };
+    const left = room([...this.plotted]);
     const series = [...this.plotted].map((leaf) =>
-      drawChart(moments, { x, y: axis(leaf), width, height, phase: false, stairs: !timed, onStep }),
+      drawChart(curves, { x: curves.clock, y: axis(leaf), width, height, left, onStep }),
     );
-    const phases = (this.phase.shown ? [this.phase] : []).map((phase) =>
-      drawChart(moments, {
-        x: axis(phase.x),
-        y: axis(phase.y),
-        width: phaseWidth,
-        height: 240,
-        phase: true,
-        stairs: false,
-        onStep,
-      }),
+    const phases = (this.phase.shown ? [this.phase] : []).map(({ x, y }) =>
+      drawChart(curves, { x: axis(x), y: axis(y), width: phaseWidth, height: 240, left: room([y]), onStep }),
     );
     this.charts = [...series, ...phases];
     this.area.replaceChildren(

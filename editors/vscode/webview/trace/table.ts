@@ -193,7 +193,8 @@ export class Table {
         changed: !open && changesAt(row.leaves, this.steps, step),
         active: index === this.row && step === this.step,
       };
-      const title = valueOf(this.steps[step], row.path) ?? text;
+      const isRounded = this.steps[step]?.rounded?.includes(row.path);
+      const title = `${isRounded ? "about " : ""}${valueOf(this.steps[step], row.path) ?? text}`;
       return this.column(
         html("div", { id: `cell-${index}-${step}`, role: "gridcell", class: classes(flags), title }, text),
         step,
