@@ -66,6 +66,7 @@ export interface Trace {
   inputs?: string[];
   locals?: string[];
   labels?: Record<string, string>;
+  universes?: { name: string; size: number }[];
   relevant?: string[];
   fails_at?: number;
   fails_from?: number;

@@ -1,10 +1,12 @@
 /** The language features. */
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { CodeServer } from "../codeServer";
 import type { Scenario } from "../scenario";
 import { eventually } from "../workbench";
+import type { Workbench } from "../workbench";
 
 const rename: Scenario = async (workbench, server) => {
   await workbench.open("counters.sal");
@@ -20,6 +22,66 @@ const rename: Scenario = async (workbench, server) => {
   await workbench.status("3 proved");
 };
 
+/** The context's file and its user have both taken the name. */
+async function contextIsCalled(name: string, workbench: Workbench, server: CodeServer): Promise<void> {
+  await workbench.page
+    .locator(".tab")
+    .filter({ hasText: `${name}.sal` })
+    .waitFor();
+  await workbench.command("File: Save All Files");
+  for (const file of ["limits.sal", "filling.sal"]) {
+    const renamed = (text: string): string => text.replaceAll(/limits(?=[!:;]|\.sal)/g, name);
+    const expected = renamed(readFileSync(join("e2e/models", file), "utf8"));
+    await eventually(() => assert.equal(readFileSync(join(server.workspace, renamed(file)), "utf8"), expected));
+  }
+  assert.ok(!existsSync(join(server.workspace, "limits.sal")));
+}
+
+const renameContext: Scenario = async (workbench, server) => {
+  await workbench.open("limits.sal");
+  await workbench.select("limits");
+  await workbench.page.keyboard.press("F2");
+  await workbench.page.locator("input.rename-input").fill("bounds");
+  await workbench.page.keyboard.press("Enter");
+  await contextIsCalled("bounds", workbench, server);
+};
+
+const renameFile: Scenario = async (workbench, server) => {
+  const { page } = workbench;
+  await workbench.open("limits.sal");
+  await workbench.command("File: Reveal Active File in Explorer View");
+  await page.locator(".explorer-folders-view .monaco-list-row.focused").filter({ hasText: "limits.sal" }).waitFor();
+  await page.keyboard.press("F2");
+  await page.locator(".explorer-folders-view input").fill("margins.sal");
+  await page.keyboard.press("Enter");
+  await page.locator(".monaco-dialog-box").getByRole("button", { name: "OK" }).click();
+  await contextIsCalled("margins", workbench, server);
+};
+
+const suggestions: Scenario = async (workbench) => {
+  const { page, editor } = workbench;
+  const offered = page.locator(".suggest-widget.visible .monaco-list-row.focused").filter({ hasText: "Stage" });
+  const lines = async (): Promise<string[]> =>
+    (await editor.locator(".view-line").allTextContents()).map((line) => line.replaceAll(/\s+/g, " ").trim());
+  await workbench.open("draft.sal");
+  await workbench.select("% more");
+  for (const [name, key, line] of [
+    ["s", "Enter", "OUTPUT s: St"],
+    ["t", "Tab", "OUTPUT t: Stage"],
+  ] as const) {
+    await page.keyboard.insertText(`OUTPUT ${name}: St`);
+    await page.keyboard.press("Control+Space");
+    await offered.waitFor();
+    await page.keyboard.press(key);
+    await offered.waitFor({ state: "hidden" });
+    await eventually(async () => assert.ok((await lines()).includes(line)));
+  }
+  assert.ok((await lines()).includes("OUTPUT s: St"));
+};
+
 export const scenarios: Record<string, Scenario> = {
   "rename a module": rename,
+  "rename a context": renameContext,
+  "rename the file of a context": renameFile,
+  "Enter starts a line while suggestions show, and Tab accepts one": suggestions,
 };

@@ -116,9 +116,31 @@ const instances: Scenario = async (workbench, server) => {
   await view.getByText("The model has changed since this trace was made.").waitFor();
 };
 
+const relations: Scenario = async (workbench) => {
+  const { view } = workbench;
+  await workbench.open("gossip.sal");
+  await workbench.lens("✗ refuted");
+  await view.getByText("2 of Node").waitFor();
+  const [steps, sent] = [view.getByRole("treegrid"), view.getByRole("figure", { name: "sent" })];
+  await steps.press("End");
+  await eventually(async () => assert.deepEqual(await sent.locator("td").allTextContents(), ["·", "✓", "✓", "·"]));
+  assert.equal(await sent.locator("td.changed").count(), 1);
+  await steps.getByText("{1→2, 2→1}").waitFor();
+  assert.equal(await steps.getByRole("rowheader", { name: "Node!" }).count(), 0);
+  await workbench.screenshots("relations");
+
+  await sent.getByRole("button", { name: "graph" }).click();
+  await eventually(async () => assert.equal(await sent.locator(".edge").count(), 2));
+  assert.equal(await sent.locator(".edge.added").count(), 1);
+  await workbench.screenshots("relation-graph");
+  await steps.press("ArrowLeft");
+  await eventually(async () => assert.equal(await sent.locator(".edge").count(), 1));
+};
+
 export const scenarios: Record<string, Scenario> = {
   "break a model, step through its trace and mend it": breakAndTrace,
   "a long simulation and a deadlock": simulation,
+  "a relation is a table or a graph": relations,
   "the run behind a hollow proof": hollow,
   "each instance, and a simulation that a used context outdates": instances,
 };

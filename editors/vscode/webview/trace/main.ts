@@ -3,11 +3,15 @@
 import { forPeople, plotsForPeople } from "../../shared/cause";
 import type { FromTrace, Ready, ToTrace } from "../../shared/messages";
 import type { Instance, Result, State, Trace } from "../../shared/protocol";
+import { isRelational, relationsOf } from "../../shared/relations";
+import type { Relation } from "../../shared/relations";
 import { abbreviated, commandTitle, kinds, stepsOf, titleOf } from "../../shared/trace";
 import { button, html, setChildren } from "../dom";
 import { Cause } from "./cause";
 import { instanceChoice } from "../instances";
 import { Plots } from "./plots";
+import { Relations } from "./relations";
+import type { RelationChoices } from "./relations";
 import { Table } from "./table";
 import "../common.css";
 import "./style.css";
@@ -20,12 +24,14 @@ interface View {
   steps: State[];
   step: number;
   table: Table;
+  relations: Relations;
   plots: Plots;
 }
 
 const host = acquireVsCodeApi();
 const send = (message: FromTrace | Ready): void => host.postMessage(message);
 const opened = new Map<string, boolean>();
+const relationChoices: RelationChoices = { graphs: new Set() };
 let view: View | undefined;
 
 const heading = html("header");
@@ -71,14 +77,19 @@ function withCode(message: string): (string | HTMLElement)[] {
   return message.split("`").map((part, index) => (index % 2 === 1 ? html("code", {}, part) : part));
 }
 
-function drawHeading(result: Result, trace: Trace, instances: Instance[]): void {
+function drawHeading(result: Result, trace: Trace, instances: Instance[], relations: Relation[]): void {
   const { caveat } = kinds[trace.kind];
   const last = trace.states.length - 1;
   const length =
     trace.loop_to === null
       ? `${last} step${last === 1 ? "" : "s"}${trace.ends_in_deadlock ? ", then a deadlock" : ""}`
       : `steps ${trace.loop_to} to ${last} repeat forever`;
-  const constants = Object.entries(trace.constants ?? {}).map(([name, value]) => `${name} = ${value}`);
+  const constants = [
+    ...(trace.universes ?? []).map(({ name, size }) => `${size} of ${name}`),
+    ...Object.entries(trace.constants ?? {})
+      .filter(([name]) => !relations.some((it) => isRelational(it) && it.cells.has(name)))
+      .map(([name, value]) => `${name} = ${value}`),
+  ];
   const choice = instanceChoice(
     instances,
     result.instance,
@@ -139,6 +150,7 @@ function drawAccount({ result, trace, steps, step }: View): void {
 function drawStep(shown: View): void {
   drawAccount(shown);
   shown.table.setStep(shown.step);
+  shown.relations.setStep(shown.step);
   shown.plots.setStep(shown.step);
 }
 
@@ -152,6 +164,7 @@ function choose(step: number): void {
 
 function applyFilter(): void {
   view?.table.setFilter({ text: filter.value.trim(), changingOnly: changingOnly.checked });
+  view?.relations.setFilter(view.table.keeper());
 }
 
 function show(given: Given, step: number): void {
@@ -161,10 +174,12 @@ function show(given: Given, step: number): void {
   const curves = plotsForPeople(given.plots, given.trace, cause.showsAll);
   const steps = stepsOf(trace);
   const plots = new Plots(curves, choose, view?.plots);
-  const table = new Table(trace, opened, { step: choose, plot: (leaf) => plots.toggle(leaf) });
-  view = { result, trace, steps, step, table, plots };
-  drawHeading(result, trace, instances);
-  content.replaceChildren(table.element, plots.element);
+  const found = relationsOf(trace);
+  const table = new Table(trace, found, opened, { step: choose, plot: (leaf) => plots.toggle(leaf) });
+  const relations = new Relations(trace, found, relationChoices);
+  view = { result, trace, steps, step, table, relations, plots };
+  drawHeading(result, trace, instances, found);
+  content.replaceChildren(table.element, relations.element, plots.element);
   applyFilter();
   drawStep(view);
   // A trace that is renewed while the user types must not take the focus from the editor.

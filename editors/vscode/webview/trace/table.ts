@@ -2,6 +2,8 @@
 
 import { breachOf } from "../../shared/cause";
 import type { State, Trace } from "../../shared/protocol";
+import { isRelational, setText } from "../../shared/relations";
+import type { Relation } from "../../shared/relations";
 import { buildRows, cellText, changesAt, matcher, nextChange, visibleRows } from "../../shared/rows";
 import type { Row } from "../../shared/rows";
 import { commandTitle, stepsOf, valueOf, variablesOf } from "../../shared/trace";
@@ -53,6 +55,8 @@ export class Table {
   private readonly leaves: string[];
   private readonly roots: Row[];
   private readonly changing: Set<string>;
+  /** By the leaves, the relations that are drawn whole elsewhere. */
+  private readonly drawn: Map<string, Relation>;
   private rows: Row[] = [];
   private row = 0;
   private step = 0;
@@ -63,12 +67,16 @@ export class Table {
   /** `opened` holds the user's choices, and outlives the table. */
   constructor(
     private readonly trace: Trace,
+    relations: Relation[],
     private readonly opened: Map<string, boolean>,
     private readonly events: TableEvents,
   ) {
     this.steps = stepsOf(trace);
     this.leaves = variablesOf(trace);
     this.roots = buildRows(this.leaves);
+    this.drawn = new Map(
+      relations.filter(isRelational).flatMap((it) => [...it.cells.keys()].map((leaf) => [leaf, it])),
+    );
     this.changing = new Set(this.leaves.filter((leaf) => nextChange([leaf], this.steps, 0, 1) > 0));
     this.element.addEventListener("scroll", () => this.draw());
     this.element.addEventListener("keydown", (event) => this.press(event));
@@ -97,17 +105,31 @@ export class Table {
   }
 
   private isOpen(row: Row): boolean {
-    return this.opened.get(row.path) ?? (this.leaves.length <= OPEN_LEAVES || this.filter.text !== "");
+    const isShort = this.leaves.length <= OPEN_LEAVES && !this.relationOf(row);
+    return this.opened.get(row.path) ?? (isShort || this.filter.text !== "");
+  }
+
+  private relationOf({ path, leaves: [first = ""] }: Row): Relation | undefined {
+    const relation = this.drawn.get(first);
+    return relation?.name === path ? relation : undefined;
   }
 
   private text(row: Row, step: number): string {
-    return row.children.length > 0 && this.isOpen(row) ? "" : cellText(row, this.steps[step]);
+    if (row.children.length > 0 && this.isOpen(row)) {
+      return "";
+    }
+    const [relation, state] = [this.relationOf(row), this.steps[step]];
+    return relation?.isBoolean && state ? setText(relation, state.values) : cellText(row, state);
+  }
+
+  /** Accepts the leaves that pass the filter. */
+  keeper(): (leaf: string) => boolean {
+    const matches = matcher(this.filter.text);
+    return (leaf) => matches(leaf) && (!this.filter.changingOnly || this.changing.has(leaf));
   }
 
   private arrange(): void {
-    const matches = matcher(this.filter.text);
-    const keep = (leaf: string): boolean => matches(leaf) && (!this.filter.changingOnly || this.changing.has(leaf));
-    this.rows = visibleRows(this.roots, (row) => this.isOpen(row), keep);
+    this.rows = visibleRows(this.roots, (row) => this.isOpen(row), this.keeper());
     this.row = clamp(this.row, 0, this.rows.length - 1);
 
     const longest = <T>(items: T[], length: (item: T) => number): number =>
