@@ -3,6 +3,7 @@
 //! Every function takes any text and any offset. Those that look across files take the `workspace`: the files to
 //! search besides the given one and those that it uses. All need a stack of [`sal_syntax::STACK_SIZE`].
 
+mod actors;
 mod comments;
 mod completion;
 mod data;

@@ -13,6 +13,8 @@ pub(crate) struct Occurrence<'db> {
     pub res: Res,
     /// Where it is in its declaration. A name in a comment has no such place.
     pub place: Option<Origin>,
+    /// The label of the command that a name in a comment stands for.
+    pub label: Option<Origin>,
 }
 
 /// The header and the declarations of a file.
@@ -30,7 +32,14 @@ pub(crate) fn in_decl<'db>(
     db.body(decl).names().filter(move |(_, text)| !text.is_empty() && wanted(text)).map(move |(name, text)| {
         let (file, ranges, checked) =
             *analysis.get_or_insert_with(|| (db.file_of(decl), db.ranges(decl), db.checked(decl)));
-        Occurrence { file, range: ranges.of(name), text, res: checked.res(name), place: Some(Origin { decl, name }) }
+        Occurrence {
+            file,
+            range: ranges.of(name),
+            text,
+            res: checked.res(name),
+            place: Some(Origin { decl, name }),
+            label: None,
+        }
     })
 }
 
@@ -38,10 +47,21 @@ fn in_comments(db: &Database, file: File) -> Vec<Occurrence<'_>> {
     mentioned(file, db.text(file), comments::mentions(db, file))
 }
 
+/// The modules and commands that the directives of `file` are fair to. Several may share a range.
+pub(crate) fn in_fairness(db: &Database, file: File) -> Vec<Occurrence<'_>> {
+    mentioned(file, db.text(file), comments::in_directives(db, file, comments::takes_actors))
+}
+
 /// What `mentions` in `text`, which speaks of `file`, stand for.
 pub(crate) fn mentioned(file: File, text: &str, mentions: Vec<comments::Mention>) -> Vec<Occurrence<'_>> {
-    let occurrence =
-        |comments::Mention { range, res }| Occurrence { file, range, text: &text[range], res, place: None };
+    let occurrence = |comments::Mention { range, res, label }| Occurrence {
+        file,
+        range,
+        text: &text[range],
+        res,
+        place: None,
+        label,
+    };
     mentions.into_iter().map(occurrence).collect()
 }
 
@@ -51,7 +71,7 @@ pub(crate) fn in_file(db: &Database, file: File, wanted: impl Fn(&str) -> bool) 
     found.extend(in_comments(db, file).into_iter().filter(|it| wanted(it.text)));
     // An actual of a context is read both as a value and as a type, and only one reading has a meaning.
     found.sort_by_key(|it| (it.range.start(), it.res == Res::None));
-    found.dedup_by_key(|it| it.range);
+    found.dedup_by_key(|it| (it.range, it.label));
     found
 }
 
@@ -112,7 +132,7 @@ impl<'db> Occurrence<'db> {
             ),
             Res::Context(file) => in_header(file, db.body(db.header(file)).name),
             Res::Field(origin) => Some(origin),
-            Res::None => self.place.filter(|_| self.syntax_kinds(db)[0] == K::Name),
+            Res::None => self.label.or(self.place.filter(|_| self.syntax_kinds(db)[0] == K::Name)),
             _ => None,
         }
     }

@@ -25,6 +25,8 @@ pub enum RenameError {
     Unresolved(String),
     /// The setting at this place also stands for a name in this other model.
     SharedSetting(String, String),
+    /// The fairness at this place also goes to another command or module of that name.
+    SharedFairness(String),
     /// The new name would change a meaning at this place.
     Conflict(String),
 }
@@ -40,6 +42,12 @@ impl fmt::Display for RenameError {
             Self::Unresolved(place) => write!(f, "the error at {place} may hide a use of this name; mend it first"),
             Self::SharedSetting(place, other) => {
                 write!(f, "the setting at {place} also applies to that name in {other}; give each file its own first")
+            }
+            Self::SharedFairness(place) => {
+                write!(
+                    f,
+                    "the fairness at {place} also goes to another of that name; write `module.label` for each first"
+                )
             }
             Self::Conflict(place) => {
                 write!(f, "the new name would clash with another, or change a meaning, at {place}")
@@ -158,6 +166,7 @@ fn rename_from(
     }
     let namesakes = search::namesakes(db, &files, start);
     doubts::check(db, workspace.models, &files, start, &namesakes)?;
+    check_fairness(db, &files, &namesakes)?;
     let edit = |it: &Occurrence| TextEdit { range: it.stem().1, text: new_name.to_owned() };
     let edits = namesakes.chunk_by(|a, b| a.file == b.file).map(|it| (it[0].file, it.iter().map(edit).collect()));
     let mut renaming = Renaming { edits: edits.collect(), moved };
@@ -176,6 +185,18 @@ fn rename_from(
     }
     renaming.edits.iter_mut().for_each(|(_, edits)| edits.sort_by_key(|it| it.range.start()));
     Ok(renaming)
+}
+
+/// Refuses if a word of a directive stands for one of `namesakes`, and for something else too.
+fn check_fairness(db: &Database, files: &[File], namesakes: &[Occurrence]) -> Result<(), RenameError> {
+    let origins: Vec<_> = namesakes.iter().flat_map(|it| it.origins(db)).collect();
+    let is_renamed = |it: &Occurrence| it.origins(db).iter().any(|origin| origins.contains(origin));
+    let named: Vec<_> = files.iter().flat_map(|&file| occurrence::in_fairness(db, file)).collect();
+    let mut words = named.chunk_by(|a, b| (a.file, a.range) == (b.file, b.range));
+    match words.find(|word| word.iter().any(is_renamed) && !word.iter().all(is_renamed)) {
+        Some(word) => Err(RenameError::SharedFairness(place(db, word[0].file, word[0].range))),
+        None => Ok(()),
+    }
 }
 
 fn place(db: &Database, file: File, range: TextRange) -> String {

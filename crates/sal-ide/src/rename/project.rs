@@ -5,7 +5,7 @@
 
 use super::{RenameError, Workspace, place, trial};
 use crate::occurrence::{self, Occurrence};
-use crate::{TextEdit, comments};
+use crate::{SymbolKind, TextEdit, comments};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_sema::{Database, File, Origin};
 use sal_syntax::{TextRange, TextSize};
@@ -97,10 +97,21 @@ pub(super) fn name_edits(
     for model in models {
         (workspace.settings_of)(db.path(model)).into_iter().for_each(|it| governed.entry(it).or_default().push(model));
     }
+    let is_actor =
+        |it: &Occurrence| matches!(occurrence::kind_of(db, it.file, it.res), None | Some(SymbolKind::Module));
+    let has_actor = !words.contains(&new_name) && namesakes.iter().all(is_actor);
     let mut all = Vec::new();
     for (path, models) in governed {
         let (settings, mut edits) = (db.file(&path), Vec::new());
         let is_near = |model: &File| namesakes.iter().any(|it| it.file == *model);
+        // Fairness goes by spelling, so it would come to a command or module that took a name from it.
+        let users = models.iter().filter(|it| has_actor && db.files_used_by(**it).iter().any(is_near));
+        for site in sites(db, settings, new_name).unwrap_or_default() {
+            let is_fairness = site.keys.last().is_some_and(|it| !site.is_key && comments::takes_actors(it));
+            if is_fairness && users.clone().any(|it| db.path(*it).starts_with(site.target(&path))) {
+                return Err(RenameError::Conflict(place(db, settings, site.range)));
+            }
+        }
         for word in &words {
             let sites = match sites(db, settings, word) {
                 Err(_) if !models.iter().any(is_near) => continue,
@@ -115,6 +126,9 @@ pub(super) fn name_edits(
                 if let (Some(_), Some(&(other, _))) = (ours.first(), others.first()) {
                     let other = db.path(other).file_name().unwrap_or_default().display().to_string();
                     return Err(RenameError::SharedSetting(place(db, settings, site.range), other));
+                }
+                if ours.iter().any(|it| it.1.iter().any(|it| !origins.contains(it))) {
+                    return Err(RenameError::SharedFairness(place(db, settings, site.range)));
                 }
                 let is_bare = site.is_key && !db.text(settings)[..site.range.start().into()].ends_with(['"', '\'']);
                 let needs_quotes = is_bare && !new_name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
@@ -136,10 +150,11 @@ fn meaning(db: &Database, model: File, site: &Site) -> Vec<Origin> {
         (false, [.., setting]) => (*setting, None),
         _ => return Vec::new(),
     };
-    if subject.is_some_and(|it| db.member(model, sal_sema::Namespace::Assertion, it).is_none()) {
-        return Vec::new();
-    }
-    let named = comments::names_in_setting(db, model, setting, &site.text);
+    let subject = match subject.map(|it| db.member(model, sal_sema::Namespace::Assertion, it)) {
+        Some(None) => return Vec::new(),
+        subject => subject.flatten().map(|it| it.decl),
+    };
+    let named = comments::names_in_setting(db, model, subject, setting, &site.text);
     let named = occurrence::mentioned(model, &site.text, named).into_iter();
     named.filter(|it| usize::from(it.range.start()) == site.offset).flat_map(|it| it.origins(db)).collect()
 }

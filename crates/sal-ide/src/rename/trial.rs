@@ -2,7 +2,7 @@
 
 use super::{Renaming, place};
 use crate::TextEdit;
-use crate::occurrence::{self, all_decls};
+use crate::occurrence::{self, Occurrence, all_decls};
 use rustc_hash::FxHashMap;
 use sal_sema::hir::NameId;
 use sal_sema::{Database, DeclId, File, Res};
@@ -50,18 +50,20 @@ enum Meaning {
 fn meanings(db: &Database, files: &[File]) -> Vec<(Meaning, File, TextRange)> {
     let decls: Vec<DeclId> = files.iter().flat_map(|&file| all_decls(db, file)).collect();
     let numbers: FxHashMap<DeclId, usize> = decls.iter().copied().zip(0..).collect();
+    let meaning = |name: Occurrence| {
+        let origins = name.origins(db).iter().map(|it| (numbers.get(&it.decl).copied(), it.name)).collect();
+        (Meaning::Name(std::mem::discriminant(&name.res), origins), name.file, name.range)
+    };
     let mut meanings = Vec::new();
     for decl in decls {
         let file = db.file_of(decl);
-        for name in occurrence::in_decl(db, decl, |_| true) {
-            let origins = name.origins(db).iter().map(|it| (numbers.get(&it.decl).copied(), it.name)).collect();
-            meanings.push((Meaning::Name(std::mem::discriminant(&name.res), origins), file, name.range));
-        }
+        meanings.extend(occurrence::in_decl(db, decl, |_| true).map(meaning));
         for (module, _) in db.body(decl).modules() {
             let count = db.checked(decl).interface(module).map_or(0, |it| it.vars().len());
             meanings.push((Meaning::Variables(count), file, db.range(decl, module)));
         }
     }
+    meanings.extend(files.iter().flat_map(|&file| occurrence::in_fairness(db, file)).map(meaning));
     let errors = files.iter().flat_map(|&file| db.diagnostics(file)).filter(|it| it.is_error());
     meanings.extend(errors.map(|it| (Meaning::Error(it.code), it.file, it.range)));
     meanings

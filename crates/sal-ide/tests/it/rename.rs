@@ -133,6 +133,32 @@ fn updates_the_settings() {
 }
 
 #[test]
+fn follows_fairness() {
+    let sender = |name: &str, label: &str| format!("{name}: MODULE = BEGIN TRANSITION [ {label}: TRUE --> ] END;\n");
+    let (a, b) = (sender("a", "@"), sender("b", "x"));
+    check(&format!("{a}{b}% salcheck: fair b, a.@\n% salcheck: strongly-fair b.x\nt: THEOREM a [] b |- TRUE;"));
+    check(&format!("{a}{b}% salcheck: fair @\nt: THEOREM a |- TRUE;\n% salcheck: fair x\nu: THEOREM b |- TRUE;"));
+    check(&format!(
+        "%- lib.sal\n{a}%- main.sal\nt: THEOREM lib!a |- TRUE;\n%- salcheck.toml\n[files.'main.sal']\nfair = ['a.@']\n"
+    ));
+    check(&format!("{}% salcheck: strongly-fair @[1].x, @\nt: THEOREM @[1] |- TRUE;", sender("@[i: nat]", "x")));
+    check(&format!("T: TYPE = {{@, y}};{}% salcheck: fair m[@].x\nt: THEOREM m[@] |- TRUE;", sender("m[i: T]", "x")));
+    check(&format!(
+        "%- lib.sal\n{}%- main.sal\nIMPORTING lib WITH b TO @;\n% salcheck: fair @\nt: THEOREM @ |- TRUE;",
+        sender("b", "go")
+    ));
+
+    let both = |label| format!("%- main.sal\n{}{}", sender("a", "$0x"), sender("b", label));
+    let (directive, claim) = ("% salcheck: fair x\n", "t: THEOREM a [] b |- TRUE;\n");
+    let shared = |it: &str| Err(RenameError::SharedFairness(it.into()));
+    assert_eq!(rename(&format!("{}{directive}{claim}", both("x")), "y"), shared("main.sal:4"));
+    assert_eq!(rename(&format!("{}{claim}%- salcheck.toml\nfair = 'x'", both("x")), "y"), shared("salcheck.toml:1"));
+    let conflict = |it: &str| Err(RenameError::Conflict(it.into()));
+    assert_eq!(rename(&format!("{}% salcheck: fair y\n{claim}", both("y")), "y"), conflict("main.sal:4"));
+    assert_eq!(rename(&format!("{}{claim}%- salcheck.toml\nfair = 'y'", both("y")), "y"), conflict("salcheck.toml:1"));
+}
+
+#[test]
 fn refuses_where_an_error_may_hide_a_use() {
     let (unparsed, unresolved) =
         (|it: &str| RenameError::Unparsed(it.into()), |it: &str| RenameError::Unresolved(it.into()));
