@@ -173,9 +173,11 @@ impl NamedTrace {
             let size = terms.universe(&trace.rigid, terms.info(domain.element).sort)?;
             Some(crate::trace::Universe { name: domain.name.clone()?, size })
         };
+        let indices = system.commands().flat_map(|command| &command.choices).filter(|_| system.family.is_some());
+        let indices: rustc_hash::FxHashSet<&VarId> = indices.collect();
         let choices = |state: &sal_ir::State| {
-            let own = state.values.iter().filter(|(var, _)| terms.info(**var).kind == sal_ir::VarKind::Choice);
-            own.filter(|_| system.family.is_some()).map(|(&var, value)| (var, terms.show_value(value))).collect()
+            let own = state.values.iter().filter(|(var, _)| indices.contains(var));
+            own.map(|(&var, value)| (var, terms.show_value(value))).collect()
         };
         let labels: FxHashMap<VarId, &String> = system.spelling.labels.iter().map(|(var, it)| (*var, it)).collect();
         let label = |entry: &Compound| Some((entry.name.clone(), labels.get(entry.leaves.first()?)?.to_string()));
