@@ -47,8 +47,8 @@ impl<'a> Reader<'a> {
                 Some(Value::Enum(sort, elements.iter().position(|element| element == word)? as u32))
             }
             SortKind::Uninterpreted { name } => {
-                self.eat(&format!("{name}_"))?;
-                Some(Value::Element(sort, self.word().parse().ok()?))
+                self.eat(&format!("{name}!"))?;
+                Some(Value::Element(sort, self.word().parse::<u32>().ok()?.checked_sub(1)?))
             }
             &SortKind::Array { index, element } => {
                 self.eat(&format!("[[i: {}]", terms.show_sort(index)))?;

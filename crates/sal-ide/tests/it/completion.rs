@@ -111,7 +111,7 @@ fn keywords_and_snippets() {
 fn directives() {
     assert_eq!(inserts("% sal$0"), ["salcheck:"]);
     offers("% salcheck: no-l$0", &["no-lemmas", "timeout"], &[]);
-    assert_eq!(inserts("% salcheck: expect $0"), ["proved", "refuted"]);
+    assert_eq!(inserts("% salcheck: expect $0"), ["proved", "refuted", "reachable"]);
     assert_eq!(inserts("a: LEMMA m |- TRUE;\n% salcheck: lemma $0"), ["a"]);
     assert_eq!(inserts("% salcheck: engine $0"), ["guess"]);
     assert!(!inserts("% salcheck: $0").contains(&"solver".to_owned()));

@@ -34,7 +34,8 @@ fn the_monitors_find_the_shortest_finite_violations() {
         let ahead = [next(Term::TRUE), next(Term::FALSE)].map(|inner| terms.not(next(inner)));
         let looks_ahead = terms.temporal(Temporal::G, &[terms.eq(ahead[0], ahead[1])]);
         let formula = if seed % 5 == 0 { looks_ahead } else { generator.ltl(&system, true) };
-        if !terms.is_temporal(formula) {
+        // Brute force doubles with each variable of a monitor.
+        if !terms.is_temporal(formula) || rules::no_bad_prefix(&system, formula).unwrap().0.vars.len() > 7 {
             continue;
         }
         let mut oracle = Oracle::new(&system);

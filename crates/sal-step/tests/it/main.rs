@@ -140,11 +140,11 @@ fn values_are_read_as_they_are_written() {
         .declare_sort(SortKind::Datatype { name: "List".into(), constructors: vec![constructor("nil", vec![]), cons] });
     let table = terms.array_sort(Sort::INT, terms.array_sort(Sort::BOOL, Sort::REAL));
     let nested = "[[i: INTEGER] [[i: BOOLEAN] 0]] WITH [-2] := ([[i: BOOLEAN] 1/3] WITH [TRUE] := -7)";
-    for (sort, text) in [(list, "cons(Token_1, cons(Token_0, nil))"), (table, nested), (Sort::BOOL, "TRUE")] {
+    for (sort, text) in [(list, "cons(Token!2, cons(Token!1, nil))"), (table, nested), (Sort::BOOL, "TRUE")] {
         assert_eq!(terms.show_value(&parse_value(&terms, sort, text).unwrap()), text);
     }
     assert_eq!(parse_value(&terms, Sort::REAL, "2.0"), Some(Value::int(2)));
-    for (sort, text) in [(Sort::INT, "1/2"), (list, "cons(Token_1)"), (Sort::BOOL, "TRUE x"), (Sort::REAL, "1/0")] {
+    for (sort, text) in [(Sort::INT, "1/2"), (list, "cons(Token!1)"), (Sort::BOOL, "TRUE x"), (Sort::REAL, "1/0")] {
         assert_eq!(parse_value(&terms, sort, text), None, "{text}");
     }
 }
