@@ -102,6 +102,7 @@ fn a_known_unknown_passes_and_stays_unknown() {
 fn only_a_run_of_all_that_a_waiver_covers_calls_it_unused() {
     let project = "deny = 'warnings'\nwaive = ['dead-command: why', 'lost-step: stale']";
     let healthy = RING.replace("ring{N: NATURAL}", "% salcheck: instance 2\nring{N: NATURAL}");
+    let healthy = healthy.replace("x <= 3", "x = N => X(x = 0)");
     let sandbox = Sandbox::with(&[("pump.sal", PUMP), ("ring.sal", &healthy), ("salcheck.toml", project)]);
     let whole = (1, "dead-command 9 why, dead-command 12 why, unused-waiver 2 denied".to_owned());
     assert_eq!(judged(sandbox.report(&["."])), whole);
@@ -141,7 +142,7 @@ fn the_project_file_asks_for_deadlock_checks() {
 
 #[test]
 fn the_context_path_is_relative_to_the_project_file() {
-    let user = "user: CONTEXT = BEGIN t: THEOREM ring{2}!m |- G(x <= 2); END";
+    let user = "user: CONTEXT = BEGIN t: THEOREM ring{2}!m |- G(x = 2 => X(x = 0)); END";
     let sandbox = Sandbox::with(&[("p/models/user.sal", user), ("p/lib/ring.sal", RING)]);
     let codes = |project: &str| {
         sandbox.write("p/salcheck.toml", project);

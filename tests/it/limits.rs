@@ -83,7 +83,7 @@ fn too_many_variables_or_components_are_refused() {
     let crowd = "big: CONTEXT = BEGIN
       one[i: [0..1000000000]]: MODULE = BEGIN LOCAL x: BOOLEAN END;
       all: MODULE = (|| (i: [0..1000000000]): one[i]);
-      p: THEOREM all |- G(x[0]);
+      p: THEOREM all |- F(x[0]);
     END";
     assert_refused(crowd, 3, "multi-composition");
 }

@@ -68,7 +68,7 @@ fn an_accessor_named_tag_does_not_hide_the_constructor_in_a_trace() {
       kept: THEOREM s |- G(labelled?(p));
     END";
     let states = Sandbox::with(&[("m.sal", model)]).report(&["m.sal"]).result("kept")["trace"]["states"].clone();
-    assert_eq!([&states[0]["values"]["tag(p)"], &states[1]["values"]["#tag(p)"]], ["2", "blank"]);
+    assert_eq!([&states[0]["values"]["p"], &states[1]["values"]["p"]], ["labelled(2)", "blank"]);
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn a_lemma_about_a_component_serves_only_where_it_still_holds() {
         "cubes: MODULE = BEGIN GLOBAL k, c: INTEGER INITIALIZATION k = 0; c = 0
            TRANSITION k' = k + 1; c' = c + 3 * k * k + 3 * k + 1 END;
          reader: MODULE = BEGIN INPUT k, d: INTEGER OUTPUT bad: BOOLEAN INITIALIZATION bad = FALSE
-           TRANSITION bad' = (k = 5000 AND d = 7) END;
+           TRANSITION bad' = (k = 5000 AND d = 125000000001) END;
          writer: MODULE = BEGIN GLOBAL c: INTEGER TRANSITION c' = c + 1 END;
          cubed: LEMMA cubes |- G(c = k * k * k);
          read: THEOREM (RENAME c TO d IN cubes) [] reader |- G(NOT bad);

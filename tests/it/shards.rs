@@ -29,7 +29,7 @@ fn three_merged_shards_equal_one_run() {
     }
     let merged = sandbox.report(&["merge", "3.json", "1.json", "2.json"]);
     assert_eq!((merged.status, substance(&merged)), (whole.status, substance(&whole)));
-    assert!(sandbox.run(&["merge", "1.json", "2.json", "3.json"]).stdout.contains("5 proved, 9 refuted, 1 warning"));
+    assert!(sandbox.run(&["merge", "1.json", "2.json", "3.json"]).stdout.contains("5 proved, 9 refuted, 2 warnings"));
 
     sandbox.write("cut.json", &sandbox.read("3.json")[..50]);
     for (last, code) in [("2.json", "incomplete-shards"), ("cut.json", "unreadable-report")] {

@@ -123,7 +123,7 @@ fn an_assertion_with_no_instance_is_refuted_by_the_smallest_that_fails() {
     assert_eq!(verdicts(&RING.replace("x <= 3", "N /= 99"), &["ring.sal"]), "small{99} refuted");
     let overflows = RING.replace("x < N", "x <= N").replace("<= 3", "<= N");
     assert_eq!(verdicts(&overflows, &["ring.sal"]), "small{1} error");
-    assert_eq!(verdicts(&overflows, &["deadlock", "ring.sal", "--module", "m"]), "m{1} refuted");
+    assert_eq!(verdicts(&overflows, &["deadlock", "ring.sal", "--module", "m"]), "m{0} refuted");
 }
 
 #[test]

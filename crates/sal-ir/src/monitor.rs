@@ -44,7 +44,11 @@ impl Monitor {
 
     /// The watcher comes last, so that the system's own base modules keep their numbers.
     pub fn finish(mut self) -> System {
-        let command = Command { constraint: self.system.terms.and(self.step), ..Command::default() };
+        let (terms, constraint) = (&self.system.terms, self.system.terms.and(self.step));
+        // It reads a command's choices also in the steps that another command takes.
+        let mut choices = terms.free_vars([constraint]);
+        choices.retain(|&var| terms.info(var).kind == VarKind::Choice);
+        let command = Command { choices, constraint, ..Command::default() };
         let watcher = Process::Base(Base { commands: vec![command], ..Base::default() });
         self.system.process = Process::Sync(vec![self.system.process, watcher]);
         self.system

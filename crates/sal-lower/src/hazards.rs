@@ -66,6 +66,8 @@ impl<'db> Lowerer<'db> {
     }
 
     pub fn guard_hazards(&mut self, first: usize, guard: Term) {
+        // What is said of whole runs spares no state the operation.
+        let guard = if self.terms.is_temporal(guard) { Term::TRUE } else { guard };
         self.hazards[first..].iter_mut().for_each(|it| it.condition = self.terms.and([guard, it.condition]));
     }
 

@@ -184,7 +184,8 @@ fn a_sweep_is_proved_only_if_every_instance_is() {
 
 #[test]
 fn a_quick_fix_gives_a_parametric_context_its_instance() {
-    let text = format!("% A ring.\n{RING}").replace("<= 3", "<= 99").replace('\n', "\r\n");
+    let text = format!("% A ring.\n{RING}").replace("G(x <= 3)", "G(F(x = 0))").replace('\n', "\r\n");
+    let text = text.replace("x: [0..N]", "x: [0..N], seen: ARRAY [0..N] OF BOOLEAN");
     let sandbox = Sandbox::with(&[("ring.sal", &text)]);
     let (mut editor, uri) = sandbox.editing("ring.sal", json!({}));
     editor.expect(&uri, "small unknown");

@@ -119,6 +119,6 @@ fn completion_lists_the_neighbours_and_puts_a_whole_word_first() {
         let items = editor.ask_at("completion", &uri, needle, json!({}));
         items.as_array().unwrap().iter().map(|it| it["label"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };
-    assert_eq!(labels(";\nState"), ["lib", "ltllib"]);
+    assert_eq!(labels(";\nState"), ["lib", "ltllib", "patterns"]);
     assert_eq!(labels(";\nEND")[0], "St");
 }
