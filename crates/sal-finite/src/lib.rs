@@ -15,7 +15,7 @@ mod sat;
 mod tableau;
 mod task;
 
-pub use bdd::{Deadlocks, count_deadlocks, run as bdd};
+pub use bdd::{Deadlocks, Tuning, count_deadlocks, run as bdd, run_tuned as tuned_bdd};
 pub use explicit::run as explicit;
 pub use export::{Smv, export_promela, export_smv};
 use sal_ir::System;

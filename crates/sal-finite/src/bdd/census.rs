@@ -6,6 +6,7 @@ use super::graph::Graph;
 use super::machine::Machine;
 use super::manager::{Attempt, Manager};
 use super::space::Space;
+use super::tuning::Tuning;
 use crate::encode::{Model, Path};
 use crate::order::bit_order;
 
@@ -24,7 +25,8 @@ pub fn count_deadlocks(
     control: &Control,
 ) -> Result<Deadlocks, String> {
     let model = Model::new(system, 0, control).map_err(|refusal| refusal.detail)?;
-    let (manager, watched) = (Manager::new(bit_order(&model), options.memory_megabytes), control.clone());
+    let (manager, watched) =
+        (Manager::new(bit_order(&model), options.memory_megabytes, Tuning::USUAL), control.clone());
     manager.interrupt_when(move || watched.should_stop());
     let count = || -> Attempt<Deadlocks> {
         let machine = Machine::new(&manager, &model)?;

@@ -6,9 +6,6 @@ use super::manager::{Attempt, Bdd};
 use crate::encode::{Path, State};
 use crate::tableau::Tableau;
 
-/// A search that is still peeling after this much work brings in the feedback moves.
-const PLAIN_PEELING_STEPS: u64 = if cfg!(debug_assertions) { 1 << 6 } else { 1 << 15 };
-
 /// Gives a set that is costly to compute.
 pub type Lazy<'a> = &'a dyn Fn() -> Attempt<Bdd>;
 
@@ -33,7 +30,10 @@ impl Graph<'_> {
             if fair == before || fair == manager.zero {
                 return Ok(fair);
             }
-            if feedback.is_none() && self.actions.len() > 1 && manager.steps() - started > PLAIN_PEELING_STEPS {
+            if feedback.is_none()
+                && self.actions.len() > 1
+                && manager.steps() - started > manager.tuning.plain_peeling_steps
+            {
                 feedback = Some(self.feedback_actions(&fair)?);
             }
         }

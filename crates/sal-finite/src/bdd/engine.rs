@@ -11,6 +11,7 @@ use super::machine::{Machine, Translator};
 use super::manager::{Attempt, Bdd, Manager};
 use super::search::Search;
 use super::space::Space;
+use super::tuning::Tuning;
 use crate::encode::{Bit, Model, Path};
 use crate::formula::Formulas;
 use crate::limits;
@@ -19,12 +20,6 @@ use crate::reduction::{Component, components};
 use crate::refusal::{Refusal, explain_no_reduction, warn_of_deadlock};
 use crate::task::Task;
 
-/// Small in a debug build, so that small models take every turn that large ones do.
-const FIRST_BUDGET: u64 = if cfg!(debug_assertions) { 1 << 7 } else { 1 << 19 };
-/// Sifting may visit this many nodes for each step of the budget.
-const SIFTING_SHARE: u64 = if cfg!(debug_assertions) { 64 } else { 2 };
-/// A set with fewer nodes for each bit has little to gain from another order.
-const NARROW: usize = if cfg!(debug_assertions) { 0 } else { 32 };
 /// The work spent on a shortest trace, or on counting states, once the verdict is known.
 const AFTERTHOUGHT_STEPS: u64 = 1 << 24;
 
@@ -67,6 +62,10 @@ struct Clock {
 
 /// Decides invariants, deadlock, LTL and CTL.
 pub fn run(board: &Board) {
+    run_tuned(board, Tuning::USUAL);
+}
+
+pub fn run_tuned(board: &Board, tuning: Tuning) {
     let Board { problem, options, control, .. } = *board;
     let started = Instant::now();
     let mut model = match Model::new(&problem.system, 0, control) {
@@ -79,10 +78,10 @@ pub fn run(board: &Board) {
         return;
     }
     let mut clock = Clock { phases: Vec::new(), phase_started: started };
-    let (mut order, mut budget) = (Some(bit_order(&model)), FIRST_BUDGET);
+    let (mut order, mut budget) = (Some(bit_order(&model)), tuning.first_budget);
     clock.end_phase("encode");
     while let Some(bits) = order.take() {
-        let manager = Manager::new(bits, limits::megabytes(options, 2));
+        let manager = Manager::new(bits, limits::megabytes(options, 2), tuning);
         let watched = control.clone();
         manager.interrupt_when(move || watched.should_stop());
         let outcome = Machine::new(&manager, &model).and_then(|machine| {
@@ -192,13 +191,13 @@ impl<'a> Engine<'a, '_> {
         let spaces = jobs.iter().filter_map(|job| job.reduced.as_ref()).chain([&self.full]);
         let mut sample: Vec<Bdd> = spaces.flat_map(Space::sample).collect();
         let size = sample.iter().map(|set| manager.size_up_to(set, usize::MAX)).max().unwrap_or(0);
-        if size < (NARROW * self.machine.model.state_bits).max(2 * self.sifted_in_vain) {
+        if size < (manager.tuning.narrow * self.machine.model.state_bits).max(2 * self.sifted_in_vain) {
             return None;
         }
         self.sifted_in_vain = size;
         sample.extend(self.machine.clusters.iter().flat_map(|relation| &relation.parts).cloned());
         let word = |bit: Bit| self.machine.model.owner.get(bit).copied();
-        let order = manager.better_order(&sample, word, budget.saturating_mul(SIFTING_SHARE));
+        let order = manager.better_order(&sample, word, budget.saturating_mul(manager.tuning.sifting_share));
         self.clock.end_phase("reordering");
         order
     }
@@ -208,7 +207,7 @@ impl<'a> Engine<'a, '_> {
         let manager = self.machine.manager;
         let must_reduce = !job.components.is_empty() && self.options.por == Some(true);
         if !job.task.is_temporal() && !must_reduce {
-            let share = if budget == FIRST_BUDGET { budget / 64 } else { budget / 8 };
+            let share = if budget == self.machine.manager.tuning.first_budget { budget / 64 } else { budget / 8 };
             if manager.within_budget(share, || self.is_unreachable_backward(job))? == Some(true) {
                 let safe_set = job.backward.as_ref().map(|search| manager.not(&search.reached));
                 return Ok(Some(Answer { safe_set, ..Answer::default() }));

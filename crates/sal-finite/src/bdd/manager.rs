@@ -10,6 +10,7 @@ use sal_ir::UBig;
 use super::Stop;
 use super::kernel::{Edge, Kernel, Levels, QUANTIFY, Workspace, is_complemented, not};
 use super::sifting::{Link, Sifter};
+use super::tuning::Tuning;
 use crate::encode::{Bit, State};
 
 pub type Bdd = BCDDFunction;
@@ -18,8 +19,6 @@ pub type Attempt<T> = Result<T, Stop>;
 /// A node, its share of the unique table, and its share of the cache.
 const BYTES_PER_NODE: u64 = 48;
 const FIRST_COLLECTION: usize = 1 << 19;
-/// A new order must bring the diagrams down to this share of their size, since the search starts again with it.
-const WORTHWHILE_PERCENT: usize = if cfg!(debug_assertions) { 100 } else { 60 };
 
 /// What [`Manager::product`] does with the current and the next value of some bits.
 pub struct Mask {
@@ -30,6 +29,7 @@ pub struct Mask {
 pub struct Manager {
     pub one: Bdd,
     pub zero: Bdd,
+    pub tuning: Tuning,
     store: BCDDManagerRef,
     workspace: RefCell<Workspace>,
     /// The bits from the root down.
@@ -40,7 +40,7 @@ pub struct Manager {
 }
 
 impl Manager {
-    pub fn new(order: Vec<Bit>, megabytes: u64) -> Manager {
+    pub fn new(order: Vec<Bit>, megabytes: u64, tuning: Tuning) -> Manager {
         // The store reserves all its room at once.
         let room = sal_ir::address_space::limit().map_or(u64::MAX, |limit| limit / 3);
         let node_limit = (megabytes.saturating_mul(1 << 20).min(room) / BYTES_PER_NODE).min(1 << 29) as usize;
@@ -55,6 +55,7 @@ impl Manager {
         Manager {
             one,
             zero,
+            tuning,
             store,
             workspace: RefCell::new(Workspace::new(node_limit)),
             order,
@@ -323,7 +324,7 @@ impl Manager {
         let go_on = |work: u64| work < steps && !(self.workspace.borrow().is_interrupted)();
         sifter.sift(|one, other| word(bit(one)) == word(bit(other)), go_on);
         sifter.sift(|one, other| bit(one) == bit(other), go_on);
-        let pays = 100 * sifter.size() < WORTHWHILE_PERCENT * before;
+        let pays = 100 * sifter.size() < self.tuning.worthwhile_percent * before;
         pays.then(|| sifter.order.iter().step_by(2).map(|&var| bit(var)).collect())
     }
 

@@ -14,9 +14,11 @@ mod saturation;
 mod search;
 mod sifting;
 mod space;
+mod tuning;
 
 pub use census::{Deadlocks, count_deadlocks};
-pub use engine::run;
+pub use engine::{run, run_tuned};
+pub use tuning::Tuning;
 
 /// Why an operation was abandoned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,8 +6,10 @@ mod reduction;
 
 use std::time::Duration;
 
+use sal_finite::Tuning;
 use sal_ir::{Claim, Control, Goal, Options, Problem, Role, System};
 use sal_prove::{ENGINES, Outcome, Results, Row, Scheduler};
+use sal_search::Board;
 
 struct Run {
     outcomes: Vec<Outcome>,
@@ -22,7 +24,8 @@ fn problem(system: &System, claims: &[Claim]) -> Problem {
 /// The finite engine of that name, alone and whatever the options say.
 fn alone(engine: &str) -> Scheduler {
     let row = *ENGINES.iter().find(|row| row.name == engine).expect("the finite engines come first");
-    Scheduler::new(vec![Row { takes: |_| true, chosen_by: &[], ..row }])
+    let run = if engine == "bdd" { |board: &Board| sal_finite::tuned_bdd(board, Tuning::RESTLESS) } else { row.run };
+    Scheduler::new(vec![Row { takes: |_| true, chosen_by: &[], run, ..row }])
 }
 
 /// Checks that each claim gets exactly one outcome, and that nothing fails internally.
