@@ -1,6 +1,7 @@
 //! Writes a finite system for other model checkers, with the same reachable states.
 
 mod enabledness;
+mod overflow;
 mod promela;
 mod smv;
 mod syntax;

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use sal_ir::{Claim, Goal, Op, Problem, Sort, System, Term, Terms, Var, VarId, VarKind, rules};
 
+use super::overflow::refuse_overflow;
 use super::syntax::{Dialect, Printer, expand, integer, without_quantifiers};
 use super::{INSIDE_A_VALUE, first_goal, model_of};
 use crate::encode::{Alternative, Lit, Model, flatten};
@@ -42,6 +43,7 @@ struct Exporter<'a> {
 /// The system with its first goal, which must be an invariant, LTL or freedom from deadlock.
 pub fn export_promela(problem: &Problem, infinite_runs: bool) -> Result<String, String> {
     let (goal, system) = (first_goal(problem)?, without_quantifiers(&problem.system)?);
+    refuse_overflow(&system, &goal.claim)?;
     let terms = &system.terms;
     let bounds = system.definitions.iter().map(|&(var, value)| terms.within_bounds(var, value));
     let mut exporter = Exporter {

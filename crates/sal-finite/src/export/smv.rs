@@ -3,6 +3,7 @@
 use sal_ir::{Claim, Problem, Sort, System, Term, Terms, VarId, rules};
 
 use super::enabledness::enabledness;
+use super::overflow::refuse_overflow;
 use super::syntax::{Dialect, Printer, expand, integer, without_quantifiers};
 use super::{INSIDE_A_VALUE, first_goal, model_of};
 use crate::order::variable_order;
@@ -16,6 +17,7 @@ pub struct Smv {
 /// The system with its first goal. The variables are declared in the order that our BDD engine gives them.
 pub fn export_smv(problem: &Problem, infinite_runs: bool) -> Result<Smv, String> {
     let (goal, system) = (first_goal(problem)?, without_quantifiers(&problem.system)?);
+    refuse_overflow(&system, &goal.claim)?;
     let (system, claim) = with_endless_runs(system, &goal.claim, infinite_runs)?;
     let (terms, encoded) = (&system.terms, model_of(&system)?);
     let mut printer = Printer::new(terms, Dialect::Smv);
@@ -59,6 +61,8 @@ pub fn export_smv(problem: &Problem, infinite_runs: bool) -> Result<Smv, String>
         (Claim::DeadlockFree, _) => "-- Run NuSMV with -ctt to look for a deadlock.".into(),
         (Claim::Implements(_), _) => return Err("IMPLEMENTS cannot be written in SMV".into()),
     });
+    // A defined variable has no declaration that would list its values.
+    lines.extend(printer.enumerations().iter().map(|elements| format!("CONSTANTS {};", elements.join(", "))));
     if !printer.abbreviations.is_empty() {
         lines.push("DEFINE".into());
     }

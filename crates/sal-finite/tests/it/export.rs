@@ -1,10 +1,10 @@
-//! Exported models. CI has Spin check them.
+//! Exported models. CI has Spin and NuSMV check them.
 
 use std::path::Path;
 use std::process::Command;
 
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, Options, Temporal};
+use sal_ir::{Claim, Options, Process, System, Temporal, Terms, Var, VarKind};
 
 use crate::oracle::seeds;
 use crate::{problem, run, with_reduction};
@@ -49,6 +49,48 @@ fn spin_agrees_in_verdicts_and_state_counts() {
                 "seed {seed}: {stored} states\n{model}"
             );
         }
+    }
+}
+
+#[test]
+#[ignore = "needs NuSMV, from scripts/install-nusmv"]
+fn nusmv_agrees_in_verdicts() {
+    let (directory, mut verdicts) = (tempfile::tempdir().unwrap(), [0, 0]);
+    for seed in seeds(40) {
+        let mut generator = Generator::new(seed);
+        let (system, infinite_runs) = (generator.halting_system(Composition::Any), seed % 2 == 1);
+        let invariant = system.terms.temporal(Temporal::G, &[generator.predicate(&system)]);
+        let claims =
+            [invariant, generator.ltl(&system, true), generator.ctl(&system, true), generator.ctl(&system, true)];
+        let claims = claims.map(Claim::Formula);
+        let ours = run("bdd", &system, &claims, &Options { infinite_runs, ..with_reduction(false) });
+        for (claim, outcome) in claims.iter().zip(&ours.outcomes) {
+            let smv = sal_finite::export_smv(&problem(&system, std::slice::from_ref(claim)), infinite_runs).unwrap();
+            std::fs::write(directory.path().join("model.smv"), &smv.model).unwrap();
+            let report = output(directory.path(), "NuSMV", &["-dcx", "model.smv"]);
+            let holds = outcome.proof().is_some();
+            assert!(
+                report.contains(if holds { " is true" } else { " is false" }),
+                "seed {seed}:\n{}\n{report}",
+                smv.model
+            );
+            verdicts[usize::from(holds)] += 1;
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 0), "{verdicts:?}");
+}
+
+#[test]
+fn a_product_that_may_pass_32_bits_is_refused() {
+    for (most, fits) in [(46_340, true), (46_341, false)] {
+        let terms = Terms::new();
+        let x = terms.declare(Var::range("x", 0, most, VarKind::State));
+        let system = System { vars: vec![x], ..System::new(terms.clone(), Process::Sync(Vec::new())) };
+        let claim = Claim::always(&terms, terms.ne(terms.mul(terms.var(x), terms.var(x)), terms.num(2)));
+        let problem = problem(&system, &[claim]);
+        let refusals =
+            [sal_finite::export_smv(&problem, false).err(), sal_finite::export_promela(&problem, false).err()];
+        assert_eq!(refusals.map(|it| it.is_some_and(|why| why.contains("32 bits"))), [!fits; 2]);
     }
 }
 
