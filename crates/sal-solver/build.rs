@@ -1,14 +1,17 @@
-//! Finds a recent Z3, or fetches the library that its makers publish as a Python wheel.
+//! Finds a Z3 that suits, or fetches the library that its makers publish as a Python wheel.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const OLDEST: &str = "4.13.3";
+/// Z3 renumbers its enumerations now and then. These are the releases whose numbers our bindings have.
+const OLDEST: &str = "5.3";
+const TOO_NEW: &str = "5.6";
 /// As in z3-requirements.txt.
 const PINNED: &str = "5.5.0.0";
 
 fn main() {
+    println!("cargo::rustc-env=SALCHECK_Z3_OLDEST={OLDEST}\ncargo::rustc-env=SALCHECK_Z3_TOO_NEW={TOO_NEW}");
     println!("cargo::rerun-if-changed=z3-requirements.txt");
     println!("cargo::rerun-if-env-changed=Z3_LIBRARY_PATH_OVERRIDE");
     if env::var_os("CARGO_FEATURE_VENDORED").is_some() || env::var_os("CARGO_FEATURE_GH_RELEASE").is_some() {
@@ -36,7 +39,7 @@ fn main() {
 }
 
 fn installed() -> Option<PathBuf> {
-    let library = pkg_config::Config::new().atleast_version(OLDEST).cargo_metadata(false).probe("z3").ok()?;
+    let library = pkg_config::Config::new().range_version(OLDEST..TOO_NEW).cargo_metadata(false).probe("z3").ok()?;
     library.link_paths.into_iter().next()
 }
 
@@ -64,6 +67,6 @@ fn install(target: &Path) {
     assert!(
         pip.status().is_ok_and(|status| status.success()),
         "could not fetch Z3 with `{python} -m pip`. Install pip, or set Z3_LIBRARY_PATH_OVERRIDE to a directory \
-         that holds Z3 {OLDEST} or newer, or build with `--features vendored`."
+         that holds Z3 {PINNED}, or build with `--features vendored`."
     );
 }

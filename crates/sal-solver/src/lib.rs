@@ -17,6 +17,7 @@ mod smtlib;
 mod solver;
 mod translate;
 mod values;
+mod version;
 
 pub use answer::Answer;
 pub use horn::{Horn, HornAnswer};
@@ -24,4 +25,5 @@ pub use outside::try_outside_solver;
 pub use quantified::Quantified;
 pub use sat::Sat;
 pub use smtlib::Script;
-pub use solver::{Solver, decide_closed, z3_version};
+pub use solver::{Solver, decide_closed};
+pub use version::{refuse_unknown_z3, z3_version};

@@ -209,8 +209,3 @@ pub fn decide_closed(terms: &Terms, formula: Term, control: &Control) -> Option<
         solver.check_within(&[], Duration::from_secs(5)) == Answer::Unsat
     })
 }
-
-/// Of the library that was loaded.
-pub fn z3_version() -> &'static str {
-    z3::full_version()
-}

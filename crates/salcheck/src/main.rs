@@ -25,6 +25,10 @@ fn main() {
         // SAFETY: the call takes no pointers.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, (limit >> 30).clamp(1, 1024) as i32) };
     }
+    if let Err(why) = sal_solver::refuse_unknown_z3(sal_solver::z3_version()) {
+        output::complain(&format!("error: {why}\n"));
+        std::process::exit(Exit::Internal as i32);
+    }
     let words: Vec<OsString> = std::env::args_os().collect();
     if words.len() == 2 && words[1] == sal_verify::worker::SUBCOMMAND {
         sal_verify::worker::serve();
