@@ -44,6 +44,25 @@ fn sarif_has_a_code_flow_through_the_commands() {
     let steps = results[2]["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
     let lines: Vec<_> = steps.iter().map(|step| &step["location"]["physicalLocation"]["region"]["startLine"]).collect();
     assert_eq!(lines, [12, 7, 7]);
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    let refuted = rules.iter().find(|rule| rule["id"] == "refuted").unwrap();
+    assert_eq!(refuted["shortDescription"]["text"], "The assertion is false.");
+    assert!(rules.iter().all(|rule| rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string()));
+}
+
+#[test]
+fn sarif_keeps_both_ends_of_a_long_trace() {
+    let model = "long: CONTEXT = BEGIN
+      m: MODULE = BEGIN OUTPUT x: [0..1200] INITIALIZATION x = 0 TRANSITION [ x < 1200 --> x' = x + 1 ] END;
+      early: THEOREM m |- G(x < 1200);
+    END";
+    let args = ["long.sal", "--format", "sarif", "--engine", "explicit", "--no-hollow-checks"];
+    let log = Sandbox::with(&[("long.sal", model)]).run(&args).json();
+    let flow = &log["runs"][0]["results"][0]["codeFlows"][0];
+    assert_eq!(flow["message"]["text"], "Counterexample, without steps 500 to 700");
+    let steps = flow["threadFlows"][0]["locations"].as_array().unwrap();
+    assert_eq!(steps.len(), 1000);
+    assert!(steps[999]["location"]["message"]["text"].as_str().unwrap().ends_with("x = 1200"));
 }
 
 #[test]

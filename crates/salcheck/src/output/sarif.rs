@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use sal_sema::Code;
 use sal_verify::{Location, Report, Severity, Trace};
 use serde_json::{Value, json};
 
 use super::{describe, is_notable, result_code, table, with_help};
+
+/// GitHub shows no more steps than this, and rejects the whole upload at ten times as many.
+const MOST_STEPS: usize = 1000;
 
 fn uri(path: &Path) -> String {
     let encode = |byte: u8| match byte {
@@ -49,7 +53,35 @@ fn code_flow(trace: &Trace, subject: &Location) -> Value {
         let place = state.commands.first().map_or(subject, |command| &command.location);
         json!({"location": remark(place, &format!("{title}: {}", changed.join(", ")))})
     });
-    json!({"message": message(trace.kind.title()), "threadFlows": [{"locations": steps.collect::<Vec<_>>()}]})
+    let (mut steps, mut title): (Vec<Value>, _) = (steps.collect(), trace.kind.title().to_owned());
+    if steps.len() > MOST_STEPS {
+        let (first, end) = (MOST_STEPS / 2, steps.len() - MOST_STEPS / 2);
+        steps.drain(first..end);
+        title += &format!(", without steps {first} to {}", end - 1);
+    }
+    json!({"message": message(&title), "threadFlows": [{"locations": steps}]})
+}
+
+/// GitHub requires all three texts.
+fn rule(id: &str) -> Value {
+    let explanation = match id {
+        _ if let Some(code) = Code::ALL.iter().find(|code| code.name() == id) => code.explanation(),
+        "refuted" => "The assertion is false. The code flow is a run of the model that breaks it.",
+        "unexpectedly-proved" => {
+            "The assertion holds, but was expected to be refuted. Mend the model, or its `expect`."
+        }
+        "conditional" => "The proof rests on a lemma that was assumed. Prove that lemma, or stop assuming it.",
+        "unknown" => "The assertion was neither proved nor refuted. The message gives the reason.",
+        "unchecked" => "The proof trusts a search that leaves no certificate. The message names it.",
+        _ => "salcheck reports a fault of the model. The message says which.",
+    };
+    let summary = explanation.split_inclusive(". ").next().unwrap_or(explanation).trim_end();
+    json!({
+        "id": id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": explanation},
+        "help": {"text": explanation, "markdown": explanation},
+    })
 }
 
 fn finding(code: &str, severity: Severity, place: &Location, text: &str, trace: Option<&Trace>) -> Value {
@@ -90,7 +122,7 @@ pub fn render(report: &Report) -> String {
         findings.push(suppressed(finding, result.waived.as_ref()));
     }
     let rules: BTreeSet<&str> = findings.iter().filter_map(|finding| finding["ruleId"].as_str()).collect();
-    let rules: Vec<Value> = rules.into_iter().map(|id| json!({"id": id})).collect();
+    let rules: Vec<Value> = rules.into_iter().map(rule).collect();
     let faults: Vec<Value> =
         report.internal_errors.iter().map(|text| json!({"level": "error", "message": message(text)})).collect();
     let log = json!({
