@@ -85,7 +85,7 @@ fn too_many_variables_or_components_are_refused() {
       all: MODULE = (|| (i: [0..1000000000]): one[i]);
       p: THEOREM all |- F(x[0]);
     END";
-    assert_refused(crowd, 3, "multi-composition");
+    assert_refused(crowd, 4, "multi-composition");
 }
 
 #[test]

@@ -243,7 +243,7 @@ fn on_random_finite_models_the_checks_agree_with_brute_force() {
              usual{number}: THEOREM g{number} |- G({}) => G(ok);
              each{number}: THEOREM g{number} |- G(FORALL (i: [0..5]): at[i] => ok);
              bare{number}: THEOREM g{number} |- s = 0 OR {};
-             divides{number}: THEOREM g{number} |- G(6 DIV (s - {zero}) = 1 => ok) OR G(ok);",
+             divides{number}: THEOREM g{number} |- G(6 DIV (s - {zero}) /= 7) OR G(ok);",
             is_in(&rare),
             is_in(&often),
             is_in(&usual),

@@ -339,7 +339,9 @@ impl<'db> Lowerer<'db> {
         let terms = self.terms.clone();
         match claim {
             _ if self.has_open_sizes() && claim.invariant(&terms).is_none() => {
-                return Err(self.refuse("a claim other than an invariant about components of open number"));
+                return Err(
+                    self.refuse("a claim other than an invariant about a multi-composition of open or huge size")
+                );
             }
             Claim::Formula(formula) if terms.has_ltl(formula) && terms.has_ctl(formula) => {
                 return Err(self.refuse("a property that mixes LTL and CTL"));
