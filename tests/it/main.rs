@@ -34,6 +34,8 @@ mod meaning;
 mod outputs;
 mod pictures;
 mod plots;
+mod questions;
+mod questions_random;
 mod random_flows;
 mod reference;
 mod requirements;

@@ -1,6 +1,8 @@
 //! Questions about a model that are answered by posing goals to the scheduler. Nothing here knows an engine.
 
+mod bound;
 mod cover;
+mod cutsets;
 mod desk;
 mod hollow;
 mod machine;
@@ -9,7 +11,9 @@ mod stuck;
 mod undefined;
 mod vetting;
 
+pub use bound::{Division, End, Interval, Truth, divide, failing_values, reached_values};
 pub use cover::{Fate, Strategy, Suite, cover};
+pub use cutsets::{Breakage, Candidates, CutSets, Switches, cut_sets};
 pub use desk::Desk;
 pub use hollow::{Brief, Effort, Inspected, Question, inspect};
 pub use machine::{Knowledge, MOST_VALUES, Machine, Move, state_machine};

@@ -9,7 +9,7 @@ use sal_sema::{Database, DeclId, File, Namespace, Res, Span, Symbol};
 use crate::lowerer::{Lowerer, Result};
 use crate::premises::Premises;
 use crate::value::{Actual, Env, InstanceId, Scope, Shape, ShapeKind, TyKind};
-use crate::wishes::Wishes;
+use crate::wishes::{Variation, Wishes};
 use crate::{Budget, Lowered, Lowering, Refusal, RefusalKind};
 
 /// Lowers assertions of `file`. `instance` is the text between the braces of a parametric context. Without it, such
@@ -30,7 +30,7 @@ pub fn lower_assertions(
 pub fn lower_for_proof(
     db: &Database,
     (file, instance): (File, Option<&str>),
-    reads_otherwise: bool,
+    (reads_otherwise, variation): (bool, Variation),
     assertions: &[DeclId],
     lemmas: &[DeclId],
     budget: Budget,
@@ -41,10 +41,10 @@ pub fn lower_for_proof(
             (file, instance),
             assertions,
             budget,
-            &Wishes { lemmas: lemmas.to_vec(), takes_values, reads_otherwise },
+            &Wishes { lemmas: lemmas.to_vec(), takes_values, reads_otherwise, variation },
         )
     };
-    let lowering = lower(false);
+    let lowering = lower(matches!(variation, Variation::OpenParameter(_)));
     let lacks_instance = lowering.refused.iter().any(|(_, refusal)| refusal.kind == RefusalKind::NeedsInstance);
     if lowering.problems.is_empty() && lacks_instance && !reads_otherwise { lower(true) } else { lowering }
 }
@@ -185,7 +185,8 @@ impl<'db> Lowerer<'db> {
                 .instance(file, actuals)
                 .map_err(|it| refusal(db, RefusalKind::Error, db.header(file), it.message))?;
             let scratch = self.instance(db.file_of(decl), Vec::new());
-            return self.referenced(&self.env(scratch, decl), reference, file);
+            let instance = self.referenced(&self.env(scratch, decl), reference, file)?;
+            return self.open_parameter(file, instance).map(|()| instance);
         }
         self.has_open_parameters = !self.wishes.takes_values;
         let instance = self.instance(file, Vec::new());
@@ -272,7 +273,9 @@ impl<'db> Lowerer<'db> {
                 }
                 let context = db.context_name(file).unwrap_or_default();
                 let import = match actuals {
-                    Some(actuals) if is_parametric => format!("IMPORTING {context}{{{actuals}\n}};"),
+                    Some(actuals) if is_parametric => {
+                        format!("IMPORTING {context}{{{}\n}};", db.actuals_in_order(file, actuals).map_err(fail)?)
+                    }
                     _ if is_parametric => String::new(),
                     _ => format!("IMPORTING {context};"),
                 };

@@ -44,7 +44,8 @@ impl<'db> Lowerer<'db> {
         for &id in defs {
             match &env.body[id] {
                 Def::Simple { lhs, is_in, rhs } => {
-                    simple.push(Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs, everywhere: None })
+                    let is_in = *is_in || self.is_left_out(env, id);
+                    simple.push(Simple { env: env.clone(), id, lhs, is_in, rhs: *rhs, everywhere: None })
                 }
                 Def::Forall { binders, defs } => self.nested(env, id, |this| {
                     let ty = this.binder_type(env, binders)?;
@@ -89,6 +90,11 @@ impl<'db> Lowerer<'db> {
         Ok(Place { vars, whole, rest })
     }
 
+    /// That an `IN`, whose right side is `set`, may give `value`. One that is left out may give any.
+    fn allows(&mut self, simple: &Simple<'db>, value: &Val<'db>, set: &Val<'db>) -> Result<Term> {
+        if self.is_left_out(&simple.env, simple.id) { Ok(Term::TRUE) } else { self.belongs(value, set) }
+    }
+
     /// That `value` is in `set`, and in the type that the set is taken from.
     fn belongs(&mut self, value: &Val<'db>, set: &Val<'db>) -> Result<Term> {
         let terms = self.terms.clone();
@@ -116,7 +122,7 @@ impl<'db> Lowerer<'db> {
             let Place { whole, rest, .. } = place;
             let (left, exists) = this.part(&whole, &rest)?;
             if simple.is_in || !rest.is_empty() {
-                let holds = if simple.is_in { this.belongs(&left, &right)? } else { this.equal(&left, &right)? };
+                let holds = if simple.is_in { this.allows(simple, &left, &right)? } else { this.equal(&left, &right)? };
                 return Ok(this.terms.implies(exists, holds));
             }
             // An array is made equal outside its domain too, which needs no quantifier and is harmless only once.
@@ -146,7 +152,8 @@ impl<'db> Lowerer<'db> {
         for &id in defs {
             conjuncts.push(match &env.body[id] {
                 Def::Simple { lhs, is_in, rhs } => {
-                    self.equation(&Simple { env: env.clone(), id, lhs, is_in: *is_in, rhs: *rhs, everywhere: None })?
+                    let is_in = *is_in || self.is_left_out(env, id);
+                    self.equation(&Simple { env: env.clone(), id, lhs, is_in, rhs: *rhs, everywhere: None })?
                 }
                 Def::Forall { binders, defs } => {
                     let ty = self.binder_type(env, binders)?;
@@ -219,7 +226,7 @@ impl<'db> Lowerer<'db> {
             }
         }
         if simple.is_in && rest.is_empty() {
-            let holds = self.belongs(&whole.map(&mut |leaf| terms.shift(leaf, 1)), &right)?;
+            let holds = self.allows(simple, &whole.map(&mut |leaf| terms.shift(leaf, 1)), &right)?;
             into.require(&terms, holds);
             vars.into_iter().for_each(|var| into.release(var));
             return Ok(());
@@ -231,7 +238,7 @@ impl<'db> Lowerer<'db> {
                 into.command.choices.push(choice);
                 terms.var(choice)
             });
-            let holds = self.belongs(&chosen, &right)?;
+            let holds = self.allows(simple, &chosen, &right)?;
             into.require(&terms, terms.implies(exists, holds));
             right = chosen;
         }

@@ -297,7 +297,7 @@ impl<'db> Lowerer<'db> {
         self.nested(env, id, |this| match &env.body[id] {
             hir::Command::Guarded { label, guard, defs } => {
                 let own =
-                    this.guarded(outer.guard, |this| guard.map_or(Ok(Term::TRUE), |guard| this.scalar(env, guard)))?;
+                    this.guarded(outer.guard, |this| guard.map_or(Ok(Term::TRUE), |guard| this.guard(env, guard)))?;
                 this.guarded(outer.guard, |this| guard.map_or(Ok(()), |guard| this.note_conditions(env, guard)))?;
                 let (label, origin) = (label.map(|label| env.body[label].to_string()), Some(this.origin(env, id)));
                 let command = Command {

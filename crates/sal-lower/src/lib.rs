@@ -38,6 +38,7 @@ mod spelling;
 mod types;
 mod undefined;
 mod value;
+mod variation;
 mod wire;
 mod wishes;
 mod words;
@@ -49,6 +50,8 @@ use sal_ir::Problem;
 use sal_sema::{DeclId, Span};
 pub use small::small_instances;
 pub use source_map::SourceMap;
+pub use variation::{Part, PartKind, parameter_type, parts};
+pub use wishes::{PartId, Variation};
 
 #[derive(Debug, Default)]
 pub struct Lowering {

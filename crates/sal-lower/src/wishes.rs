@@ -16,7 +16,22 @@ pub(crate) struct Wishes {
     pub takes_values: bool,
     /// Of a family and a generic system, the one that is not given first.
     pub reads_otherwise: bool,
+    pub variation: Variation,
 }
+
+/// How a model is to differ from its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Variation {
+    #[default]
+    AsWritten,
+    /// This conjunct of a guard is `TRUE`, or this assignment gives any value of the variable's type.
+    Without(PartId),
+    /// The context's parameter at this position is a constant without a value, whatever its actual.
+    OpenParameter(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartId(pub(crate) DeclId, pub(crate) sal_sema::hir::Node);
 
 /// An instance of a declared module within the system.
 pub(crate) struct Component<'db> {

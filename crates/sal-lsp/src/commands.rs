@@ -6,6 +6,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{ExecuteCommandParams, Location, MessageType, Url};
 
 use crate::diagnostics;
+use crate::features::asking::ASK;
 use crate::proofs::findings;
 use crate::proofs::sources::Sources;
 use crate::proofs::steps::steps;
@@ -22,7 +23,7 @@ pub const TRY_LONGER: &str = "sal.tryLonger";
 pub const DEADLOCK: &str = "sal.deadlock";
 pub const TESTS: &str = "sal.tests";
 pub const PICTURE: &str = "sal.picture";
-pub const NAMES: [&str; 6] = [TESTS, VERIFY, CANCEL, TRY_LONGER, DEADLOCK, PICTURE];
+pub const NAMES: [&str; 7] = [TESTS, VERIFY, CANCEL, TRY_LONGER, DEADLOCK, PICTURE, ASK];
 
 const DEFAULT_STEPS: usize = 10;
 const MAX_STEPS: usize = 100_000;
@@ -44,6 +45,7 @@ fn request_for(instance: Option<&str>) -> Request {
 impl Server {
     pub async fn command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         match &*params.command {
+            ASK => self.ask(&params.arguments).await.map(Some),
             PICTURE => self.picture(&params.arguments).await.map(Some),
             _ => self.execute(params).await.map(|()| None),
         }

@@ -17,6 +17,7 @@ mod lines;
 mod outbox;
 mod proofs;
 mod protocol;
+mod questions;
 mod server;
 mod state;
 mod view;

@@ -294,6 +294,8 @@ impl LanguageServer for Server {
             actions.extend(crate::proofs::lemmas::actions(analysis, range));
         });
         about_proofs.await?;
+        actions
+            .extend(self.shared.read(&uri, move |view, it| crate::features::asking::actions(view, it, range)).await?);
         actions.retain(|it| editing::is_wanted(it, only.as_deref()));
         Ok(Some(actions.into_iter().map(CodeActionOrCommand::from).collect()))
     }

@@ -4,6 +4,7 @@
 //! [`Checked`] that tells what its names mean and what types its expressions have. Declarations see each other only
 //! through their [`Signature`]s, so an edit inside one checks only that one again.
 
+mod actuals;
 mod check;
 mod checked;
 mod codes;

@@ -181,6 +181,7 @@ impl Database {
             Diagnostic::new(Code::BadInstance, file, self.name_range(self.header(file)), message)
         };
         let name = self.context_name(file).ok_or_else(|| fail("it has no name"))?;
+        let actuals = self.actuals_in_order(file, actuals).map_err(|reason| fail(&reason))?;
         let reference = if actuals.trim().is_empty() { name.to_owned() } else { format!("{name}{{{actuals}\n}}") };
         if let Some(error) = sal_syntax::parse_context_ref(&reference).errors().first() {
             return Err(fail(&error.to_string()));

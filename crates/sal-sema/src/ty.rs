@@ -229,6 +229,10 @@ impl Ty {
         self.0.is_open
     }
 
+    pub fn is_number(&self) -> bool {
+        self.width().is_some()
+    }
+
     pub(crate) fn width(&self) -> Option<Width> {
         use BuiltinType::*;
         match self.kind() {

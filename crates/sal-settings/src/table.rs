@@ -34,8 +34,8 @@ settings! {
     plans {
         instances: Vec<String> {
             expand_instances, Actuals, "", Reading, USUAL;
-            "instance" "The parameters of a parametric context, as between its braces. Repeat it, or write a range \
-                        such as `2..5`, for a sweep."
+            "instance" "The parameters of a parametric context, as between its braces or by name. Repeat it, or write \
+                        a range such as `2..5`, for a sweep."
         }
         expect: Option<Expectation> {
             parse_expectation, OneOf(&["proved", "refuted", "reachable"]), "proved", Proving, &[File];
@@ -60,6 +60,10 @@ settings! {
         deadlocks: Vec<String> {
             parse_modules, Value("MODULE"), "", Signing, &[File];
             "deadlock" "Also check that these modules cannot deadlock."
+        }
+        faults: Vec<String> {
+            parse_faults, Value("NAME"), "", Signing, &[File];
+            "fault" "The Boolean variables that stand for faults, for `salcheck cutsets`."
         }
         waivers: Vec<String> {
             parse_waiver, Value("CODE: REASON"), "", Signing, &[File];

@@ -161,6 +161,10 @@ pub fn parse_actors(text: &str) -> Result<Vec<String>, String> {
     parse_modules(text).map_err(|_| "expected the name of a component or the label of a command".to_owned())
 }
 
+pub fn parse_faults(text: &str) -> Result<Vec<String>, String> {
+    parse_modules(text).map_err(|_| "expected the name of a Boolean variable".to_owned())
+}
+
 /// The pieces between the commas and semicolons that no bracket encloses.
 pub fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
@@ -194,6 +198,7 @@ pub fn expand_instances(actuals: &str) -> Result<Vec<String>, String> {
     let mut instances = vec![String::new()];
     for piece in actuals.split_inclusive([',', ';']) {
         let actual = piece.trim_end_matches([',', ';']).trim();
+        let actual = actual.rsplit_once('=').map_or(actual, |(_, value)| value.trim());
         let bounds = actual.split_once("..").map(|(low, high)| (low.trim().parse::<i64>(), high.trim().parse::<i64>()));
         let choices: Vec<String> = match bounds {
             Some((Ok(low), Ok(high))) => {

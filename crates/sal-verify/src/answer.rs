@@ -16,6 +16,8 @@ pub(crate) struct Answer {
     pub unchecked: Vec<String>,
     pub certificate: Option<String>,
     pub is_cached: bool,
+    /// The counterexample as the checker gave it, if the job keeps that.
+    pub run: Option<std::sync::Arc<sal_ir::Trace>>,
     /// What the specification has against the counterexample to an IMPLEMENTS.
     pub objections: Vec<sal_ir::Objection>,
 }
@@ -62,7 +64,7 @@ pub(crate) struct Remark {
 impl Answer {
     fn new(conclusion: Conclusion) -> Answer {
         let (engine, obligations, unchecked, certificate, is_cached, objections) = Default::default();
-        Answer { engine, conclusion, obligations, unchecked, certificate, is_cached, objections }
+        Answer { engine, conclusion, obligations, unchecked, certificate, is_cached, run: None, objections }
     }
 
     pub fn by(self, engine: String, obligations: Vec<Obligation>) -> Answer {

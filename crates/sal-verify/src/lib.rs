@@ -24,6 +24,7 @@ mod picture;
 mod places;
 mod plan;
 mod plots;
+mod questions;
 mod queue;
 mod report;
 mod request;
@@ -54,6 +55,8 @@ pub use modules::{Modules, modules};
 pub use picture::{Picture, PicturePlan, plan_picture};
 pub use plan::{Plan, plan, plan_deadlock};
 pub use plots::{Axis, Plots};
+pub use questions::{Asker, Bound, Boundary, Coverage, CoveredAssertion, CutSet, CutSets, Direction, Extreme, Grounds};
+pub use questions::{Limit, Need, Part, PartStatus, Question, Stretch, StretchStatus, questions_at};
 pub use report::{
     AssertionResult, Diagnostic, Expectation, Fair, ModuleStatistics, Note, Report, Scope, Severity, Status, Update,
     UsedLemma,
@@ -62,6 +65,7 @@ pub use report::{Check, Input, Outcome, Parameter, Statement, Tool, Vacuity, Wai
 pub use request::Request;
 pub use review::{Extent, Gate, Review, unused_waivers};
 pub use sal_analyses::{Candidate, Strategy};
+pub use sal_ir::Rational;
 pub use sal_step::saved::{RunFile, SavedCommand, SavedRun, SavedStep};
 pub use shard::Shard;
 pub use simulation::{Simulation, SimulationPlan, plan_simulation};

@@ -73,7 +73,7 @@ pub(crate) fn for_proof(
 ) -> Result<(Lowered, Vec<Result<Goal, Refusal>>), Refusal> {
     let context = (sources.file, instance);
     lower_by(sources, assertions, |all, budget| {
-        sal_lower::lower_for_proof(sources.db, context, reads_otherwise, all, lemmas, budget)
+        sal_lower::lower_for_proof(sources.db, context, (reads_otherwise, sources.variation), all, lemmas, budget)
     })
 }
 

@@ -223,6 +223,9 @@ pub struct AssertionResult {
     pub safe_to: Option<u32>,
     /// The counterexample of a refuted assertion.
     pub trace: Option<Trace>,
+    /// The same in the terms of its problem, if a question has asked for that.
+    #[serde(skip)]
+    pub run: Option<std::sync::Arc<sal_ir::Trace>>,
     /// A path that explains an `unknown`. It is not a violation; its `kind` says what it is.
     pub witness: Option<Trace>,
     /// Help with a witness that is a counterexample to induction.

@@ -16,6 +16,8 @@ pub(crate) struct Sources<'a> {
     pub db: &'a Database,
     pub file: File,
     pub project_file: Option<PathBuf>,
+    /// How its assertions are to be lowered.
+    pub variation: sal_lower::Variation,
     shown_as: Option<&'a Path>,
     known: RefCell<FxHashMap<File, Arc<Source>>>,
 }
@@ -23,7 +25,14 @@ pub(crate) struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn new(db: &'a Database, file: File, request: &'a Request) -> Sources<'a> {
         let shown_as = request.shown_as.as_deref().map(|path| path.strip_prefix(".").unwrap_or(path));
-        Sources { db, file, project_file: project_file(db.path(file)), shown_as, known: RefCell::default() }
+        Sources {
+            db,
+            file,
+            project_file: project_file(db.path(file)),
+            variation: Default::default(),
+            shown_as,
+            known: RefCell::default(),
+        }
     }
 
     pub fn get(&self, file: File) -> Arc<Source> {

@@ -10,6 +10,7 @@ mod lifetime;
 mod processes;
 mod proofs;
 mod protocol;
+mod questions;
 mod renaming;
 mod storm;
 mod views;
@@ -69,7 +70,12 @@ impl Editor {
     }
 
     fn actions(&mut self, uri: &str, needle: &str) -> Value {
-        self.ask_at("codeAction", uri, needle, json!({"context": {"diagnostics": []}}))
+        self.ask_at(
+            "codeAction",
+            uri,
+            needle,
+            json!({"context": {"diagnostics": [], "only": ["quickfix", "refactor"]}}),
+        )
     }
 
     fn command(&mut self, command: &str, arguments: Value) {

@@ -1,5 +1,6 @@
 //! The answers of `sal-ide`, in the protocol's terms.
 
+pub mod asking;
 pub mod completion;
 pub mod editing;
 pub mod hover;

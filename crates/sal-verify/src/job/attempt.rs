@@ -129,8 +129,9 @@ impl Execution {
                     (None, None) => {}
                 }
                 let problem = &self.job.problem;
+                let run = checked.conclusion.as_ref().err().filter(|_| self.job.keeps_runs).cloned().map(Into::into);
                 let answer = Answer::decided(&problem.system, &problem.goals[goal], *checked).by(engine, obligations);
-                self.consider(goal, Answer { is_cached: was_stored, ..answer });
+                self.consider(goal, Answer { is_cached: was_stored, run, ..answer });
             }
             News::Unknown { goal, engine, unknown, obligations } => {
                 self.note_stuck(goal, &unknown);

@@ -46,6 +46,8 @@ pub(crate) struct Job {
     pub general: Vec<Job>,
     /// It is one of these, and announces nothing itself.
     pub is_trial: bool,
+    /// Each counterexample is also wanted as [`AssertionResult::run`].
+    pub keeps_runs: bool,
     /// For each goal that is a target, its index among the plan's results and its result so far. One that has a
     /// reason already waits only for the trials.
     pub results: Vec<Option<(usize, AssertionResult)>>,

@@ -109,6 +109,7 @@ impl Execution {
                 certificate_text: answer.certificate.clone(),
                 infinite_runs: execution.job.options.infinite_runs
                     && problem.goals[goal].claim.depends_on_halting_runs(&problem.system.terms),
+                run: answer.run.clone(),
                 obligations: answer.obligations.clone(),
                 ..AssertionResult::default()
             };

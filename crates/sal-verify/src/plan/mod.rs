@@ -20,7 +20,7 @@ use crate::sources::Sources;
 use crate::{AssertionResult, Diagnostic, Expectation, Fair, ModuleStatistics, Request, Status};
 
 /// Work that [`crate::Verifier::start`] can do.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     /// Those of [`crate::settings_diagnostics`], and errors that only lowering finds.
     pub diagnostics: Vec<Diagnostic>,
@@ -56,10 +56,13 @@ fn group<K: PartialEq, T>(groups: &mut Vec<(K, Vec<T>)>, key: K, item: T) {
 
 /// Plans the assertions of `file`.
 pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
-    let sources = Sources::new(db, file, request);
-    let outline = Outline::new(&sources, &request.settings);
+    plan_from(&Sources::new(db, file, request), request)
+}
+
+pub(crate) fn plan_from(sources: &Sources, request: &Request) -> Plan {
+    let outline = Outline::new(sources, &request.settings);
     let mut plan = Plan::of(&outline);
-    let file_name = db.path(file).file_name().unwrap_or_default().to_string_lossy();
+    let file_name = sources.db.path(sources.file).file_name().unwrap_or_default().to_string_lossy();
     let mut modules = Vec::new();
     for assertion in &outline.assertions {
         if !request.assertions.is_empty() && !request.assertions.contains(&assertion.name) {
@@ -80,7 +83,7 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
                 expected: assertion.layer.settings.expect.unwrap_or_default(),
                 ..AssertionResult::default()
             });
-            match invalid_settings(&assertion.layer).or_else(|| lowering::broken(&sources, assertion.declaration)) {
+            match invalid_settings(&assertion.layer).or_else(|| lowering::broken(sources, assertion.declaration)) {
                 Some(refusal) => plan.refuse(result, refusal),
                 None => group(&mut modules, (instance, &assertion.module), Target { assertion, result }),
             }
@@ -88,12 +91,12 @@ pub fn plan(db: &Database, file: File, request: &Request) -> Plan {
     }
     for ((instance, _), targets) in &modules {
         let first = plan.jobs.len();
-        plan.add_module(&sources, &outline, *instance, targets, &request.first);
-        plan.add_general(first, |plan| plan.add_module(&sources, &outline, None, targets, &[]));
+        plan.add_module(sources, &outline, *instance, targets, &request.first);
+        plan.add_general(first, |plan| plan.add_module(sources, &outline, None, targets, &[]));
     }
-    plan.add_trials(&sources, |plan, actuals| {
+    plan.add_trials(sources, |plan, actuals| {
         for (_, targets) in modules.iter().filter(|((instance, _), _)| instance.is_none()) {
-            plan.add_module(&sources, &outline, Some(actuals), targets, &[]);
+            plan.add_module(sources, &outline, Some(actuals), targets, &[]);
         }
     });
     plan.jobs.iter_mut().for_each(|job| job.whole_module = request.whole_module || request.assertions.is_empty());
@@ -304,6 +307,7 @@ impl Plan {
             restated: Vec::new(),
             components: Vec::new(),
             is_trial: false,
+            keeps_runs: false,
             problem: Problem {
                 system: lowered.system.clone(),
                 goals: goals.into_iter().map(|(goal, _)| goal).collect(),

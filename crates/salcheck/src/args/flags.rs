@@ -18,6 +18,7 @@ pub trait Scope {
 pub struct Reading;
 pub struct Linting;
 pub struct Simulating;
+pub struct Asking;
 pub struct Proving;
 
 impl Scope for Reading {
@@ -35,6 +36,13 @@ impl Scope for Linting {
 impl Scope for Simulating {
     fn takes(row: &Row) -> bool {
         Reading::takes(row) || row.name == "timeout"
+    }
+}
+
+impl Scope for Asking {
+    fn takes(row: &Row) -> bool {
+        let is_resource = row.topic == Topic::Resources && row.name != "stats";
+        Reading::takes(row) || is_resource || matches!(row.name, "lemma" | "no-lemmas" | "assume")
     }
 }
 

@@ -3,6 +3,7 @@
 mod flags;
 mod generation;
 mod output;
+mod questions;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use sal_verify::{ExportFormat, Shard, settings};
 use flags::{Flags, Proving, Reading, Simulating};
 pub use generation::{Cover, TestFormat, Tests};
 pub use output::{Format, Output};
+pub use questions::{Bound, Cutsets, Question};
 
 const EXIT_STATUSES: &str = "Exit status, the first that applies:
   4  internal error
@@ -48,6 +50,12 @@ pub enum Command {
     Replay(Replay),
     /// Generate runs that cover a module, and prove that none covers the rest
     Tests(Tests),
+    /// Find the minimal sets of faults that break each assertion, and prove that there are no others
+    Cutsets(Cutsets),
+    /// Find the values of a parameter for which an assertion holds, or the extreme of an expression
+    Bound(Bound),
+    /// Tell which guards and assignments each proof needs, and which none does
+    Coverage(Question),
     /// Print the relational abstraction of a HybridSAL model as plain SAL
     Abstract(Abstract),
     /// Translate an assertion and its module for another checker

@@ -7,6 +7,7 @@ mod manual;
 mod merge;
 mod one_file;
 mod picture;
+mod questions;
 mod verify;
 
 pub use debug::{dap, interact, replay};
@@ -16,4 +17,5 @@ pub use manual::{completions, man};
 pub use merge::merge;
 pub use one_file::{abstraction, abstraction_of, export, simulate};
 pub use picture::picture;
+pub use questions::{bound, coverage, cutsets};
 pub use verify::{check, deadlock, lint};

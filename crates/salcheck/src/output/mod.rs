@@ -1,6 +1,7 @@
 //! One report, in every format.
 
 mod advice;
+pub mod answers;
 mod certificates;
 mod checks;
 mod combine;
