@@ -264,6 +264,9 @@ codes! {
     "The format given to `salcheck export` cannot express this model or property."
     SimulationFailed "simulation-failed" Error
     "`salcheck simulate` could not produce a run. The message says why."
+    InvalidQuestion "invalid-question" Error
+    "[`cutsets`, `bound` or `coverage`](questions.md) was given a name, an expression or an instance that does not \
+     fit the model."
     Unwritable "unwritable" Error
     "A file cannot be written. The old one stays as it was."
     UnreadableReport "unreadable-report" Error
