@@ -93,6 +93,35 @@ fn a_size_is_tried_value_by_value_and_the_rest_is_not_settled() {
 }
 
 #[test]
+fn a_value_at_which_the_module_has_no_run_does_not_count_as_holding() {
+    let text = "v{p: REAL}: CONTEXT = BEGIN
+        m: MODULE = BEGIN OUTPUT x: REAL INITIALIZATION x IN {r: REAL | 5 <= r AND r <= p} END;
+        small: THEOREM m |- G(x <= 8);
+    END";
+    let expected = "3\nnot settled small: holds when 5 <= p <= 8; fails when p > 8; not settled when p < 5 \
+                    (the module has no initial state)";
+    assert_eq!(ask(text, &["bound", "--parameter", "p"]), expected);
+}
+
+#[test]
+fn a_boundary_that_no_projection_gives_is_narrowed_down() {
+    let text = "q{p: REAL}: CONTEXT = BEGIN
+        m: MODULE = BEGIN OUTPUT x: REAL INITIALIZATION x = 0 TRANSITION x' = p * p END;
+        small: THEOREM m |- G(x <= 2);
+    END";
+    let run = Sandbox::with(&[("q.sal", text)]).report(&["bound", "q.sal", "--parameter", "p"]);
+    let stretches = run.json()["answers"][0]["stretches"].take();
+    let holding: Vec<_> = stretches.as_array().unwrap().iter().filter(|it| it["status"] == "holds").collect();
+    let square = |end: &str| {
+        let value = holding[0][end]["value"].as_str().unwrap();
+        let (over, under) = value.split_once('/').unwrap_or((value, "1"));
+        (over.parse::<f64>().unwrap() / under.parse::<f64>().unwrap()).powi(2)
+    };
+    assert_eq!((run.status, holding.len()), (3, 1), "{stretches}");
+    assert!(["low", "high"].iter().all(|end| (1.0..=2.0).contains(&square(end))), "{stretches}");
+}
+
+#[test]
 fn coverage_reaches_into_other_contexts_and_leaves_out_what_is_not_proved() {
     let part =
         "part: CONTEXT = BEGIN cell[i: [1..2]]: MODULE = BEGIN OUTPUT v: [0..3], w: ARRAY [1..2] OF BOOLEAN, d: BOOLEAN

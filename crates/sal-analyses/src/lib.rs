@@ -11,7 +11,7 @@ mod stuck;
 mod undefined;
 mod vetting;
 
-pub use bound::{Division, End, Interval, Truth, divide, failing_values, reached_values};
+pub use bound::{Division, End, Interval, Truth, bears_on_start, divide, failing_values, reached_values};
 pub use cover::{Fate, Strategy, Suite, cover};
 pub use cutsets::{Breakage, Candidates, CutSets, Switches, cut_sets};
 pub use desk::Desk;

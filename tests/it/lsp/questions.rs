@@ -17,6 +17,19 @@ fn titles(commands: &[Value]) -> Vec<&str> {
 }
 
 #[test]
+fn an_edit_ends_a_search_that_has_no_end() {
+    let text =
+        "c: CONTEXT = BEGIN m: MODULE = BEGIN OUTPUT n: INTEGER INITIALIZATION n = 0 TRANSITION n' = n + 1 END; END";
+    let sandbox = Sandbox::with(&[("c.sal", &format!("% salcheck: timeout 3600\n{text}"))]);
+    let (mut editor, uri) = sandbox.editing("c.sal", on_demand());
+    let greatest = offered(&mut editor, &uri, "n: INTEGER").remove(0);
+    let id = editor.ask("workspace/executeCommand", greatest);
+    editor.hover(&uri, "n = 0");
+    editor.replace(&uri, "n + 1", "n + 2");
+    assert_eq!(editor.answer(id)["error"]["code"], -32801);
+}
+
+#[test]
 fn code_actions_ask_and_diagnostics_answer() {
     let sandbox = Sandbox::with(&[("tank.sal", TANK)]);
     let (mut editor, uri) = sandbox.editing("tank.sal", on_demand());

@@ -6,13 +6,13 @@ mod reach;
 
 use interval::Cut;
 pub use interval::{End, Interval};
-pub use reach::{failing_values, reached_values};
+pub use reach::{bears_on_start, failing_values, reached_values};
 use sal_ir::Rational;
 
 /// What is open after so many verdicts stays so.
 const MOST_VERDICTS: usize = 300;
 /// No number of counterexamples that each speak of one real fills an interval.
-const MOST_LONE_REALS: usize = 16;
+const MOST_LONE_REALS: usize = 24;
 const MOST_UNDECIDED: usize = 3;
 /// So many integers are tried one by one, where they cannot be taken together.
 const MOST_TRIED_ALONE: usize = 64;
@@ -53,6 +53,41 @@ impl Division {
         let open: Vec<_> = self.stretches.extract_if(.., |it| is_open(&it.1) && !is_open(truth)).collect();
         self.fill(interval, truth);
         open.iter().for_each(|(interval, truth)| self.fill(interval, truth));
+    }
+
+    /// Reopens what holds where `starts`, in which a value fails if the module has an initial state, does not say so.
+    pub fn require_start(&mut self, starts: &Division) {
+        let holding: Vec<_> = self.stretches.extract_if(.., |it| it.1 == Truth::Holds).collect();
+        for (interval, _) in &holding {
+            for (other, truth) in &starts.stretches {
+                let truth = if let Truth::Open(_) = truth { truth } else { &Truth::Holds };
+                self.fill(&interval.meet(other), truth);
+            }
+        }
+    }
+
+    /// The gap to ask about. Among the reals, those next to a proof take turns, since a boundary lies in each.
+    fn next_gap(&self, round: usize) -> Option<(Interval, [bool; 2])> {
+        let mut gaps = self.gaps();
+        let holding = || self.stretches.iter().filter(|it| it.1 == Truth::Holds).map(|it| &it.0);
+        let is_next_to_proof = |gap: &Interval| holding().any(|it| it.to == gap.from || it.from == gap.to);
+        if !self.domain.is_integer && gaps.iter().any(|(gap, _)| is_next_to_proof(gap)) {
+            gaps.retain(|(gap, _)| is_next_to_proof(gap));
+            return Some(gaps.swap_remove(round / 2 % gaps.len()));
+        }
+        // Between two failures there are few integers, but no end of reals.
+        gaps.into_iter().min_by_key(|(gap, fails)| (*fails == [true; 2]) != gap.is_integer)
+    }
+
+    /// While the claim is not known to hold anywhere, a plain value that has not been tried.
+    fn guess(&self) -> Option<Interval> {
+        let scales = [(1, 1u8), (4, 1), (1, 4), (16, 1), (1, 16), (256, 1)];
+        let scales = scales.into_iter().map(|(over, under)| Rational::from(over) / Rational::from(under));
+        let ends = [self.domain.low(), self.domain.high()].into_iter().flatten().map(|end| end.value);
+        let values = ends.chain([Rational::ZERO]).chain(scales.flat_map(|it| [it.clone(), -it]));
+        let (gaps, mut points) = (self.gaps(), values.map(|value| Interval::point(value, false)));
+        let guess = points.find(|point| gaps.iter().any(|(gap, _)| !gap.meet(point).is_empty()));
+        guess.filter(|_| self.stretches.iter().all(|it| it.1 != Truth::Holds))
     }
 
     fn fill(&mut self, interval: &Interval, truth: &Truth) {
@@ -102,13 +137,12 @@ pub fn divide<E>(
     let (mut stride, mut lone_reals, mut undecided) = (Rational::ONE, 0, 0);
     let mut left = Truth::Open(format!("{MOST_VERDICTS} verdicts did not settle it"));
     for round in 0..MOST_VERDICTS {
-        // Between two failures there are few integers, but no end of reals.
-        let is_later = |(gap, fails): &(Interval, [bool; 2])| (*fails == [true; 2]) != gap.is_integer;
-        let Some((gap, fails)) = division.gaps().into_iter().min_by_key(is_later) else { break };
+        let Some((gap, fails)) = division.next_gap(round) else { break };
         // The whole gap ends the search at the exact boundary, and its far part gets there in few steps.
         let far = far_part(&gap, fails, &stride).filter(|_| round % 2 == 0 && round > 2);
         stride *= Rational::from(if far.is_some() && gap.width().is_none() { 4 } else { 1 });
-        let asked = far.unwrap_or(gap);
+        let guess = division.guess().filter(|_| lone_reals > 1 && round % 2 == 0);
+        let asked = guess.or(far).unwrap_or(gap);
         let (known, truth) = ask(&asked)?;
         if matches!(truth, Truth::Open(_)) && asked.only_value().is_none() {
             for point in lone_values(&asked, fails) {

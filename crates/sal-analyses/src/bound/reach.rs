@@ -15,6 +15,14 @@ pub fn failing_values(system: &System, claim: &Claim, run: &Trace, var: VarId) -
     Some(projected(system, claim, run, var).unwrap_or_else(alone))
 }
 
+/// Whether the constant `var` may decide if there is an initial state.
+pub fn bears_on_start(system: &System, var: VarId) -> bool {
+    let terms = &system.terms;
+    let ties = system.axioms.iter().map(|it| it.holds).filter(|&it| terms.free_vars([it]).len() > 1);
+    let of_states = system.constraints.iter().map(|it| it.holds).chain(system.definitions.iter().map(|it| it.1));
+    terms.free_vars(ties.chain(of_states).chain(system.init.iter().copied())).contains(&var)
+}
+
 /// The numbers that `number` reaches or exceeds on a run like `run`.
 pub fn reached_values(system: &System, number: Term, run: &Trace) -> Option<Interval> {
     let (terms, run) = (&system.terms, completed(system, run));
@@ -47,8 +55,8 @@ fn completed(system: &System, run: &Trace) -> Trace {
 fn projected(system: &System, claim: &Claim, run: &Trace, var: VarId) -> Option<Interval> {
     let (terms, &Claim::Formula(formula)) = (&system.terms, claim) else { return None };
     let numbers = system.vars.iter().filter(|&&it| terms.info(it).sort.is_numeric()).count() * run.states.len();
-    let is_a_path = !(terms.has_ctl(formula) && claim.invariant(terms).is_none()) && !run.ends_in_deadlock;
-    if !is_a_path || system.has_flows() || numbers > MOST_NUMBERS {
+    let needs_more_than_a_path = run.ends_in_deadlock || (terms.has_ctl(formula) && claim.invariant(terms).is_none());
+    if needs_more_than_a_path || (system.has_flows() && terms.is_temporal(formula)) || numbers > MOST_NUMBERS {
         return None;
     }
     let run = completed(system, run);

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use sal_analyses::{End, Interval, Truth, divide, failing_values};
-use sal_ir::{Constraint, ConstraintKind, Evaluator, Rational, Role, System, Value};
+use sal_analyses::{Division, End, Interval, Truth, bears_on_start, divide, failing_values};
+use sal_ir::{Claim, Constraint, ConstraintKind, Evaluator, Goal, Rational, Role, System, Term, Value};
 use sal_lower::Variation;
 use serde::Serialize;
 
@@ -64,15 +64,26 @@ pub struct Bound {
 }
 
 impl Bound {
-    pub fn summary(&self) -> String {
+    /// The stretches that have `status`. Of many, those that are nearest to one that holds.
+    fn when(&self, status: StretchStatus) -> Option<String> {
         const MOST_NAMED: usize = 4;
-        let when = |status: StretchStatus| {
-            let all: Vec<&str> = self.stretches.iter().filter(|it| it.status == status).map(|it| &*it.text).collect();
-            let more = all.len().checked_sub(MOST_NAMED + 1).map(|more| format!(" or in {} more places", more + 1));
-            (!all.is_empty()).then(|| all[..all.len().min(MOST_NAMED)].join(" or ") + &more.unwrap_or_default())
-        };
-        let why = self.stretches.iter().find_map(|it| it.detail.as_ref()).map(|why| format!(" ({why})"));
-        let (name, why) = (&self.parameter, why.unwrap_or_default());
+        let having = |status| (0..self.stretches.len()).filter(move |&at| self.stretches[at].status == status);
+        let mut named: Vec<usize> = having(status).collect();
+        named.sort_by_key(|at| having(StretchStatus::Holds).map(|holding| at.abs_diff(holding)).min());
+        let more = named.len().checked_sub(MOST_NAMED + 1).map(|more| format!(" or in {} more places", more + 1));
+        named.truncate(MOST_NAMED);
+        named.sort_unstable();
+        let texts: Vec<&str> = named.iter().map(|&at| &*self.stretches[at].text).collect();
+        (!texts.is_empty()).then(|| texts.join(" or ") + &more.unwrap_or_default())
+    }
+
+    pub fn summary(&self) -> String {
+        let when = |status: StretchStatus| self.when(status);
+        let mut whys: Vec<&str> = self.stretches.iter().filter_map(|it| it.detail.as_deref()).collect();
+        whys.sort_unstable();
+        whys.dedup();
+        let (name, why) =
+            (&self.parameter, if whys.is_empty() { String::new() } else { format!(" ({})", whys.join("; ")) });
         let sentence = match [StretchStatus::Holds, StretchStatus::Fails, StretchStatus::NotSettled].map(when) {
             [None, None, None] => format!("`{name}` has no value to try"),
             [Some(_), None, None] => format!("holds for every value of {name}"),
@@ -80,9 +91,11 @@ impl Bound {
             [None, None, Some(_)] => format!("not settled for any value of {name}{why}"),
             [Some(holds), Some(_), None] => format!("holds exactly when {holds}"),
             [holds, fails, open] => {
+                let is_scattered = self.stretches.iter().filter(|it| it.detail.is_some()).count() > 2;
+                let (open, rest) = if is_scattered { (None, "; elsewhere not settled") } else { (open, "") };
                 let parts = [("holds", holds), ("fails", fails), ("not settled", open)].into_iter();
                 let parts: Vec<_> = parts.filter_map(|(verb, when)| Some(format!("{verb} when {}", when?))).collect();
-                parts.join("; ") + &why
+                parts.join("; ") + rest + &why
             }
         };
         sentence + &self.range.as_ref().map(|range| format!(", given {range}")).unwrap_or_default()
@@ -149,23 +162,46 @@ impl Search<'_> {
         if let Some(value) = lone {
             return Ok((Interval::point(value.clone(), asked.is_integer), self.ask_value(value)?));
         }
-        let Some(job) = self.open.jobs.first() else {
+        self.ask_together(self.open.clone(), asked)
+    }
+
+    /// The first goal of `plan` is its target.
+    fn ask_together(&mut self, mut plan: Plan, asked: &Interval) -> Result<(Interval, Truth)> {
+        let Some(job) = plan.jobs.first() else {
             let why = "the model can be checked for only one value of it at a time";
             return Ok((asked.clone(), Truth::Open(why.to_owned())));
         };
-        let (problem, mut plan) = (&job.problem, self.open.clone());
+        let problem = job.problem.clone();
         let (terms, var) = (&problem.system.terms, problem.system.parameters[0]);
         let holds_of_it = asked.contains(terms, terms.var(var));
         let within = Constraint { holds: holds_of_it, kind: ConstraintKind::Encoding, origin: None };
         plan.jobs[0].problem.system.axioms.push(within);
         let result = self.asker.prover().decide(plan, self.time(), &mut self.grounds)?;
-        let claim = &problem.goals.iter().find(|goal| goal.role == Role::Target).expect("a job has a target").claim;
+        let claim = &problem.goals[0].claim;
         Ok(match result.run.as_ref().map(|run| failing_values(&problem.system, claim, run, var)) {
             Some(Some(failing)) => (failing, Truth::Fails),
             Some(None) => (asked.clone(), Truth::Open("it fails at an irrational value".to_owned())),
             None if holds(&result) => (asked.clone(), Truth::Holds),
             None => (asked.clone(), Truth::Open(obstacle(&result))),
         })
+    }
+
+    /// A proof for an interval says nothing of the values at which the module has no run. `FALSE` fails at the others.
+    fn require_start(&mut self, division: &mut Division, domain: &Interval) -> Result<()> {
+        let mut plan = self.open.clone();
+        let Some(problem) = plan.jobs.first_mut().map(|job| &mut job.problem) else { return Ok(()) };
+        let has_proof = division.stretches.iter().any(|it| it.1 == Truth::Holds);
+        if has_proof && bears_on_start(&problem.system, problem.system.parameters[0]) {
+            problem.goals[0] = Goal::new(&self.assertion.name, Claim::Formula(Term::FALSE), Role::Target);
+            self.deadline = self.deadline.max(Instant::now() + self.assertion.layer.settings.options().timeout / 4);
+            let starts = divide(domain.clone(), |asked| -> Result<_> {
+                let (known, truth) = self.ask_together(plan.clone(), asked)?;
+                let no_start = || Truth::Open("the module has no initial state".to_owned());
+                Ok((known, if truth == Truth::Holds { no_start() } else { truth }))
+            })?;
+            division.require_start(&starts);
+        }
+        Ok(())
     }
 
     /// The failing values next to those that hold, or else some failing value.
@@ -204,7 +240,11 @@ impl Search<'_> {
         }
         let is_few = domain.is_integer && domain.width().is_some_and(|width| width < Rational::from(FEW));
         let time = self.time();
-        let mut stretches = divide(domain.clone(), |asked| self.ask(asked, is_few))?.stretches;
+        let mut division = divide(domain.clone(), |asked| self.ask(asked, is_few))?;
+        if !is_few {
+            self.require_start(&mut division, &domain)?;
+        }
+        let mut stretches = division.stretches;
         stretches.retain(|(_, truth)| *truth != Truth::NoValues);
         let boundaries = self.boundaries(&stretches, time)?;
         let limit = |end: End| Limit { value: end.value.to_string(), included: end.is_included };
