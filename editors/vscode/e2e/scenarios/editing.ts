@@ -39,7 +39,8 @@ async function contextIsCalled(name: string, workbench: Workbench, server: CodeS
 
 const renameContext: Scenario = async (workbench, server) => {
   await workbench.open("limits.sal");
-  await workbench.select("limits");
+  await workbench.select("CONTEXT");
+  await workbench.page.keyboard.press("Home");
   await workbench.page.keyboard.press("F2");
   await workbench.page.locator("input.rename-input").fill("bounds");
   await workbench.page.keyboard.press("Enter");
