@@ -4,8 +4,9 @@ use sal_ir::{Base, Command, Control, Evaluator, Fired, Process, Term};
 use serde::{Deserialize, Serialize};
 
 use crate::query::Query;
-use crate::run::{Demand, Obstacle, Run};
+use crate::run::{Demand, Moment, Obstacle, Run};
 use crate::stepper::Stepper;
+use crate::validation::may_start_afresh;
 
 /// How many variables an explanation gives the values of.
 const MOST_VALUES: usize = 6;
@@ -59,9 +60,20 @@ impl Stepper<'_> {
         if model.modes.is_empty() {
             return Ok(model.fired(&query.read(&model.selectors, 0)?));
         }
-        let mut run = run.clone();
-        self.step(&mut run, &Demand { commands: vec![vec![fired]], ..Demand::default() }, 0, control)?;
-        Ok(run.moments.pop().map_or_else(Vec::new, |moment| moment.fired))
+        let any = Demand { commands: vec![vec![fired]], ..Demand::default() };
+        let step_after = |moments: &[Moment], demand: &Demand| {
+            let mut run = Run { rigid: run.rigid.clone(), moments: moments.to_vec() };
+            self.step(&mut run, demand, 0, control)?;
+            Ok(run.moments.pop().map_or_else(Vec::new, |moment| moment.fired))
+        };
+        // Any step will do, so the cheapest goes first: a flow of no duration, after as few moments as may be.
+        let is_flow = model.system.process.bases()[fired.base].commands[fired.command].flow.is_some();
+        let cheapest = Demand { duration: is_flow.then(Default::default), ..any.clone() };
+        let from = if may_start_afresh(&run.moments) { run.moments.len() - 1 } else { 0 };
+        match (is_flow || from > 0).then(|| step_after(&run.moments[from..], &cheapest)) {
+            Some(Ok(all)) => Ok(all),
+            _ => step_after(&run.moments, &any),
+        }
     }
 
     fn false_guard(&self, command: &Command, state: &mut Evaluator) -> Option<String> {

@@ -37,14 +37,17 @@ pub(crate) fn confirm(model: &Model, before: &[Moment], added: &mut Run, conditi
     if stretch.len() <= MOST_STEPS && confirm_stretch(model, stretch, added, condition).is_some() {
         return Ok(());
     }
-    let flows = stretch.iter().skip(1).filter(|moment| moment.duration.is_some()).count();
-    if (stretch.len() > MOST_STEPS || flows >= FEW_FLOWS)
-        && confirm_stretch(model, &stretch[stretch.len() - 1..], added, condition).is_some()
-    {
+    if may_start_afresh(before) && confirm_stretch(model, &stretch[stretch.len() - 1..], added, condition).is_some() {
         added.moments[0].starts_afresh = true;
         return Ok(());
     }
     Err(Obstacle::unknown("the step could not be validated on the differential equations"))
+}
+
+/// Whether it is enough for the next step to be validated from the last of `moments`.
+pub(crate) fn may_start_afresh(moments: &[Moment]) -> bool {
+    let stretch = &moments[anchor(moments)..];
+    stretch.len() > MOST_STEPS || stretch.iter().skip(1).filter(|moment| moment.duration.is_some()).count() >= FEW_FLOWS
 }
 
 fn confirm_stretch(model: &Model, stretch: &[Moment], added: &mut Run, condition: Term) -> Option<()> {
@@ -58,6 +61,7 @@ fn confirm_stretch(model: &Model, stretch: &[Moment], added: &mut Run, condition
     }
     let formula = terms.and(parts.into_iter().chain([terms.shift(condition, last - 1)]));
     let mut plan = Plan::new(model, formula, &path, true)?;
+    plan.is_drawn = false;
     let trace = validate(&plan, &plan.guide)?;
     for var in model.reals() {
         let size = moments.iter().filter_map(|moment| moment.values[&var].as_num()).map(abs).max()?;
@@ -65,11 +69,15 @@ fn confirm_stretch(model: &Model, stretch: &[Moment], added: &mut Run, condition
             (abs(&(moment.values[&var].as_num()? - state.values[&var].as_num()?)) <= slack(&size)).then_some(())?;
         }
     }
+    // What is rounded even after an exact start needs no second look at the whole stretch.
+    let mut alone = added.clone();
+    let is_told = stretch.len() > FEW_FLOWS
+        && confirm_stretch(model, &stretch[stretch.len() - 1..], &mut alone, condition).is_some();
     let mut is_exactly = |values: &Assignment, step: u32| {
         plan.formula = terms.and([formula, pinned(terms, values, step)?]);
         Some(validate(&plan, &plan.guide).is_some())
     };
-    for (step, moment) in (stretch.len()..).zip(&mut added.moments) {
+    for ((step, moment), alone) in (stretch.len()..).zip(&mut added.moments).zip(&alone.moments) {
         let state = &trace.states[step];
         match &state.flow {
             Some(flow) if !flow.approximate => {
@@ -77,9 +85,10 @@ fn confirm_stretch(model: &Model, stretch: &[Moment], added: &mut Run, condition
                 moment.duration = Some(flow.duration.clone());
             }
             flow => {
-                moment.is_rounded = !is_exactly(&moment.values, step as u32)?;
+                moment.is_rounded = (is_told && alone.is_rounded) || !is_exactly(&moment.values, step as u32)?;
                 let duration = moment.duration.iter().map(|it| (model.duration, Value::Num(it.clone()))).collect();
-                moment.is_duration_rounded = flow.is_some() && !is_exactly(&duration, step as u32 - 1)?;
+                moment.is_duration_rounded = flow.is_some()
+                    && ((is_told && alone.is_duration_rounded) || !is_exactly(&duration, step as u32 - 1)?);
             }
         }
     }

@@ -14,6 +14,8 @@ use sal_math::number::{abs, exact, significant};
 pub struct Plan<'a> {
     pub model: &'a Model<'a>,
     pub formula: Term,
+    /// Whether the trace gets samples of its flows, for plots.
+    pub is_drawn: bool,
     pub path: &'a Path,
     pub columns: Vec<Term>,
     pub index: FxHashMap<Term, usize>,
@@ -46,7 +48,8 @@ impl<'a> Plan<'a> {
         let value = |&term: &Term| terms.as_var(term).map(|(var, step)| path.number(var, step as usize));
         let guide = columns.iter().map(value).collect::<Option<Row>>()?;
         let (equations, inequalities, legs) = Default::default();
-        let mut plan = Plan { model, formula, path, columns, index, guide, equations, inequalities, legs };
+        let mut plan =
+            Plan { model, formula, is_drawn: true, path, columns, index, guide, equations, inequalities, legs };
         let mut evaluator = path.evaluator(terms, 0);
         for step in 0..path.steps() {
             if let Some(mode) = model.mode_of(&path.states[step]) {

@@ -181,8 +181,10 @@ impl Run<'_> {
             let flow = trace.states[leg.step + 1].flow.as_mut()?;
             flow.approximate =
                 after.map(|column| self.values[column]).any(|value| value.is_none_or(|v| !terms.is_literal(v)));
-            let duration = Interval::of(&flow.duration).middle();
-            (flow.vars, flow.samples) = samples::of_leg(plan.model, &path, leg, &self.curve(leg), duration);
+            if plan.is_drawn {
+                let duration = Interval::of(&flow.duration).middle();
+                (flow.vars, flow.samples) = samples::of_leg(plan.model, &path, leg, &self.curve(leg), duration);
+            }
         }
         Some(trace)
     }
