@@ -32,7 +32,7 @@ impl Proofs {
     pub fn next_report_in(&self) -> Duration {
         let Pace(Some((reported_at, awaited))) = self.pace else { return Duration::ZERO };
         let count = self.units.iter().map(|unit| unit.claims.len() as u32).sum();
-        let pause = if awaited == self.awaited() { PAUSE_FOR_EACH * count } else { Duration::ZERO };
-        pause.max(LEAST_PAUSE).saturating_sub(reported_at.elapsed())
+        let pause = if awaited == self.awaited() { LEAST_PAUSE.max(PAUSE_FOR_EACH * count) } else { Duration::ZERO };
+        pause.saturating_sub(reported_at.elapsed())
     }
 }
