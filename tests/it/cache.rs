@@ -141,7 +141,7 @@ fn a_constant_that_restricts_others_is_part_of_what_verdicts_rest_on() {
         );
         let mut db = sal_sema::Database::new();
         let file = db.set_text("c.sal".as_ref(), text);
-        sal_verify::survey(&db, file).groups[0].basis.fingerprint
+        sal_verify::survey(&db, file, &|_| true).groups[0].basis.fingerprint
     };
     assert_ne!(fingerprint("lo < n AND n < hi"), fingerprint("lo < n"));
 }

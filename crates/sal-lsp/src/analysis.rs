@@ -23,6 +23,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     pub waivers: crate::waivers::Waivers,
     pub proofs: Proofs,
+    /// Only for a large document.
+    pub baseline: Option<Arc<crate::patch::Baseline>>,
     pub has_news: bool,
     pub told: Told,
 }
@@ -51,6 +53,7 @@ impl Analysis {
             diagnostics,
             waivers: Default::default(),
             proofs: Proofs::default(),
+            baseline: None,
             has_news: true,
             told: Told::default(),
         }

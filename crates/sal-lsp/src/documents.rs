@@ -14,6 +14,8 @@ use crate::lines::Lines;
 pub struct Document {
     pub uri: Url,
     pub version: i32,
+    /// How many changes it has had since it was opened.
+    pub edits: u64,
     pub file: File,
     pub lines: Arc<Lines>,
     /// Where the last edit ended.
@@ -59,7 +61,7 @@ impl Documents {
         let path = path.unwrap_or_else(|| folder.join(self.stand_in(&item)));
         let file = db.set_text(&path, item.text.clone());
         let lines = Arc::new(Lines::new(item.text));
-        self.open.insert(0, Document { uri: item.uri, version: item.version, file, lines, cursor: None });
+        self.open.insert(0, Document { uri: item.uri, version: item.version, edits: 0, file, lines, cursor: None });
     }
 
     /// A name that no context can have.
@@ -85,7 +87,7 @@ impl Documents {
             };
             (document.lines, document.cursor) = (Arc::new(lines), Some(cursor));
         }
-        document.version = version;
+        (document.version, document.edits) = (version, document.edits + 1);
         let path = db.path(document.file).to_owned();
         db.set_text(&path, document.lines.text().to_owned());
         self.open.insert(0, document);
@@ -111,11 +113,11 @@ impl Documents {
 
 /// What is left of each text without the start and the end that they share. It splits no `\r\n`.
 pub fn difference(old: &str, new: &str) -> (TextRange, TextRange) {
-    let same = |(ours, theirs): (char, char)| (ours == theirs).then_some(ours.len_utf8());
-    let start: usize = old.chars().zip(new.chars()).map_while(same).sum();
+    let (ours, theirs) = (old.as_bytes(), new.as_bytes());
+    let start = old.floor_char_boundary(sal_syntax::shared_head(ours, theirs));
     let start = old[..start].trim_end_matches('\r').len();
-    let end: usize = old[start..].chars().rev().zip(new[start..].chars().rev()).map_while(same).sum();
-    let end = old[old.len() - end..].trim_start_matches('\n').len();
+    let end = old.ceil_char_boundary(old.len() - sal_syntax::shared_tail(&ours[start..], &theirs[start..]));
+    let end = old[end..].trim_start_matches('\n').len();
     let middle = |text: &str| TextRange::new(TextSize::new(start as u32), TextSize::new((text.len() - end) as u32));
     (middle(old), middle(new))
 }

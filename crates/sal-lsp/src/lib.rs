@@ -15,6 +15,7 @@ mod generation;
 mod input;
 mod lines;
 mod outbox;
+mod patch;
 mod proofs;
 mod protocol;
 mod questions;

@@ -12,16 +12,14 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(text: String) -> Lines {
-        let (mut starts, mut wide, mut surplus) = (vec![0], Vec::new(), 0);
-        for (at, letter) in text.char_indices() {
-            if letter == '\n' || (letter == '\r' && !text[at..].starts_with("\r\n")) {
-                starts.push(at + 1);
-            } else if !letter.is_ascii() {
+        let (mut wide, mut surplus) = (Vec::new(), 0);
+        if !text.is_ascii() {
+            for (at, letter) in text.char_indices().filter(|it| !it.1.is_ascii()) {
                 surplus += letter.len_utf8() - letter.len_utf16();
                 wide.push((at + letter.len_utf8(), at + letter.len_utf8() - surplus));
             }
         }
-        Lines { text, starts, wide }
+        Lines { starts: sal_verify::line_starts(&text), text, wide }
     }
 
     pub fn text(&self) -> &str {

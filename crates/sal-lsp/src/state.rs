@@ -47,6 +47,12 @@ impl State {
         View::new(self.db.snapshot(), self.documents.clone(), self.folders.clone())
     }
 
+    /// Whether the database is that of `analysis`, and has had no change since but the edits that made `document`.
+    pub fn has_only_edits(&self, analysis: &Analysis, document: &Document) -> bool {
+        self.revision / CHANGES_PER_DATABASE == analysis.revision / CHANGES_PER_DATABASE
+            && document.edits.checked_sub(analysis.document.edits) == Some(self.revision - analysis.revision)
+    }
+
     pub fn is_analysed(&self, uri: &Url) -> bool {
         self.analyses.get(uri).is_some_and(|analysis| analysis.revision == self.revision)
     }

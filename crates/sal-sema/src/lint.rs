@@ -18,13 +18,30 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
     // In this order each declaration finds what it uses already checked, so long chains need no deep recursion.
     let faults: Vec<_> = db.files_used_by(file).into_iter().filter_map(|it| Some((it, first_error(db, it)?))).collect();
 
-    let mut diagnostics: Vec<_> = db.parse(file).errors().iter().map(|it| Diagnostic::of_syntax(file, it)).collect();
+    let mut diagnostics = within(db, file, all_decls(db, file));
     diagnostics.extend(context_name(db, file));
     diagnostics.extend(crate::scripts::stale_names(db, file, MAX_SUGGESTIONS));
     diagnostics.extend(shadowed_contexts(db, file));
+    for &(named, decl, reference) in named_files(db, file).iter().filter(|_| faults.iter().any(|it| it.0 != file)) {
+        let used = db.files_used_by(named);
+        if let Some((_, error)) = faults.iter().find(|it| it.0 != file && used.contains(&it.0)) {
+            let name = db.body(decl)[reference].name;
+            let verb = if error.file == named { "has" } else { "uses a context with" };
+            let message = format!("the context `{}` {verb} errors", db.body(decl)[name]);
+            let diagnostic = Diagnostic::new(Code::BrokenContext, file, db.range(decl, name), message);
+            diagnostics.push(diagnostic.with_label(error.file, error.range, &error.message));
+        }
+    }
+    diagnostics.sort_by_key(|it| it.range.start());
+    diagnostics
+}
+
+/// The syntax errors of `file`, and what is wrong in `decls`.
+pub(crate) fn within(db: &Database, file: File, decls: impl Iterator<Item = DeclId>) -> Vec<Diagnostic> {
+    let mut diagnostics: Vec<_> = db.parse(file).errors().iter().map(|it| Diagnostic::of_syntax(file, it)).collect();
     let mut suggestions = 0..MAX_SUGGESTIONS;
     let mut misread = Misread::default();
-    for decl in all_decls(db, file) {
+    for decl in decls {
         let findings = &db.checked(decl).findings;
         if let Some(diagnostic) = misspelt_kind(db, decl, findings) {
             diagnostics.push(diagnostic);
@@ -46,17 +63,6 @@ pub(crate) fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
             diagnostics.push(diagnostic);
         }
     }
-    for &(named, decl, reference) in named_files(db, file).iter().filter(|_| faults.iter().any(|it| it.0 != file)) {
-        let used = db.files_used_by(named);
-        if let Some((_, error)) = faults.iter().find(|it| it.0 != file && used.contains(&it.0)) {
-            let name = db.body(decl)[reference].name;
-            let verb = if error.file == named { "has" } else { "uses a context with" };
-            let message = format!("the context `{}` {verb} errors", db.body(decl)[name]);
-            let diagnostic = Diagnostic::new(Code::BrokenContext, file, db.range(decl, name), message);
-            diagnostics.push(diagnostic.with_label(error.file, error.range, &error.message));
-        }
-    }
-    diagnostics.sort_by_key(|it| it.range.start());
     diagnostics
 }
 

@@ -37,21 +37,22 @@ pub enum DeclKind {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Outline {
-    pub decls: Vec<DeclId>,
+struct Outline {
+    decls: Vec<DeclId>,
     places: FxHashMap<DeclId, (TextSize, Piece)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 struct Piece {
     green: GreenNode,
     has_syntax_error: bool,
 }
 
-impl Outline {
-    /// The tree of a declaration, on its own.
-    pub fn syntax(&self, decl: DeclId) -> Option<ast::Decl> {
-        ast::Decl::cast(SyntaxNode::new_root(self.places.get(&decl)?.1.green.clone()))
+impl PartialEq for Piece {
+    /// An edit leaves most trees where they are, and those need not be read.
+    fn eq(&self, other: &Piece) -> bool {
+        self.has_syntax_error == other.has_syntax_error
+            && (std::ptr::eq(&*self.green, &*other.green) || self.green == other.green)
     }
 }
 
@@ -65,7 +66,7 @@ pub(crate) fn header(db: &dyn Db, file: File) -> DeclId {
 }
 
 #[salsa::tracked(no_eq)]
-pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
+fn outline(db: &dyn Db, file: File) -> Outline {
     let parse = parse(db, file);
     let mut outline = Outline::default();
     let Some(context) = parse.tree().context() else { return outline };
@@ -84,6 +85,9 @@ pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
     outline.places.insert(header(db, file), (start, Piece { green, has_syntax_error }));
 
     let mut repeats = FxHashMap::default();
+    let count = context.syntax().green().children().len() / 2;
+    repeats.reserve(count);
+    outline.places.reserve(count);
     for decl in context.decls() {
         let (kind, name) = identify(&decl);
         let repeat = repeats.entry((kind, name.clone())).and_modify(|it| *it += 1).or_insert(0);
@@ -96,6 +100,18 @@ pub(crate) fn outline(db: &dyn Db, file: File) -> Outline {
         outline.decls.push(id);
     }
     outline
+}
+
+/// Unlike the outline, this stays the same through an edit inside a declaration.
+#[salsa::tracked]
+pub(crate) fn decls(db: &dyn Db, file: File) -> Vec<DeclId> {
+    outline(db, file).decls.clone()
+}
+
+/// The last declaration that starts at or before `offset`.
+pub(crate) fn decl_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DeclId> {
+    let Outline { decls, places } = outline(db, file);
+    decls[..decls.partition_point(|decl| places[decl].0 <= offset)].last().copied()
 }
 
 /// A position that is after the start of the declaration at fault, and not after its end.
@@ -130,6 +146,11 @@ fn piece(db: &dyn Db, decl: DeclId) -> Option<Piece> {
     outline(db, decl.file(db)).places.get(&decl).map(|it| it.1.clone())
 }
 
+/// The tree of a declaration, on its own.
+pub(crate) fn syntax(db: &dyn Db, decl: DeclId) -> Option<ast::Decl> {
+    ast::Decl::cast(SyntaxNode::new_root(piece(db, decl).as_ref()?.green.clone()))
+}
+
 #[salsa::tracked]
 fn built(db: &dyn Db, decl: DeclId) -> (Body, RelativeRanges) {
     match piece(db, decl) {
@@ -153,7 +174,7 @@ pub(crate) fn body(db: &dyn Db, decl: DeclId) -> &Body {
     &built(db, decl).0
 }
 
-pub(crate) fn start(db: &dyn Db, decl: DeclId) -> TextSize {
+fn start(db: &dyn Db, decl: DeclId) -> TextSize {
     outline(db, decl.file(db)).places.get(&decl).map(|it| it.0).unwrap_or_default()
 }
 

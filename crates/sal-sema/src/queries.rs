@@ -40,14 +40,12 @@ impl Database {
 
     /// The declarations in the order of the text, without the header.
     pub fn decls(&self, file: File) -> &[DeclId] {
-        &outline::outline(self, file).decls
+        outline::decls(self, file)
     }
 
     /// The last declaration that starts at or before `offset`, or else the header.
     pub fn decl_at(&self, file: File, offset: TextSize) -> DeclId {
-        let decls = self.decls(file);
-        let before = decls.partition_point(|decl| outline::start(self, *decl) <= offset);
-        decls[..before].last().copied().unwrap_or_else(|| self.header(file))
+        outline::decl_at(self, file, offset).unwrap_or_else(|| self.header(file))
     }
 
     /// What `context!name` would mean.
@@ -151,6 +149,11 @@ impl Database {
     /// not included, but the first mention of a context that has errors gets a diagnostic.
     pub fn diagnostics(&self, file: File) -> Vec<Diagnostic> {
         crate::lint::diagnostics(self, file)
+    }
+
+    /// Of those, the syntax errors and what is wrong in `decls`. It checks only these, and what they use.
+    pub fn diagnostics_within(&self, file: File, decls: &[DeclId]) -> Vec<Diagnostic> {
+        crate::lint::within(self, file, decls.iter().copied())
     }
 
     /// Actuals to start from, as between braces, if the context has parameters.

@@ -5,7 +5,7 @@
 
 use crate::files::Db;
 use crate::hir::{Body, ContextRefId, Decl, Expr, Module, NameId, Path, Type, TypeDef};
-use crate::outline::{body, header, outline};
+use crate::outline::{body, decls, header};
 use crate::scope::{Import, Position, Scope, scope};
 use crate::{Builtin, BuiltinType, DeclId, DeclKind, File, Namespace, Part, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -189,7 +189,7 @@ fn redeclared(db: &dyn Db, decl: DeclId, body: &Body, scope: &Scope) -> Vec<(Nam
 pub(crate) fn named_files(db: &dyn Db, file: File) -> Vec<(File, DeclId, ContextRefId)> {
     let mut seen = FxHashSet::from_iter([file]);
     let mut files = Vec::new();
-    for &decl in [header(db, file)].iter().chain(&outline(db, file).decls) {
+    for &decl in [header(db, file)].iter().chain(decls(db, file)) {
         for (reference, _) in body(db, decl).context_refs() {
             let target = globals(db, decl).contexts[reference.index()].1;
             files.extend(target.filter(|it| seen.insert(*it)).map(|it| (it, decl, reference)));

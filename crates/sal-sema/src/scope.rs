@@ -2,8 +2,8 @@
 
 use crate::files::Db;
 use crate::hir::{ContextParam, Decl};
-use crate::outline::{body, header, outline};
-use crate::{DeclId, File, Part, Symbol};
+use crate::outline::{body, decls, header, syntax};
+use crate::{DeclId, DeclKind, File, Part, Symbol};
 use rustc_hash::FxHashMap;
 use sal_syntax::ast;
 use smol_str::{SmolStr, format_smolstr};
@@ -142,34 +142,36 @@ pub(crate) fn scope(db: &dyn Db, file: File) -> Scope {
             scope.params.insert(key, index);
         }
     }
-    let outline = outline(db, file);
-    for (position, &decl) in (1..).zip(&outline.decls) {
+    for (position, &decl) in (1..).zip(decls(db, file)) {
         scope.positions.insert(decl, position);
         let target = |scope: &Scope, context: Option<ast::ContextRef>| {
             let context = context?;
             scope.context(db, file, position, context.name_ref()?.text(), context.actual_list().is_some()).1
         };
-        let namespace = match outline.syntax(decl) {
-            Some(ast::Decl::Type(it)) => {
-                for (name, part) in constants_of(it.def()) {
-                    scope.declare(Namespace::Const, name, position, Symbol { decl, part });
+        let namespace = match decl.kind(db) {
+            // Their text is not read, so that an edit of it leaves the scope alone.
+            DeclKind::Const => Namespace::Const,
+            DeclKind::Module => Namespace::Module,
+            DeclKind::Assertion => Namespace::Assertion,
+            _ => match syntax(db, decl) {
+                Some(ast::Decl::Type(it)) => {
+                    for (name, part) in constants_of(it.def()) {
+                        scope.declare(Namespace::Const, name, position, Symbol { decl, part });
+                    }
+                    Namespace::Type
                 }
-                Namespace::Type
-            }
-            Some(ast::Decl::Const(_)) => Namespace::Const,
-            Some(ast::Decl::Module(_)) => Namespace::Module,
-            Some(ast::Decl::Assertion(_)) => Namespace::Assertion,
-            Some(ast::Decl::Context(it)) => {
-                scope.aliases.insert(decl, target(&scope, it.context()));
-                Namespace::Context
-            }
-            Some(ast::Decl::Import(it)) => {
-                let rename = |it: ast::ImportRename| Some((it.source()?.text().into(), it.target()?.text().into()));
-                let renames = it.renames().filter_map(rename).collect();
-                scope.imports.push(Import { position, decl, file: target(&scope, it.context()), renames });
-                continue;
-            }
-            None => continue,
+                Some(ast::Decl::Context(it)) => {
+                    scope.aliases.insert(decl, target(&scope, it.context()));
+                    Namespace::Context
+                }
+                Some(ast::Decl::Import(it)) => {
+                    let rename = |it: ast::ImportRename| Some((it.source()?.text().into(), it.target()?.text().into()));
+                    let renames = it.renames().filter_map(rename).collect();
+                    scope.imports.push(Import { position, decl, file: target(&scope, it.context()), renames });
+                    continue;
+                }
+                _ => continue,
+            },
         };
         scope.declare(namespace, decl.name(db).clone(), position, Symbol { decl, part: Part::Whole });
     }

@@ -100,6 +100,17 @@ pub(crate) fn read(text: &str, guesses: &[Reading]) -> (Vec<Reading>, Vec<Readin
     (tokens, foreign)
 }
 
+/// The tokens of `text`, if no part of it could be read in another way, whatever stood around it.
+pub(crate) fn read_plain(text: &str) -> Option<Vec<Reading>> {
+    let mut unclosed = Vec::new();
+    let plain = |(kind, range): Reading| {
+        let is_plain = foreign_token(kind, &text[range.start().into()..], &mut unclosed).is_none();
+        let is_open = !unclosed.is_empty() || (kind == K::BadToken && text[range].starts_with('"'));
+        (is_plain && !is_open).then_some((kind, range))
+    };
+    tokenize(text).map(plain).collect()
+}
+
 /// The kind and the length of what `rest` starts with. Remembering which closers never come keeps this linear.
 fn foreign_token(first: K, rest: &str, unclosed: &mut Vec<&'static str>) -> Option<(K, usize)> {
     let closer = match (first, rest.as_bytes()) {

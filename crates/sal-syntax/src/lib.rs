@@ -17,7 +17,7 @@ pub use format::{FormatError, format};
 pub use kind::SyntaxKind;
 pub use lexer::{is_identifier, tokenize};
 pub use parsed::Parse;
-pub use parser::Reparser;
+pub use parser::{Reparser, shared_head, shared_tail};
 pub use rowan::{GreenNode, TextRange, TextSize};
 
 /// How deep brackets, conditionals, binders and prefix operators may nest.

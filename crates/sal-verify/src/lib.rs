@@ -69,7 +69,7 @@ pub use sal_ir::Rational;
 pub use sal_step::saved::{RunFile, SavedCommand, SavedRun, SavedStep};
 pub use shard::Shard;
 pub use simulation::{Simulation, SimulationPlan, plan_simulation};
-pub use source::Source;
+pub use source::{Source, line_starts};
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
 pub use trace::{Command, Flow, FlowInstant, Sample, Starved, State, Trace, TraceKind, UndefinedValue, approximate};

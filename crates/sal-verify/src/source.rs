@@ -33,15 +33,18 @@ impl Source {
     }
 
     fn position(&self, offset: TextSize) -> (u32, u32) {
-        let starts = self.line_starts.get_or_init(|| {
-            let ends = self.text.match_indices(['\n', '\r']).filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
-            [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect()
-        });
+        let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
         let offset = self.text.floor_char_boundary(offset.into());
         let line = starts.partition_point(|&start| start <= offset);
         let before = self.text[starts[line - 1]..offset].trim_start_matches('\u{feff}');
         (line as u32, before.chars().count() as u32 + 1)
     }
+}
+
+/// The offset of each line, whichever way it ends.
+pub fn line_starts(text: &str) -> Vec<usize> {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).filter(|&at| !text[at..].starts_with("\r\n"));
+    [0].into_iter().chain(ends.map(|at| at + 1)).collect()
 }
 
 impl Location {

@@ -40,7 +40,8 @@ pub struct Declared {
     pub timeout: Option<Duration>,
 }
 
-pub fn survey(db: &Database, file: File) -> Survey {
+/// It has only the groups in which the name of some assertion `is_wanted`.
+pub fn survey(db: &Database, file: File, is_wanted: &dyn Fn(&str) -> bool) -> Survey {
     let request = Request::default();
     let sources = Sources::new(db, file, &request);
     let outline = Outline::new(&sources, &request.settings);
@@ -54,6 +55,7 @@ pub fn survey(db: &Database, file: File) -> Survey {
         members.resize(members.len().max(number + 1), Vec::new());
         members[number].push(assertion);
     }
+    members.retain(|members| members.iter().any(|member| is_wanted(&member.name)));
     let mut bases = Bases::new(db);
     let groups = members.iter().map(|members| {
         let mut roots: Vec<_> = members.iter().map(|member| member.declaration).collect();

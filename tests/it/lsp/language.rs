@@ -94,6 +94,33 @@ END";
 }
 
 #[test]
+fn the_first_diagnostics_of_a_large_file_keep_the_verdicts_that_stand_and_no_others() {
+    let filler = "  % A line that only adds to the size.\n".repeat(2000);
+    let modules = ["a", "b"].map(|name| {
+        format!("  {name}: MODULE = BEGIN OUTPUT {name}x: BOOLEAN END;\n  {name}_on: THEOREM {name} |- G({name}x);\n")
+    });
+    let text = format!("big: CONTEXT = BEGIN\n{filler}  k: INTEGER = 1;\n{}END\n", modules.concat());
+    let sandbox = Sandbox::with(&[("big.sal", &text)]);
+    let (mut editor, uri) = sandbox.editing("big.sal", on_demand());
+    editor.command("sal.verify", json!([uri]));
+    editor.expect(&uri, "a_on refuted, b_on refuted");
+    editor.replace(&uri, "G(bx)", "G( % Only layout.\n bx)");
+    assert_eq!(editor.codes(&uri), ["refuted", "refuted"]);
+    editor.replace(&uri, "INTEGER = 1;", "INTEGRE = 1;\n");
+    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted", "refuted"]);
+    editor.replace(&uri, "G(ax)", "G(ax OR NOT ax)");
+    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted"]);
+    editor.replace(&uri, "  k:", "  added: INTEGER = 2;\n  k:");
+    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted"]);
+    editor.replace(&uri, "added: INTEGER = 2;", "added: INTEGER =\n TRUE;");
+    let places: Vec<_> = editor.diagnostics(&uri).iter().map(|it| editor.covered(&uri, &it["range"])).collect();
+    assert_eq!(places, ["TRUE", "INTEGRE", "b_on"]);
+    editor.replace(&uri, "OUTPUT bx", "OUTPUT cx");
+    assert_eq!(editor.codes(&uri).iter().filter(|code| *code == "unknown-name").count(), 2);
+    assert!(!editor.codes(&uri).contains(&"refuted".to_owned()));
+}
+
+#[test]
 fn a_large_file_gets_its_errors_and_then_the_faults_of_its_settings() {
     let text =
         COUNTER.replace("  bounded", &format!("{}  bounded", "  % A line that only adds to the size.\n".repeat(2000)));

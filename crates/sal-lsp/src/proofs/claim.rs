@@ -8,6 +8,7 @@ use sal_verify::{AssertionResult, Basis, Declared, Status};
 const LONGER: u32 = 4;
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
+#[derive(Clone)]
 pub struct Claim {
     pub declared: Declared,
     pub stage: Stage,
@@ -15,6 +16,7 @@ pub struct Claim {
     pub tried_for: Option<Duration>,
 }
 
+#[derive(Clone)]
 pub enum Stage {
     Untried,
     /// An edit withdrew its verdict.

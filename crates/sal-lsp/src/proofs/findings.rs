@@ -11,7 +11,7 @@ use crate::diagnostics::{new, with_help};
 
 pub struct Shown<'a> {
     analysis: &'a Analysis,
-    unit: &'a Unit,
+    pub unit: &'a Unit,
     /// The places of `finding` are in its text.
     basis: &'a Basis,
     pub finding: &'a Diagnostic,

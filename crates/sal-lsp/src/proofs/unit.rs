@@ -40,6 +40,12 @@ impl Unit {
         Unit { basis: group.basis, ..self }
     }
 
+    /// What it has found, without its work.
+    pub fn findings_alone(&self) -> Unit {
+        let (basis, claims, findings) = (self.basis.clone(), self.claims.clone(), self.findings.clone());
+        Unit { basis, claims, findings, attempts: Vec::new(), is_urgent: false }
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.claims.iter().any(|claim| claim.declared.name == name)
     }

@@ -39,6 +39,10 @@ pub(super) fn is_closer(kind: K) -> bool {
 impl<'t> Input<'t> {
     pub fn new(text: &'t str, guesses: &[Reading]) -> Self {
         let (all, foreign) = habits::read(text, guesses);
+        Self::of_tokens(text, all, foreign)
+    }
+
+    pub fn of_tokens(text: &'t str, all: Vec<Reading>, foreign: Vec<Reading>) -> Self {
         let mut significant: Vec<Significant> = Vec::with_capacity(all.len());
         let mut open: Vec<usize> = Vec::new();
         for (index, &(kind, _)) in all.iter().enumerate().filter(|(_, (kind, _))| !kind.is_trivia()) {

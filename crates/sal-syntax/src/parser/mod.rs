@@ -21,7 +21,7 @@ use crate::{
 pub(crate) use exprs::infix_levels;
 use input::Input;
 use repair::Repairer;
-pub use reuse::Reparser;
+pub use reuse::{Reparser, shared_head, shared_tail};
 use reuse::{Reuse, Sound};
 use rowan::{GreenNode, GreenToken, NodeOrToken};
 use rustc_hash::FxHashMap;
@@ -40,11 +40,17 @@ pub(crate) enum Entry {
 }
 
 pub(crate) fn parse(text: &str, entry: Entry) -> Parse {
-    parse_reusing(text, entry, None).0
+    parse_reusing(text, entry, None, None).0
 }
 
 /// With an offer, also an empty one, it gives the sound declarations too.
-fn parse_reusing(text: &str, entry: Entry, offered: Option<Vec<Sound>>) -> (Parse, Vec<Sound>) {
+/// `tokens` are those of `text`, if they are known and none is foreign.
+fn parse_reusing(
+    text: &str,
+    entry: Entry,
+    offered: Option<Vec<Sound>>,
+    tokens: Option<Vec<crate::habits::Reading>>,
+) -> (Parse, Vec<Sound>) {
     if text.len() > MAX_FILE_SIZE {
         let token = GreenToken::new(K::BadToken.into(), text);
         let parse = Parse {
@@ -53,7 +59,8 @@ fn parse_reusing(text: &str, entry: Entry, offered: Option<Vec<Sound>>) -> (Pars
         };
         return (parse, Vec::new());
     }
-    let (mut input, is_reusing) = (Input::new(text, &[]), offered.is_some());
+    let mut input = tokens.map_or_else(|| Input::new(text, &[]), |all| Input::of_tokens(text, all, Vec::new()));
+    let is_reusing = offered.is_some();
     let (mut parse, mut sound) = Parser::run(&input, entry, offered);
     if matches!(entry, Entry::File) && !parse.errors.is_empty() {
         let guesses = Repairer::new(&input).guesses(&parse.errors);

@@ -4,13 +4,16 @@
 use rowan::{GreenNode, NodeOrToken};
 
 use super::{Entry, Parser};
-use crate::{Parse, TextRange, TextSize};
+use crate::habits::{self, Reading};
+use crate::{Parse, SyntaxKind, TextRange, TextSize};
 
 /// Parses one version of a file after another. It gives just what [`crate::parse`] gives.
 #[derive(Default)]
 pub struct Reparser {
     text: String,
     sound: Vec<Sound>,
+    /// Unless something in the text is not spelt as in SAL.
+    tokens: Option<Vec<Reading>>,
 }
 
 /// A declaration without a fault. Only its own text and indentation bear on its tree.
@@ -26,9 +29,9 @@ pub(super) struct Sound {
 
 impl Reparser {
     pub fn parse(&mut self, text: &str) -> Parse {
-        let same = |(old, new): &(u8, u8)| old == new;
-        let head = self.text.bytes().zip(text.bytes()).take_while(same).count();
-        let tail = self.text.bytes().rev().zip(text.bytes().skip(head).rev()).take_while(same).count();
+        let head = shared_head(self.text.as_bytes(), text.as_bytes());
+        let tail = shared_tail(self.text.as_bytes(), &text.as_bytes()[head..]);
+        let tokens = self.tokens_of(text, head, tail.min(self.text.len() - head));
         let (old_length, new_length) = (self.text.len(), text.len());
         let mut reusable = std::mem::take(&mut self.sound);
         reusable.retain_mut(|it| {
@@ -39,10 +42,42 @@ impl Reparser {
             }
             end <= head || is_in_tail
         });
-        let (parse, sound) = super::parse_reusing(text, Entry::File, Some(reusable));
-        *self = Reparser { text: text.to_owned(), sound };
+        let (parse, sound) = super::parse_reusing(text, Entry::File, Some(reusable), tokens.clone());
+        *self = Reparser { text: text.to_owned(), sound, tokens };
         parse
     }
+
+    /// Reads again only the lines between the `head` and the `tail` that `text` shares with the last version.
+    fn tokens_of(&mut self, text: &str, head: usize, tail: usize) -> Option<Vec<Reading>> {
+        let Some(mut tokens) = self.tokens.take() else { return habits::read_plain(text) };
+        let ends_line = |&(kind, range): &Reading| kind == SyntaxKind::Whitespace && self.text[range].contains('\n');
+        let before = tokens.partition_point(|it| usize::from(it.1.end()) < head);
+        let after = tokens.partition_point(|it| usize::from(it.1.start()) <= self.text.len() - tail);
+        let first = tokens[..before].iter().rposition(ends_line).map_or(0, |at| at + 1);
+        let last = tokens[after..].iter().position(ends_line).map_or(tokens.len(), |at| after + at + 1);
+        let (old_end, new_end) = (TextSize::of(&self.text), TextSize::of(text));
+        let start_of = |at: usize| tokens.get(at).map_or(old_end, |it| it.1.start());
+        let lines = TextRange::new(start_of(first), start_of(last) + new_end - old_end);
+        let read = habits::read_plain(&text[lines])?;
+        tokens[last..].iter_mut().for_each(|it| it.1 = it.1 + new_end - old_end);
+        tokens.splice(first..last, read.into_iter().map(|(kind, range)| (kind, range + lines.start())));
+        Some(tokens)
+    }
+}
+
+/// Comparing so many bytes at once is many times faster.
+const BLOCK: usize = 256;
+
+/// How many bytes the two have in common at their start.
+pub fn shared_head(one: &[u8], other: &[u8]) -> usize {
+    let blocks = BLOCK * one.chunks_exact(BLOCK).zip(other.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
+    blocks + one[blocks..].iter().zip(&other[blocks..]).take_while(|(a, b)| a == b).count()
+}
+
+/// Likewise at their end.
+pub fn shared_tail(one: &[u8], other: &[u8]) -> usize {
+    let blocks = BLOCK * one.rchunks_exact(BLOCK).zip(other.rchunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
+    blocks + one.iter().rev().skip(blocks).zip(other.iter().rev().skip(blocks)).take_while(|(a, b)| a == b).count()
 }
 
 /// Both are in the order of the text.

@@ -3,7 +3,8 @@ use sal_syntax::{Parse, Reparser, SyntaxNode, parse};
 
 use crate::{EVERYTHING, in_context, seeded};
 
-const SLIPS: [&str; 14] = ["", "(", ")", "[", "]", ";", "\"", "%", "\n", " ", "é", "END", "k: T = 1;", "m: MODULE ="];
+const SLIPS: [&str; 18] =
+    ["", "/*", "*/", "==", "\r", "(", ")", "[", "]", ";", "\"", "%", "\n", " ", "é", "END", "k: T = 1;", "m: MODULE ="];
 
 #[test]
 fn an_edit_builds_only_its_own_declaration_again() {
@@ -16,7 +17,7 @@ fn an_edit_builds_only_its_own_declaration_again() {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn every_version_parses_as_it_does_afresh(
