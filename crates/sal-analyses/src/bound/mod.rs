@@ -107,12 +107,18 @@ impl Division {
 /// The part of `gap` that is far from its one failing neighbour: half of it, or all beyond `stride`.
 fn far_part(gap: &Interval, fails: [bool; 2], stride: &Rational) -> Option<Interval> {
     let distance = gap.width().map_or(stride.clone(), |width| width / Rational::from(2));
+    // An answer may end here, so it should be a number that a person can read.
+    let mut unit = Rational::ONE;
+    while !gap.is_integer && !distance.is_zero() && unit > &distance / Rational::from(2) {
+        unit /= Rational::from(10);
+    }
+    let rounded = |value: Rational| Some(Rational::from((value / &unit).round()) * &unit);
     let part = match fails {
-        [true, false] => Interval::between(Some(gap.low()?.value + distance), None, gap.is_integer),
-        [false, true] => Interval::between(None, Some(gap.high()?.value - distance), gap.is_integer),
+        [true, false] => Interval::between(rounded(gap.low()?.value + distance), None, gap.is_integer),
+        [false, true] => Interval::between(None, rounded(gap.high()?.value - distance), gap.is_integer),
         _ => return None,
     };
-    Some(gap.meet(&part))
+    Some(gap.meet(&part)).filter(|part| !part.is_empty())
 }
 
 /// The integers of `gap` to try one by one, starting where the answer is likely to change.
