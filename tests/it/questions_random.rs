@@ -86,7 +86,8 @@ struct Model {
 const INITIAL: usize = 5;
 
 impl Model {
-    fn random(rng: &mut Rng) -> Model {
+    /// In one that `is_fault_driven`, nothing moves without a fault, which makes for many cut sets.
+    fn random(rng: &mut Rng, is_fault_driven: bool) -> Model {
         let p = rng.usize(4..12);
         let mut lines = vec![
             format!("% salcheck: instance p = {p}"),
@@ -98,8 +99,11 @@ impl Model {
         let command = |at: usize| {
             let (variable, count) = (at % 3, rng.usize(1..4));
             let conjunct = |at| {
-                let test =
-                    if rng.bool() { Test::Fault(rng.usize(..FAULTS), rng.u8(..6) > 0) } else { Test::of_state(rng) };
+                let test = match is_fault_driven && at == 0 {
+                    true => Test::Fault(rng.usize(..FAULTS), true),
+                    false if rng.bool() => Test::Fault(rng.usize(..FAULTS), rng.u8(..6) > 0),
+                    false => Test::of_state(rng),
+                };
                 lines.push(format!("{} {}", if at == 0 { "" } else { "AND" }, test.text()));
                 (lines.len(), test)
             };
@@ -109,7 +113,7 @@ impl Model {
             lines.push(format!("--> v{variable}' = IF {sum} < {size} THEN {sum} ELSE 0 ENDIF []"));
             Command { guard, line: lines.len(), variable, step }
         };
-        let commands = (0..4).map(command).collect();
+        let commands = (0..if is_fault_driven { 9 } else { 4 }).map(command).collect();
         lines.push("ELSE --> ] END;".to_owned());
         let claims: Claims = std::array::from_fn(|_| [Test::of_state(rng), Test::of_state(rng)]);
         for (at, ([a, b], operator)) in claims.iter().zip(["", "X", "F"]).enumerate() {
@@ -178,10 +182,11 @@ impl Model {
     }
 }
 
-fn models() -> impl Iterator<Item = Model> {
+fn models(are_fault_driven: bool) -> impl Iterator<Item = Model> {
     let seeds = std::env::var("SAL_QUESTIONS_SEEDS").unwrap_or_else(|_| "0..5".to_owned());
     let (from, to) = seeds.split_once("..").unwrap();
-    (from.parse().unwrap()..to.parse().unwrap()).map(|seed| Model::random(&mut Rng::with_seed(seed)))
+    (from.parse().unwrap()..to.parse().unwrap())
+        .map(move |seed| Model::random(&mut Rng::with_seed(seed), are_fault_driven))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -195,7 +200,7 @@ fn number(literal: &Value) -> usize {
 #[test]
 fn cut_sets_agree_with_brute_force() {
     let names = |set: usize| (0..FAULTS).filter(move |fault| set >> fault & 1 == 1).map(|fault| format!("f[{fault}]"));
-    for model in models() {
+    for model in models(true) {
         let answers = model.answers(&["cutsets", "--fault", "f"]);
         assert_eq!(answers.len(), 3);
         for (claim, answer) in answers.iter().enumerate() {
@@ -221,7 +226,7 @@ fn cut_sets_agree_with_brute_force() {
 
 #[test]
 fn bounds_agree_with_brute_force() {
-    for model in models() {
+    for model in models(false) {
         let answers = model.answers(&["bound", "--parameter", "p"]);
         assert_eq!(answers.len(), 3);
         for (claim, answer) in answers.iter().enumerate() {
@@ -239,7 +244,7 @@ fn bounds_agree_with_brute_force() {
 
 #[test]
 fn extremes_agree_with_brute_force() {
-    for model in models() {
+    for model in models(false) {
         let values = model.graph(model.as_written()).into_keys().map(|[a, b, c]| (a + 7 * c) as isize - 3 * b as isize);
         let values: BTreeSet<isize> = values.collect();
         for (way, expected) in [("--greatest", values.last()), ("--least", values.first())] {
@@ -254,7 +259,7 @@ fn extremes_agree_with_brute_force() {
 
 #[test]
 fn needed_parts_agree_with_brute_force() {
-    for model in models() {
+    for model in models(false) {
         let answer = model.answers(&["coverage"]).remove(0);
         let proved: Vec<usize> = (0..3).filter(|&claim| model.holds(claim, model.as_written())).collect();
         let of_commands = model.commands.iter().flat_map(|it| it.guard.iter().map(|it| it.0).chain([it.line]));
