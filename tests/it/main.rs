@@ -15,6 +15,7 @@ mod families;
 mod files;
 mod finite;
 mod finite_runs;
+mod flowpipes;
 mod flows;
 mod formats;
 mod gate;

@@ -27,6 +27,13 @@ pub fn start(system: &System, patience: Duration, control: &Control) -> Start {
     if system.has_obvious_start() {
         return Start::Exists;
     }
+    // No solver can find the value of such a definition, and only what reads it could rule a start out.
+    if system.definitions.iter().any(|it| system.terms.has_elementary(it.1)) {
+        let (defined, mut plain) =
+            (system.expanded_definitions(), System { definitions: Vec::new(), ..system.clone() });
+        plain.map_terms(|term| system.terms.substitute(term, |var, _| defined.get(&var).copied()));
+        return start(&plain, patience, control);
+    }
     if system.family.is_some()
         && system.terms.has_binder(system.terms.and([system.state_formula(), system.init_formula()]))
     {

@@ -17,7 +17,7 @@ use crate::derivation::{Derived, are_about_a_state};
 use crate::families::{self, Cases};
 use crate::queries::{self, Conjuncts, Formulas, Paths, Query};
 use crate::verdict::{Failure, Inner, Proof, Verdict};
-use crate::{flows, rules, runs};
+use crate::{flows, pipes, rules, runs};
 
 /// How long the set that a trusted search reached is checked, unless certificates are wanted.
 const PATIENCE: Duration = Duration::from_millis(150);
@@ -69,6 +69,7 @@ struct Basis {
     lemmas: BTreeSet<GoalId>,
     assumed: BTreeSet<String>,
     invariant: Vec<Term>,
+    margins: Vec<sal_ir::Margin>,
     unchecked: BTreeSet<String>,
     certificate: Certificate,
 }
@@ -149,7 +150,10 @@ impl Session<'_> {
         let (system, claim) = (&problem.system, &problem.goals[goal].claim);
         let task = Task { goal, system, claim, has_all_runs: true, originals: None, is_vouched_for: false, control };
         let mut basis = Basis::default();
+        let is_enclosure = matches!(evidence, Evidence::Pipe(_));
         let conclusion = match &mut evidence {
+            Evidence::Course(course) => Err(pipes::follow(system, claim, course, options, control)?),
+            _ if !is_enclosure && pipes::needs_enclosures(system, claim) => return Err(pipes::only_enclosures()),
             Evidence::Run(trace) => Err(runs::replay(system, claim, trace.clone(), options, control)?),
             Evidence::Flight(flight) => Err(flows::fly(system, claim, flight, options, control)?),
             Evidence::Exhausted(Exhaustion { failure: Some(run), .. })
@@ -189,6 +193,16 @@ impl Session<'_> {
         match evidence {
             _ if !evidence.is_proof() => Err(Failure::rejected("a counterexample stands where a proof should")),
             Evidence::By(rule, parts) => self.by_rule(task, rule, parts, basis),
+            Evidence::Pipe(pipe) => {
+                let margins = pipes::prove(task.system, task.claim, pipe, self.checker.options, task.control)?;
+                basis.certificate.take_as_given("the flowpipe, which is computed in interval arithmetic".to_owned());
+                basis.margins.extend(margins.into_iter().filter(|_| self.checker.is_own(task.system)));
+                if let sal_ir::Pipe::Barrier { function: Some(function), .. } = **pipe {
+                    let terms = &task.system.terms;
+                    basis.invariant.extend(self.checker.is_own(task.system).then(|| terms.le(function, terms.num(0))));
+                }
+                Ok(())
+            }
             Evidence::Exhausted(search) => {
                 if let Some(set) = self.exhausted(task, search, basis)? {
                     *evidence = Evidence::Reachable(set);
@@ -211,7 +225,7 @@ impl Session<'_> {
                 self.explain(task, inductions, (root, claimed), basis)
             }
             Evidence::Reachable(set) => self.invariant(task, &[Induction::new(vec![*set], 1)], basis).map(drop),
-            Evidence::Run(_) | Evidence::Flight(_) => unreachable!("a run is no proof"),
+            Evidence::Run(_) | Evidence::Flight(_) | Evidence::Course(_) => unreachable!("a run is no proof"),
         }
     }
 
@@ -463,6 +477,7 @@ fn summary(system: &System, basis: &Basis) -> Proof {
     Proof {
         witness: None,
         depth: basis.depth,
+        margins: basis.margins.clone(),
         lemmas: basis.lemmas.iter().copied().collect(),
         assumed: basis.assumed.iter().cloned().collect(),
         invariant: basis.invariant.iter().copied().filter(is_shown).map(written).collect(),

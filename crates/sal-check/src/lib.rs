@@ -7,6 +7,7 @@ mod checker;
 mod derivation;
 mod families;
 mod flows;
+mod pipes;
 mod queries;
 mod rules;
 mod runs;

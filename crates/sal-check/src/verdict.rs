@@ -42,6 +42,8 @@ pub struct Proof {
     pub assumed: Vec<String>,
     /// The conjuncts of the auxiliary invariant that was found, in SAL syntax.
     pub invariant: Vec<String>,
+    /// How near a flowpipe comes to the bounds of the claim.
+    pub margins: Vec<sal_ir::Margin>,
     /// For `EF(p)`, a replayed run to `p`.
     pub witness: Option<Trace>,
 }

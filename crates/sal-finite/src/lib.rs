@@ -27,6 +27,7 @@ pub fn is_finite(system: &System) -> bool {
     let defined: rustc_hash::FxHashSet<_> = system.definitions.iter().map(|&(var, _)| var).collect();
     let mut vars = system.vars.iter().chain(&system.rigid).copied().chain(system.choices());
     !system.has_flows()
+        && !system.has_elementary()
         && !system.needs_instance()
         && vars.all(|var| defined.contains(&var) || system.terms.domain_size(var).is_some())
 }

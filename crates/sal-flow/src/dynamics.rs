@@ -10,6 +10,8 @@ use sal_math::spectrum::Spectrum;
 
 /// Exact linear algebra on more variables than this takes too long.
 const MOST_VARIABLES: usize = 64;
+/// So do the exact eigenvalues of more variables than this that all drive each other.
+const MOST_COUPLED: usize = 24;
 
 /// A *form* is a row over the flowing variables, the held ones and the constant 1. A *direction* is a row over the
 /// flowing variables alone.
@@ -44,6 +46,9 @@ impl Dynamics {
                 .ok_or_else(|| format!("the derivative of `{}` is not affine", terms.info(var).name))
         };
         let rates = equations.iter().map(rate).collect::<Result<Vec<Row>, String>>()?;
+        if most_coupled(&rates) > MOST_COUPLED {
+            return Err(format!("more than {MOST_COUPLED} variables of a flow drive each other"));
+        }
         let mut square = rates.clone();
         square.resize(columns.len() + 1, vec![Rational::ZERO; columns.len() + 1]);
         let laws = matrix::left_kernel(&rates.iter().map(|rate| rate[..columns.len()].to_vec()).collect::<Vec<_>>());
@@ -162,6 +167,19 @@ impl Dynamics {
         }
         sum.to_term(terms)
     }
+}
+
+/// The size of the largest set of variables of which each reads every other, if only through the rest.
+fn most_coupled(rates: &[Row]) -> usize {
+    let all = || 0..rates.len();
+    let direct = |rate: &Row| all().filter(|&at| !rate[at].is_zero()).fold(0u64, |set, at| set | 1 << at);
+    let mut reads: Vec<u64> = rates.iter().map(direct).collect();
+    for through in all() {
+        let further = reads[through];
+        reads.iter_mut().filter(|set| **set >> through & 1 == 1).for_each(|set| *set |= further);
+    }
+    let partners = |one: usize| all().filter(|&other| (reads[one] >> other) & (reads[other] >> one) & 1 == 1).count();
+    all().map(partners).max().unwrap_or(0)
 }
 
 /// The coefficients of `columns` and then the constant, if the form has nothing else.

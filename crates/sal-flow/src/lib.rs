@@ -16,6 +16,7 @@ pub mod logic;
 pub mod mode;
 pub mod model;
 mod notation;
+pub mod plant;
 mod promise;
 pub mod recipes;
 pub mod relations;

@@ -1,7 +1,7 @@
 //! The ways in which time can pass: sets of flow commands that fire together.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Base, Command, ConstraintKind, Fired, HybridOptions, Process, Sort, System, Term, Terms, VarId};
+use sal_ir::{Base, Command, ConstraintKind, Fired, Flow, HybridOptions, Process, Sort, System, Term, Terms, VarId};
 
 use crate::arithmetic::implies;
 use crate::dynamics::Dynamics;
@@ -79,13 +79,8 @@ impl<'a> Flows<'a> {
     }
 
     pub fn mode(&self, commands: Vec<Fired>) -> Result<Mode, String> {
-        let (terms, bases) = (&self.system.terms, self.system.process.bases());
-        let parts = commands.iter().filter_map(|fired| {
-            let base = *bases.get(fired.base)?;
-            let command = base.commands.get(fired.command)?;
-            Some((base, command, command.flow.as_ref()?))
-        });
-        let rates = parts.clone().flat_map(|(_, _, flow)| &flow.rates);
+        let terms = &self.system.terms;
+        let rates = self.parts(&commands).into_iter().flat_map(|(_, _, flow)| &flow.rates);
         let equations: Vec<(VarId, Term)> = rates.map(|&(var, rate)| (var, self.expand(rate))).collect();
         if equations.is_empty() {
             return Err("the command is not a flow".into());
@@ -97,20 +92,41 @@ impl<'a> Flows<'a> {
             return Err(format!("a flow reads `{name}`, which changes during it and is not defined by an equation"));
         }
         let moving = Moving { flowing: &dynamics.flowing, drifting: &drifting };
-        let types = terms.and(self.state.iter().copied().filter(|&conjunct| moving.moves(terms, conjunct)));
-        let types = self.beyond_state(split_conditionals(terms, normal_form(terms, types)), moving);
-        let mut invariant = Invariant::sure(types);
-        for (base, command, flow) in parts {
-            let (guard, section) = (self.expand(self.guard(base, command)), self.expand(flow.invariant));
-            let mut kept = command.kept(base);
-            kept.extend(command.updates.iter().filter(|&&(var, value)| value == terms.var(var)).map(|&(var, _)| var));
-            invariant = invariant.and(terms, Invariant::of(terms, moving, guard, section, &kept));
-        }
+        let mut invariant = self.invariant(&commands, moving);
         let at_instant = invariant.certain;
         for &var in &drifting {
             invariant = invariant.without(terms, var).map(|holds| self.beyond_state(holds, moving));
         }
         Ok(Mode { commands, dynamics, drifting, invariant, at_instant })
+    }
+
+    fn parts(&self, commands: &[Fired]) -> Vec<(&'a Base, &'a Command, &'a Flow)> {
+        let bases = self.system.process.bases();
+        let part = |fired: &Fired| {
+            let base = *bases.get(fired.base)?;
+            let command = base.commands.get(fired.command)?;
+            Some((base, command, command.flow.as_ref()?))
+        };
+        commands.iter().filter_map(part).collect()
+    }
+
+    pub(crate) fn state(&self) -> &[Term] {
+        &self.state
+    }
+
+    /// Of flow commands that fire together. It includes that each instant is a state.
+    pub(crate) fn invariant(&self, commands: &[Fired], moving: Moving) -> Invariant {
+        let terms = &self.system.terms;
+        let types = terms.and(self.state.iter().copied().filter(|&conjunct| moving.moves(terms, conjunct)));
+        let types = self.beyond_state(split_conditionals(terms, normal_form(terms, types)), moving);
+        let mut invariant = Invariant::sure(types);
+        for (base, command, flow) in self.parts(commands) {
+            let (guard, section) = (self.expand(self.guard(base, command)), self.expand(flow.invariant));
+            let mut kept = command.kept(base);
+            kept.extend(command.updates.iter().filter(|&&(var, value)| value == terms.var(var)).map(|&(var, _)| var));
+            invariant = invariant.and(terms, Invariant::of(terms, moving, guard, section, &kept));
+        }
+        invariant
     }
 
     /// The conjuncts of a normal form that can fail while the variables that stand still keep to their types.

@@ -74,6 +74,10 @@ impl Terms {
         }
     }
 
+    pub fn elementary(&self, function: crate::Elementary, operand: Term) -> Term {
+        self.intern(Op::Elementary(function), &[operand], Sort::REAL)
+    }
+
     pub fn is_integer(&self, term: Term) -> Term {
         self.eq(self.floor(term), term)
     }

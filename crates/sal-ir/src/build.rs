@@ -278,6 +278,7 @@ impl Terms {
             Op::Div => self.div(args[0], args[1]),
             Op::IntDiv => self.int_div(args[0], args[1]),
             Op::Mod => self.modulo(args[0], args[1]),
+            Op::Elementary(function) => self.elementary(function, args[0]),
             Op::Floor => self.floor(args[0]),
             Op::Select => self.select(args[0], args[1]),
             Op::Store => self.store(args[0], args[1], args[2]),

@@ -182,6 +182,7 @@ impl Printer<'_> {
             Op::Div => self.mixfix(&product(" / "), args, ""),
             Op::IntDiv => self.mixfix(&product(" DIV "), args, ""),
             Op::Mod => self.mixfix(&product(" MOD "), args, ""),
+            Op::Elementary(function) => self.call(function.name(), args),
             Op::Floor => self.call("floor", args),
             Op::Select => self.mixfix(&[("", Level::Atom), ("[", Level::Binder)], args, "]"),
             Op::Store => {

@@ -113,6 +113,7 @@ impl<'a> Evaluator<'a> {
             Op::Div => arg(0)?.times(&arg(1)?.inverse()?)?,
             Op::IntDiv => Value::Num(truncated_quotient(num(0)?, num(1)?)),
             Op::Mod => Value::Num(remainder(num(0)?, num(1)?)),
+            Op::Elementary(_) => return None,
             Op::Floor => Value::Num(arg(0)?.floor()?.into()),
             Op::Select => element_at(self.terms, arg(0)?, arg(1)?)?.clone(),
             Op::Store => {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Rational, Reading, Recipe, Rule, Term, Trace, Value};
+use crate::{Course, Pipe, Rational, Reading, Recipe, Rule, Term, Trace, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
@@ -10,6 +10,10 @@ pub enum Evidence {
     Run(Trace),
     /// A run that follows differential equations.
     Flight(Box<Flight>),
+    /// The same, for flows that have no abstraction.
+    Course(Box<Course>),
+    /// An enclosure of all runs.
+    Pipe(Box<Pipe>),
     /// Invariants that together imply the claim. With none, the claim follows from what a state is.
     Invariant(Vec<Induction>),
     /// A set of states that holds the initial ones, is closed under steps, and implies the claim. Nobody would read it.
@@ -102,6 +106,7 @@ impl Evidence {
             self,
             Evidence::Run(_)
                 | Evidence::Flight(_)
+                | Evidence::Course(_)
                 | Evidence::By(Rule::OutOfReach { .. }, _)
                 | Evidence::Exhausted(Exhaustion { failure: Some(_), .. })
         )
@@ -111,6 +116,7 @@ impl Evidence {
     pub fn states(&self) -> Option<usize> {
         match self {
             Evidence::Run(run) => Some(run.states.len()),
+            Evidence::Course(course) => Some(course.legs.len() + 1),
             Evidence::Flight(flight) => Some(flight.steps + 1),
             _ => None,
         }
@@ -119,7 +125,12 @@ impl Evidence {
     /// Replaces every term that it holds, in a fixed order.
     pub fn map_terms(&mut self, map: &mut dyn FnMut(Term) -> Term) {
         match self {
-            Evidence::Run(_) => {}
+            Evidence::Run(_) | Evidence::Course(_) => {}
+            Evidence::Pipe(pipe) => {
+                if let Pipe::Barrier { function: Some(function), .. } = &mut **pipe {
+                    *function = map(*function);
+                }
+            }
             Evidence::Flight(flight) => {
                 let vars = flight.values.iter_mut().map(|(var, _)| var);
                 flight.reading.terms_mut().chain(vars).for_each(|term| *term = map(*term));

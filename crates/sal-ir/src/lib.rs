@@ -24,6 +24,7 @@ mod losses;
 mod monitor;
 pub mod normal_form;
 pub mod oracle;
+mod pipe;
 mod progress;
 pub mod random;
 mod relation;
@@ -60,6 +61,7 @@ pub use job::{
 pub use linear::Linear;
 pub use losses::{Lenient, Loss, risky_equations};
 pub use monitor::Monitor;
+pub use pipe::{Band, Course, Lasts, Leg, Margin, Pipe, Side};
 pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
 pub use replay::{ReplayError, Replayer};
 pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
@@ -71,7 +73,7 @@ pub use system::{
     Base, Branch, Command, Constraint, ConstraintKind, Equation, Flow, Generic, Hazard, HazardKind, Process, Section,
     System, Undefined,
 };
-pub use term::{Node, Op, Origin, Temporal, Term, Terms, Var, VarId, VarKind};
+pub use term::{Elementary, Node, Op, Origin, Temporal, Term, Terms, Var, VarId, VarKind};
 pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};
 pub use undefined::{Exposure, Readers};
 pub use value::{Algebraic, Value};

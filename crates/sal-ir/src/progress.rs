@@ -30,6 +30,8 @@ pub enum Reason {
     /// The solver or the method gave up before the time did.
     Incomplete,
     Crash,
+    /// On the witness an operation leaves its domain. It is shown as an error.
+    OutsideDomain,
 }
 
 impl Reason {
@@ -45,6 +47,7 @@ impl Reason {
             Reason::Unsupported => "unsupported",
             Reason::Incomplete => "incomplete",
             Reason::Crash => "crash",
+            Reason::OutsideDomain => "outside-domain",
         }
     }
 }

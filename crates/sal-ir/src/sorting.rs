@@ -32,7 +32,9 @@ impl Terms {
             (Op::Not, [Sort::BOOL]) => true,
             (Op::And | Op::Or, _) => sorts.iter().all(|&sort| sort == Sort::BOOL),
             (Op::Ite, &[Sort::BOOL, one, other]) | (Op::Eq, &[one, other]) => agree(one, other),
-            (Op::Add, _) | (Op::Floor, [_]) | (Op::Le | Op::Lt | Op::Mul | Op::Div | Op::IntDiv | Op::Mod, [_, _]) => {
+            (Op::Add, _)
+            | (Op::Floor | Op::Elementary(_), [_])
+            | (Op::Le | Op::Lt | Op::Mul | Op::Div | Op::IntDiv | Op::Mod, [_, _]) => {
                 sorts.iter().all(|sort| sort.is_numeric())
             }
             (Op::Select, &[whole, at]) => array(whole).is_some_and(|(index, _)| agree(at, index)),

@@ -247,6 +247,13 @@ impl System {
         self.commands().any(|command| command.flow.is_some())
     }
 
+    /// Whether it calls `sqrt`, `exp`, `ln`, `sin` or `cos`.
+    pub fn has_elementary(&self) -> bool {
+        let constraints = self.axioms.iter().chain(&self.constraints).map(|it| it.holds);
+        let states = constraints.chain(self.definitions.iter().map(|it| it.1)).chain(self.init.iter().copied());
+        states.chain(self.commands().flat_map(Command::terms)).any(|term| self.terms.has_elementary(term))
+    }
+
     /// The state variables in `roots`, sorted.
     pub fn state_vars(&self, roots: impl IntoIterator<Item = Term>) -> Vec<VarId> {
         let mut vars = self.terms.free_vars(roots);

@@ -95,6 +95,31 @@ impl Temporal {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Elementary {
+    Sqrt,
+    Exp,
+    Ln,
+    Sin,
+    Cos,
+}
+
+impl Elementary {
+    pub fn name(self) -> &'static str {
+        match self {
+            Elementary::Sqrt => "sqrt",
+            Elementary::Exp => "exp",
+            Elementary::Ln => "ln",
+            Elementary::Sin => "sin",
+            Elementary::Cos => "cos",
+        }
+    }
+
+    pub fn is_partial(self) -> bool {
+        matches!(self, Elementary::Sqrt | Elementary::Ln)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     Bool(bool),
@@ -123,6 +148,8 @@ pub enum Op {
     /// `0 <= a MOD b < |b|`; `x MOD 0` is `x`.
     Mod,
     Floor,
+    /// Only enclosures give it a value: the interpreter does not, and to a solver it is any function.
+    Elementary(Elementary),
     Select,
     Store,
     /// The array that holds its one operand everywhere.
@@ -151,6 +178,7 @@ const HAS_CTL: u8 = 2;
 const HAS_NEXT: u8 = 4;
 const HAS_BINDER: u8 = 8;
 const HAS_NONLINEAR: u8 = 16;
+const HAS_ELEMENTARY: u8 = 128;
 
 struct Arena {
     nodes: boxcar::Vec<(Node, u8)>,
@@ -316,6 +344,10 @@ impl Terms {
         self.flags(term) & HAS_NONLINEAR != 0
     }
 
+    pub fn has_elementary(&self, term: Term) -> bool {
+        self.flags(term) & HAS_ELEMENTARY != 0
+    }
+
     fn flags(&self, term: Term) -> u8 {
         self.0.nodes[term.index()].1
     }
@@ -326,6 +358,7 @@ impl Terms {
             Op::Temporal(_) => HAS_LTL,
             Op::Var(_, 1..) => HAS_NEXT,
             Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) => HAS_BINDER,
+            Op::Elementary(_) => HAS_NONLINEAR | HAS_ELEMENTARY,
             Op::Mul if !self.is_literal(args[0]) => HAS_NONLINEAR,
             Op::Div | Op::IntDiv | Op::Mod if !self.is_literal(args[1]) => HAS_NONLINEAR,
             _ => 0,

@@ -1,6 +1,6 @@
 //! The functions of the prelude.
 
-use sal_ir::{Rational, Temporal, Term, Terms};
+use sal_ir::{Elementary, Rational, Temporal, Term, Terms};
 use sal_sema::Builtin;
 
 use crate::lowerer::{Lowerer, Result};
@@ -23,6 +23,11 @@ impl<'db> Lowerer<'db> {
             Builtin::Nor => t.not(t.or([p, q])),
             Builtin::Min => t.min(p, q),
             Builtin::Max => t.max(p, q),
+            Builtin::Exp if args.len() == 1 => t.elementary(Elementary::Exp, p),
+            Builtin::Sqrt => t.elementary(Elementary::Sqrt, p),
+            Builtin::Ln => t.elementary(Elementary::Ln, p),
+            Builtin::Sin => t.elementary(Elementary::Sin, p),
+            Builtin::Cos => t.elementary(Elementary::Cos, p),
             Builtin::Exp => self.power(p, q)?,
             Builtin::IsReal => Term::TRUE,
             Builtin::IsInteger => t.is_integer(p),

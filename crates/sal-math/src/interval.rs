@@ -14,6 +14,7 @@ pub struct Interval {
     pub high: f64,
 }
 
+#[inline]
 fn sum_down(a: f64, b: f64) -> f64 {
     let sum = a + b;
     let part = sum - a;
@@ -22,6 +23,7 @@ fn sum_down(a: f64, b: f64) -> f64 {
     if error >= 0.0 { sum } else { sum.next_down() }
 }
 
+#[inline]
 fn product_down(a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 {
         0.0
@@ -76,14 +78,17 @@ impl Interval {
         self.low > self.high
     }
 
+    #[inline]
     pub fn hull(self, other: Interval) -> Interval {
         Interval { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    #[inline]
     pub fn meet(self, other: Interval) -> Interval {
         Interval { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
+    #[inline]
     pub fn reciprocal(self) -> Interval {
         if self.low <= 0.0 && self.high >= 0.0 {
             Interval::ALL
@@ -98,6 +103,7 @@ impl Interval {
 impl Add for Interval {
     type Output = Interval;
 
+    #[inline]
     fn add(self, other: Interval) -> Interval {
         Interval { low: sum_down(self.low, other.low), high: -sum_down(-self.high, -other.high) }
     }
@@ -106,6 +112,7 @@ impl Add for Interval {
 impl Neg for Interval {
     type Output = Interval;
 
+    #[inline]
     fn neg(self) -> Interval {
         Interval { low: -self.high, high: -self.low }
     }
@@ -114,6 +121,7 @@ impl Neg for Interval {
 impl Sub for Interval {
     type Output = Interval;
 
+    #[inline]
     fn sub(self, other: Interval) -> Interval {
         self + -other
     }
@@ -122,6 +130,7 @@ impl Sub for Interval {
 impl Mul for Interval {
     type Output = Interval;
 
+    #[inline]
     fn mul(self, other: Interval) -> Interval {
         let lowest = |a: Interval, b: Interval| match (a.low >= 0.0, a.high <= 0.0) {
             (true, _) => product_down(if b.low >= 0.0 { a.low } else { a.high }, b.low),

@@ -62,7 +62,7 @@ impl<'a> Situation<'a> {
         Situation {
             problem,
             options,
-            is_discrete: !system.has_flows() && !system.needs_instance(),
+            is_discrete: !system.has_flows() && !system.has_elementary() && !system.needs_instance(),
             family: sal_protocols::kind_of_family(problem),
             is_finite: sal_finite::is_finite(system),
             bases: system.process.bases().len(),

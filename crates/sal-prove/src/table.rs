@@ -31,7 +31,12 @@ const fn flows(name: &'static str, run: fn(&Board)) -> Row {
 }
 
 fn has_flows(situation: &Situation) -> bool {
-    situation.problem.system.has_flows() && situation.problem.system.generic.is_none()
+    let system = &situation.problem.system;
+    system.has_flows() && system.generic.is_none() && !system.has_elementary()
+}
+
+fn needs_flowpipes(situation: &Situation) -> bool {
+    situation.problem.system.has_flows() || situation.problem.system.has_elementary()
 }
 
 fn may_split(situation: &Situation) -> bool {
@@ -238,6 +243,8 @@ pub const ENGINES: &[Row] = &[
         share: 16,
         ..flows("hybrid", sal_hybrid::bounded)
     },
+    // The relations go first where they apply, and end at once where they do not.
+    Row { chosen_by: &["auto", "flowpipe"], takes: needs_flowpipes, share: 16, ..flows("flowpipe", sal_reach::run) },
     Row { share: 12, trusted: true, ..flows("boxes", sal_hybrid::boxes) },
     Row { chosen_by: &[], share: 2, ..flows("hybrid", sal_hybrid::general) },
     Row {

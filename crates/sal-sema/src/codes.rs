@@ -163,7 +163,7 @@ codes! {
     "A derivative, INVARIANT or INITFORMULA stands in a `.sal` file, or a section is misplaced. A module of a `.hsal` file may have one of each, and INITFORMULA takes the \
      place of INITIALIZATION."
     NonAffineFlow "non-affine-flow" Warning
-    "A derivative is not a sum of constant multiples of variables and a constant. Assertions about the module will \
+    "A derivative reads a next value, or rounds or tests a variable that flows. Assertions about the module will \
      generally be `unknown`."
     StartOnlyGuard "start-only-guard" Warning
     "The guard of a flow bounds a moving variable only at the start, so the flow can run past the bound. For a mode \

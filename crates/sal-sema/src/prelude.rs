@@ -65,7 +65,7 @@ named! {
         Xnor = "xnor": "`xnor(p, q)` is `NOT (p XOR q)`.",
         Min = "min": "`min(a, b)`: the smaller of two numbers.",
         Max = "max": "`max(a, b)`: the larger of two numbers.",
-        Exp = "exp": "`exp(x, n)`: `x` to the power `n`, a constant natural.",
+        Exp = "exp": "`exp(x, n)`: `x` to the power `n`, a constant natural. In a `.hsal` file, `exp(x)` is e to the power `x`.",
         IsReal = "real_pred?": "`real_pred?(x)`: `x` is a real.",
         IsInteger = "int_pred?": "`int_pred?(x)`: `x` is an integer.",
         IsNatural = "nat_pred?": "`nat_pred?(x)`: `x` is a natural.",
@@ -94,6 +94,10 @@ named! {
         AR = "AR": "`AR(p, q)`: `R(p, q)` on every run.",
         ER = "ER": "`ER(p, q)`: `R(p, q)` on some run.",
         Accepting = "accepting": "`accepting(p)`: no run visits `p` infinitely often.",
+        Sqrt = "sqrt": "`sqrt(x)`: the square root of `x`, which must not be negative.",
+        Ln = "ln": "`ln(x)`: the natural logarithm of `x`, which must be positive.",
+        Sin = "sin": "`sin(x)`: the sine of `x`, in radians.",
+        Cos = "cos": "`cos(x)`: the cosine of `x`, in radians.",
         LogLowerBound = "loglb": "`loglb(x)`: a piecewise-linear lower bound of ln x.",
         LogUpperBound = "logub": "`logub(x)`: a piecewise-linear upper bound of ln x.",
         QuadInvModTime = "quadInvModTime":
@@ -114,6 +118,7 @@ impl Builtin {
 
     /// Whether only `.hsal` files have it.
     pub fn is_hybrid(self) -> bool {
-        matches!(self, Self::LogLowerBound | Self::LogUpperBound | Self::QuadInvModTime)
+        use Builtin::*;
+        matches!(self, Sqrt | Ln | Sin | Cos | LogLowerBound | LogUpperBound | QuadInvModTime)
     }
 }

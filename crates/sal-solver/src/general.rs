@@ -56,6 +56,7 @@ impl GeneralSolver {
         let sides = &self.translator.side_conditions;
         sides[std::mem::replace(&mut self.sides_asserted, sides.len())..].iter().for_each(|it| self.z3.assert(it));
         Some(match in_slices(control, deadline, || self.z3.check_assumptions(&literals))? {
+            SatResult::Sat if self.translator.is_loose => Answer::Unknown,
             SatResult::Sat => Answer::Sat,
             SatResult::Unsat => Answer::Unsat,
             SatResult::Unknown => Answer::Unknown,

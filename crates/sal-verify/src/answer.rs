@@ -94,6 +94,10 @@ impl Answer {
     }
 
     pub fn undecided(system: &System, Unknown { reason, detail, safe_to, witness }: Unknown) -> Answer {
+        if let (Reason::OutsideDomain, Some(run)) = (reason, &witness) {
+            let trace = NamedTrace::new(system, run.trace.clone(), TraceKind::Example);
+            return Answer::new_flawed(detail, None, Some(trace));
+        }
         let witness = witness.map(|witness| {
             let kind = match witness.kind {
                 WitnessKind::Induction => TraceKind::Induction,

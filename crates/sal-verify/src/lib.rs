@@ -38,6 +38,7 @@ mod sources;
 mod subject;
 mod survey;
 mod trace;
+mod tubes;
 mod verifier;
 pub mod worker;
 
@@ -73,4 +74,5 @@ pub use source::{Source, line_starts};
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
 pub use trace::{Command, Flow, FlowInstant, Sample, Starved, State, Trace, TraceKind, UndefinedValue, approximate};
+pub use tubes::Tube;
 pub use verifier::{Canceller, Config, Run, Verifier};

@@ -48,7 +48,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    fn new(label: &str, values: &[f64]) -> Axis {
+    pub(crate) fn new(label: &str, values: &[f64]) -> Axis {
         let (least, most) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), &it| (low.min(it), high.max(it)));
         let size = least.abs().max(most.abs());
         let is_whole = values.iter().all(|value| value.fract() == 0.0);

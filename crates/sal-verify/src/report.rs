@@ -213,6 +213,9 @@ pub struct AssertionResult {
     pub certificate_text: Option<String>,
     /// The conjuncts of the auxiliary invariant that was found, in SAL syntax.
     pub invariant: Vec<String>,
+    /// How near a flowpipe comes to the bounds of the assertion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub margins: Vec<sal_ir::Margin>,
     /// The proof of this instance holds for all the context's parameters.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_all_sizes: bool,
@@ -337,6 +340,12 @@ impl AssertionResult {
             }
         }
         parts.extend(self.scope.fairness_in_words());
+        parts.extend(
+            self.scope
+                .flows_in_words()
+                .into_iter()
+                .filter(|_| matches!(self.status, Status::Proved | Status::Conditional | Status::Refuted)),
+        );
         parts.extend(self.why_unchecked());
         parts.extend(self.waived.as_ref().map(|reason| format!("waived: {reason}")));
         parts.join(", ")

@@ -86,6 +86,8 @@ pub fn with_ledger(board: &Board, search: impl FnOnce(&Ledger)) {
         with_view(&plain, &reading, board.options, |view| search(&Ledger::new(board, view)))
     });
     if let Err(why) = outcome {
+        // Flowpipes then have the last word, and what stops them is what the user can mend.
+        let why = if board.options.engine == "auto" { String::new() } else { why };
         board.open_targets().into_iter().for_each(|goal| board.give_up(goal, Reason::Unsupported, &why));
     }
 }

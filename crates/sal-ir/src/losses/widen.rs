@@ -52,7 +52,17 @@ impl Widening {
             // Arrays and datatypes keep their sorts, so what goes into one is rounded.
             let is_strict = !matches!(
                 terms.op(term),
-                Op::Eq | Op::Le | Op::Lt | Op::Ite | Op::Add | Op::Mul | Op::Div | Op::IntDiv | Op::Mod | Op::Floor
+                Op::Eq
+                    | Op::Le
+                    | Op::Lt
+                    | Op::Ite
+                    | Op::Add
+                    | Op::Mul
+                    | Op::Div
+                    | Op::IntDiv
+                    | Op::Mod
+                    | Op::Floor
+                    | Op::Elementary(_)
             );
             let operand = |&arg: &Term| match is_strict && terms.sort(arg) == Sort::INT {
                 true => terms.floor(memo[&arg]),

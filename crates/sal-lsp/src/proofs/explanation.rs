@@ -15,6 +15,9 @@ pub fn explain(claim: &Claim, markdown: &mut Markdown) {
         list(markdown, results.map(|it| format!("{}: {} {}", it.title(), it.status.name(), it.explanation())));
     }
     let Some(result) = claim.telling_result() else { return };
+    if !result.margins.is_empty() {
+        list(markdown, result.margins.iter().map(ToString::to_string));
+    }
     if !result.invariant.is_empty() {
         let mut lines: Vec<_> = conjunction(&result.invariant).into_iter().take(MAX_LISTED).collect();
         let more = result.invariant.len() - lines.len();

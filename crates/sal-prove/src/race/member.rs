@@ -85,7 +85,7 @@ impl Member<'_, '_> {
         self.leave(goal);
         let offer = |evidence| Offer { goal, engine: engine.to_owned(), evidence, member: Some(self.id), attempts: 0 };
         match (evidence, race.client) {
-            (run @ (Evidence::Run(_) | Evidence::Flight(_)), _) => {
+            (run @ (Evidence::Run(_) | Evidence::Flight(_) | Evidence::Course(_)), _) => {
                 race.lock().ledger.goals[goal].pending_runs += 1;
                 // A replay does not wait for the checker's thread.
                 if let Some(run) = race.counterexample(self.id, goal, run, &self.control_for(goal)) {

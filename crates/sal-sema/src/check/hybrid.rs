@@ -26,7 +26,7 @@ impl Checker<'_> {
         is_real.then_some(Res::Derivative(var))
     }
 
-    fn is_hybrid(&self) -> bool {
+    pub(super) fn is_hybrid(&self) -> bool {
         self.db.files().is_hybrid(self.decl.file(self.db))
     }
 
@@ -73,16 +73,19 @@ impl Checker<'_> {
 
     /// Warns of what is doubtful in a command that sets derivatives.
     pub(super) fn flow(&mut self, guard: Option<ExprId>, defs: &[DefId]) {
-        let mut moving = FxHashSet::default();
+        let (mut moving, mut rates) = (FxHashSet::default(), Vec::new());
         for &def in defs {
             let Def::Simple { lhs, rhs, is_in: false } = &self.body[def] else { continue };
             let Res::Derivative(var) = self.out.res(lhs.name) else { continue };
-            if let Err((expr, why)) = self.is_constant_if_affine(*rhs) {
-                let message = format!("the derivative `{}` is not affine: {why}", self.body[lhs.name]);
-                self.report(Code::NonAffineFlow, expr, message);
-            }
+            rates.push((lhs.name, *rhs));
             if self.value(*rhs).as_number().is_none_or(|rate| !rate.is_zero()) {
                 moving.insert(var);
+            }
+        }
+        for (name, rate) in rates {
+            if let Some((expr, why)) = self.kink(rate, &moving) {
+                let message = format!("the derivative `{}` is not smooth: {why}", self.body[name]);
+                self.report(Code::NonAffineFlow, expr, message);
             }
         }
         let Some(guard) = guard.filter(|_| !moving.is_empty()) else { return };
@@ -141,29 +144,20 @@ impl Checker<'_> {
         reads
     }
 
-    /// Whether an affine expression reads no variable; or else the part that is not affine, and why.
-    fn is_constant_if_affine(&self, expr: ExprId) -> Result<bool, (ExprId, &'static str)> {
-        let is_constant = |expr| {
-            let reads = self.reads(expr);
-            reads.current.is_empty() && reads.next.is_empty()
-        };
+    /// The part of a rate that keeps it from being smooth during a flow of these variables, and why.
+    fn kink(&self, expr: ExprId, flowing: &FxHashSet<StateVarId>) -> Option<(ExprId, &'static str)> {
+        let flows = |expr| !self.reads(expr).current.is_disjoint(flowing);
         match self.body[expr] {
-            Expr::Next(_) => Err((expr, "it reads a next value")),
-            Expr::Unary { op: UnaryOp::Neg, operand } => self.is_constant_if_affine(operand),
-            Expr::Binary { op, lhs, rhs } => {
-                match (op, self.is_constant_if_affine(lhs)?, self.is_constant_if_affine(rhs)?) {
-                    (_, true, true) => Ok(true),
-                    (BinaryOp::Mul, false, false) => Err((expr, "it multiplies variables")),
-                    (BinaryOp::Divide, _, false) => Err((expr, "it divides by a variable")),
-                    (BinaryOp::Div | BinaryOp::Mod, ..) => Err((expr, "it rounds a variable")),
-                    _ => Ok(false),
-                }
+            Expr::Next(_) => Some((expr, "it reads a next value")),
+            Expr::Unary { op: UnaryOp::Neg, operand } => self.kink(operand, flowing),
+            Expr::Binary { op: BinaryOp::Div | BinaryOp::Mod, .. } if flows(expr) => {
+                Some((expr, "it rounds a variable"))
             }
-            Expr::If { ref branches, .. } if !branches.iter().all(|it| is_constant(it.0)) => {
-                Err((expr, "it has a condition on variables; give each case its own command"))
+            Expr::Binary { lhs, rhs, .. } => self.kink(lhs, flowing).or_else(|| self.kink(rhs, flowing)),
+            Expr::If { ref branches, .. } if branches.iter().any(|it| flows(it.0)) => {
+                Some((expr, "it has a condition on a variable that flows; give each case its own command"))
             }
-            // A function may well expand to something affine.
-            _ => Ok(is_constant(expr)),
+            _ => None,
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn builtin_type(builtin: Builtin) -> Ty {
         IsInteger => function(&[Real], Ty::boolean()),
         IsNatural => function(&[Integer], Ty::boolean()),
         UpTo | Below | Above => function(&[Natural], function(&[Natural], Ty::boolean())),
-        LogLowerBound | LogUpperBound => function(&[Real], Real.into()),
+        Sqrt | Ln | Sin | Cos | LogLowerBound | LogUpperBound => function(&[Real], Real.into()),
         QuadInvModTime => function(&[Real; 7], Ty::boolean()),
         RingSucc | RingPred | DbgExpr | DbgPrint => Ty::error(),
     }
@@ -96,6 +96,7 @@ impl Checker<'_> {
         let Res::Builtin(builtin) = self.out.res(path.name) else { return None };
         Some(match (builtin, args) {
             (Builtin::Min | Builtin::Max, [a, b]) => self.number(*a).max(self.number(*b)).into(),
+            (Builtin::Exp, [power]) if self.is_hybrid() => self.number(*power).max(Width::Real).into(),
             (Builtin::RingSucc | Builtin::RingPred, [arg]) => {
                 let ty = self.expr(*arg);
                 if !matches!(ty.kind(), TyKind::Scalarset { is_ring: true, .. } | TyKind::Error) {

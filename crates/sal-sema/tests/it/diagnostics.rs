@@ -100,7 +100,7 @@ fn mistakes_in_flows() {
     let cases = [
         ("derivative", flow("TRANSITION [ xdot > 0 --> x' = 0 ]")),
         ("hybrid-section", flow("INVARIANT x > 0 INVARIANT x < 1")),
-        ("non-affine-flow", flow("TRANSITION [ TRUE --> xdot' = x * x ]")),
+        ("non-affine-flow", flow("TRANSITION [ TRUE --> xdot' = IF x > 0 THEN 1 ELSE 2 ENDIF ]")),
         ("start-only-guard", flow("TRANSITION [ x <= 5 --> xdot' = 1 ]")),
     ];
     insta::assert_snapshot!(report("m.hsal", &cases));

@@ -133,6 +133,7 @@ impl Printer {
             Op::Add => apply("+", &args),
             Op::Mul => apply("*", &args),
             Op::Div | Op::IntDiv | Op::Mod => self.division(term, &args[0], &args[1]),
+            Op::Elementary(function) => apply(function.name(), &args),
             Op::Floor => apply("to_int", &args),
             Op::Select => apply("select", &args),
             Op::Store => apply("store", &args),

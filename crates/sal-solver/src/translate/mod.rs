@@ -35,6 +35,8 @@ pub(crate) struct Translator {
     pub side_conditions: Vec<Bool>,
     /// The constants that encode the free variables so far.
     pub free: Vec<Dynamic>,
+    /// It has let any function stand for an elementary one, so a solution may be none.
+    pub is_loose: bool,
     /// By term, and by the number of steps that it was shifted.
     encoded: FxHashMap<(Term, u32), Encoded>,
     variables: FxHashMap<(VarId, u32), Encoded>,
@@ -70,6 +72,7 @@ impl Translator {
             numbered,
             names,
             functions: None,
+            is_loose: false,
         }
     }
 
@@ -250,6 +253,11 @@ impl Translator {
             Op::Add => Int::add(&integers()).into(),
             Op::Mul => Int::mul(&integers()).into(),
             Op::Div | Op::IntDiv | Op::Mod => self.division(term, &args[0], &args[1]),
+            Op::Elementary(function) => {
+                self.is_loose = true;
+                z3::FuncDecl::new(format!("{}#", function.name()), &[&z3::Sort::real()], &z3::Sort::real())
+                    .apply(&[&real(&args[0])])
+            }
             Op::Floor => real(&args[0]).to_int().into(),
             Op::Select if let Some(applied) = self.application(term, shift) => applied,
             Op::Select => array(&args[0]).select(&args[1]),

@@ -30,24 +30,28 @@ pub struct FlowVariant {
     pub facts: FlowFacts,
 }
 
-/// `None` outside a flow command, and for one that has an error or is not affine.
+/// `None` outside a flow command, and for one that has an error.
 pub fn flow_at(db: &Database, file: File, offset: TextSize, request: &Request) -> Option<FlowHover> {
     let flow = flow_commands(db, file).into_iter().find(|flow| flow.text_range().contains_inclusive(offset))?;
     let (sources, range) = (Sources::new(db, file, request), flow.text_range());
     let uses = Uses::of(&sources, &Outline::new(&sources, &request.settings), &[flow]);
-    let (renamed, mut variants) = (Default::default(), Vec::new());
+    let (renamed, mut variants, mut enclosed) = (Default::default(), Vec::new(), None);
     let names = Names::at(db, file, offset, &renamed);
     for it in uses.of_command(range, &names) {
         let system = &it.lowered.problem.system;
         let name = |var| it.name(var, &names).unwrap_or_else(|| system.terms.info(var).name.to_string());
         let facts = sal_flow::explain(system, it.fired, it.options, &name).ok();
+        if facts.is_none() && enclosed.is_none() {
+            enclosed = super::enclosed::describe(system, it.fired, it.options);
+        }
         let variant = facts.map(|facts| FlowVariant { condition: it.condition.clone(), facts });
         variants.extend(variant.filter(|variant| !variants.contains(variant)));
     }
     let mut sections: Vec<String> = variants.iter().take(MOST_VARIANTS_SHOWN).map(markdown).collect();
     let hidden = variants.len() - sections.len();
     sections.extend((hidden > 0).then(|| format!("And {hidden} more.")));
-    (!variants.is_empty()).then(|| FlowHover { range, markdown: sections.join("\n\n---\n\n"), variants })
+    sections.extend(enclosed);
+    (!sections.is_empty()).then(|| FlowHover { range, markdown: sections.join("\n\n---\n\n"), variants })
 }
 
 fn markdown(FlowVariant { condition, facts }: &FlowVariant) -> String {

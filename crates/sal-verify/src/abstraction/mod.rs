@@ -1,5 +1,6 @@
 //! Flows as relations: a whole file as plain SAL, and one flow for the editor.
 
+mod enclosed;
 mod hover;
 mod logarithms;
 mod names;

@@ -100,7 +100,8 @@ impl Execution {
                 files: std::mem::take(&mut result.files),
                 deadlock: result.deadlock,
                 expected: result.expected,
-                scope: Scope { fairness: std::mem::take(&mut result.scope.fairness), ..Scope::default() },
+                scope: Scope { fairness: std::mem::take(&mut result.scope.fairness), ..Scope::default() }
+                    .reading(&problem.system, &execution.job.options.hybrid),
                 blocked: std::mem::take(&mut result.blocked),
                 engine: answer.engine.clone().or(result.engine.take()),
                 seconds: execution.seconds(),
@@ -136,6 +137,7 @@ impl Execution {
                     result.witness = named.map(|run| places.trace(system, &run));
                     result.assumed = proof.assumed.clone();
                     result.invariant = proof.invariant.clone();
+                    result.margins = proof.margins.clone();
                 }
                 Conclusion::Refuted(trace) => {
                     result.status = Status::Refuted;

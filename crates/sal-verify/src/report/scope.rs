@@ -14,6 +14,12 @@ pub struct Scope {
     /// The lemmas about components that the proof uses. Each was checked again as a part of this module.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub component_lemmas: Vec<UsedLemma>,
+    /// Every flow lasts this long, with its inputs held, and only the states between them count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timed: Option<String>,
+    /// The guards of flows were read as their mode invariants.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub copyguard: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +62,18 @@ impl super::AssertionResult {
 }
 
 impl Scope {
+    /// With the options that change what the flows of a system mean.
+    pub(crate) fn reading(self, system: &sal_ir::System, options: &sal_ir::HybridOptions) -> Scope {
+        let timed = options.timed.as_ref().filter(|_| system.has_flows()).map(sal_math::number::literal);
+        Scope { timed, copyguard: options.copyguard && system.has_flows(), ..self }
+    }
+
+    pub(super) fn flows_in_words(&self) -> Vec<String> {
+        let timed =
+            self.timed.iter().map(|it| format!("at the samples of timed {it} only, with inputs held between them"));
+        timed.chain(self.copyguard.then(|| "with guards as mode invariants (copyguard)".to_owned())).collect()
+    }
+
     /// Such as `under weak fairness of a, b and strong fairness of c`.
     pub fn fairness_in_words(&self) -> Option<String> {
         let kinds =

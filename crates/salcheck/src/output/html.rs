@@ -87,6 +87,12 @@ fn result(result: &AssertionResult, checks: Vec<&Check>) -> String {
     details.extend(result.trace.iter().chain(&result.witness).map(trace));
     let blocked = result.blocked.iter().map(|note| vec![place(&note.location), note.message.clone()]);
     details += &listing("No command can fire in the last state", &["command", "why"], blocked.collect());
+    if !result.margins.is_empty() {
+        details += "<h3>Reachable set</h3>\n";
+        details.extend(result.margins.iter().map(|margin| format!("<p>{}.</p>\n", escape(&margin.to_string()))));
+        let figures: String = sal_verify::Tube::all(&result.margins).iter().map(plot::tube).collect();
+        details += &format!("<div class=\"plots\">{figures}</div>\n");
+    }
     if !result.invariant.is_empty() {
         let invariant = invariant_conjuncts(result).collect::<Vec<_>>().join("\nAND ");
         let (length, text) = (invariant.chars().count(), format!("<pre>{}</pre>", escape(&invariant)));

@@ -75,6 +75,7 @@ impl Human {
             let conjunct = |(index, text)| format!("{}{text}", if index == 0 { "" } else { "AND " });
             details += &section("Invariant found", invariant_conjuncts(result).enumerate().map(conjunct).collect());
         }
+        details += &section("Margin", result.margins.iter().map(ToString::to_string).collect());
         details += &section("Obligations", self.shorten(obligation_lines(&result.obligations)));
         let gap = if details.is_empty() { "" } else { "\n" };
         format!("{}{details}{gap}", headline(result))

@@ -1,6 +1,6 @@
-//! Plots of a trace's numeric variables, as SVG.
+//! Plots of a trace's numeric variables and of flowpipes, as SVG.
 
-use sal_verify::{Axis, Plots, Trace};
+use sal_verify::{Axis, Plots, Trace, Tube};
 
 use super::escape_markup as escape;
 
@@ -23,8 +23,27 @@ pub fn plots(trace: &Trace) -> String {
     figures
 }
 
+fn across(place: f64) -> f64 {
+    place * WIDTH
+}
+
+fn up(place: f64) -> f64 {
+    (1.0 - place) * HEIGHT
+}
+
+/// The reachable set, and the bounds as dashed lines.
+pub fn tube(tube: &Tube) -> String {
+    let [(xs, x_bounds), (ys, y_bounds)] = [&tube.across, &tube.up].map(|it| it.places.split_at(2 * tube.rectangles));
+    let rectangle = |(x, y): (&[f64], &[f64])| {
+        format!("M{:.1} {:.1}H{:.1}V{:.1}H{:.1}Z", across(x[0]), up(y[0]), across(x[1]), up(y[1]), across(x[0]))
+    };
+    let set: String = xs.chunks(2).zip(ys.chunks(2)).map(rectangle).collect();
+    let upright = x_bounds.iter().map(|&x| format!("M{:.1} 0V{HEIGHT}", across(x)));
+    let bounds: String = upright.chain(y_bounds.iter().map(|&y| format!("M0 {:.1}H{WIDTH}", up(y)))).collect();
+    framed(&tube.across, &tube.up, &format!(r#"<path class="tube" d="{set}"/><path class="curve jump" d="{bounds}"/>"#))
+}
+
 fn figure(plots: &Plots, x: &Axis, y: &Axis) -> String {
-    let (across, up) = (|place: f64| place * WIDTH, |place: f64| (1.0 - place) * HEIGHT);
     let points: Vec<(f64, f64)> = x.places.iter().zip(&y.places).map(|(&x, &y)| (across(x), up(y))).collect();
     let (mut curve, mut jumps) = (format!("M{:.1} {:.1}", points[0].0, points[0].1), String::new());
     for (pair, &is_continuous) in points.windows(2).zip(&plots.continuous[1..]) {
@@ -38,6 +57,10 @@ fn figure(plots: &Plots, x: &Axis, y: &Axis) -> String {
             jumps += &format!("M{from_x:.1} {from_y:.1}L{x:.1} {y:.1}");
         }
     }
+    framed(x, y, &format!(r#"<path class="curve" d="{curve}"/><path class="curve jump" d="{jumps}"/>"#))
+}
+
+fn framed(x: &Axis, y: &Axis, paths: &str) -> String {
     let (mut grid, mut labels) = (String::new(), String::new());
     for (place, label) in &y.ticks {
         grid += &format!("M0 {:.1}H{WIDTH}", up(*place));
@@ -54,7 +77,7 @@ fn figure(plots: &Plots, x: &Axis, y: &Axis) -> String {
     let (left, right) = ((widest(y) + 10.0).max(56.0), (widest(x) / 2.0).max(16.0));
     format!(
         r#"<figure><figcaption>{title}</figcaption><svg role="img" aria-label="{title}" viewBox="-{left} -8 {} {}">
-<path class="grid" d="{grid}"/><path class="curve" d="{curve}"/><path class="curve jump" d="{jumps}"/>
+<path class="grid" d="{grid}"/>{paths}
 {labels}</svg></figure>
 "#,
         left + WIDTH + right,
