@@ -177,3 +177,19 @@ fn a_violation_after_many_steps_is_found() {
     END";
     assert_eq!(verdicts(model, &[]), "few refuted");
 }
+
+#[test]
+fn a_sampled_rate_may_depend_by_cases_on_what_is_held() {
+    // The command is cut off at 1, so `x` goes through 0, 1, 2, 3 and 3.5, and stays there.
+    let model = "ramp: CONTEXT = BEGIN
+      tank: MODULE = BEGIN
+        INPUT u: REAL OUTPUT x: REAL INITIALIZATION x = 0 TRANSITION [ TRUE --> xdot' = max(-1, min(1, u)) ]
+      END;
+      valve: MODULE = BEGIN INPUT x: REAL OUTPUT u: REAL INITIALIZATION u = 3.5 TRANSITION u' = 3.5 - x' END;
+      below: THEOREM tank || valve |- G(x <= 3.5);
+      limited: THEOREM tank || valve |- X(x = 1);
+      short: THEOREM tank || valve |- G(x <= 3.4);
+      skips: THEOREM tank || valve |- G(x /= 2);
+    END";
+    assert_eq!(verdicts(model, &["--timed", "1"]), "below proved, limited proved, short refuted, skips refuted");
+}

@@ -1,7 +1,9 @@
 //! The ways in which time can pass: sets of flow commands that fire together.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Base, Command, ConstraintKind, Fired, Flow, HybridOptions, Process, Sort, System, Term, Terms, VarId};
+use sal_ir::{
+    Base, Command, ConstraintKind, Fired, Flow, HybridOptions, Op, Process, Sort, System, Term, Terms, VarId,
+};
 
 use crate::arithmetic::implies;
 use crate::dynamics::Dynamics;
@@ -9,11 +11,14 @@ use crate::invariant::{Invariant, Moving};
 use crate::logic::{normal_form, split_conditionals};
 
 const MOST_MODES: usize = 1024;
+const MOST_CASES: usize = 32;
 
 /// Flow commands merged into one system of equations with one duration.
 #[derive(Debug)]
 pub struct Mode {
     pub commands: Vec<Fired>,
+    /// Where the conditions in their rates come out as in this mode. It reads nothing that moves.
+    pub case: Term,
     pub dynamics: Dynamics,
     /// The variables that a cyclic or `IN` definition ties to a flowing one, without determining them.
     pub drifting: Vec<VarId>,
@@ -25,7 +30,14 @@ pub struct Mode {
 
 impl Mode {
     pub fn unbounded(commands: Vec<Fired>, dynamics: Dynamics) -> Mode {
-        Mode { commands, dynamics, drifting: Vec::new(), invariant: Invariant::NONE, at_instant: Term::TRUE }
+        Mode {
+            commands,
+            case: Term::TRUE,
+            dynamics,
+            drifting: Vec::new(),
+            invariant: Invariant::NONE,
+            at_instant: Term::TRUE,
+        }
     }
 
     pub fn moving(&self) -> Moving<'_> {
@@ -78,26 +90,61 @@ impl<'a> Flows<'a> {
         terms.and(copies.chain([command.guard]))
     }
 
+    fn equations(&self, commands: &[Fired]) -> Vec<(VarId, Term)> {
+        let rates = self.parts(commands).into_iter().flat_map(|(_, _, flow)| &flow.rates);
+        rates.map(|&(var, rate)| (var, self.expand(rate))).collect()
+    }
+
     pub fn mode(&self, commands: Vec<Fired>) -> Result<Mode, String> {
+        self.mode_in(Term::TRUE, &self.equations(&commands), commands)
+    }
+
+    /// Under `timed`, one mode for each way in which held values, such as a saturated command, select the rates.
+    pub fn modes(&self, commands: Vec<Fired>) -> Result<Vec<Mode>, String> {
+        let (terms, mut modes) = (&self.system.terms, Vec::new());
+        let mut pending = vec![(Term::TRUE, self.equations(&commands))];
+        while let Some((case, equations)) = pending.pop() {
+            let is_held = |condition: Term| {
+                terms
+                    .timed_vars([condition])
+                    .iter()
+                    .all(|&(var, step)| step == 0 && equations.iter().all(|it| it.0 != var))
+            };
+            let conditionals =
+                terms.post_order(equations.iter().map(|it| it.1)).into_iter().filter(|&it| *terms.op(it) == Op::Ite);
+            let condition = conditionals.map(|it| terms.args(it)[0]).rfind(|&it| is_held(it) && !terms.has_binder(it));
+            match condition.filter(|_| self.options.timed.is_some() && modes.len() + pending.len() < MOST_CASES) {
+                None => modes.push(self.mode_in(case, &equations, commands.clone())?),
+                Some(condition) => pending.extend([true, false].map(|holds| {
+                    let mut known = [(condition, terms.bool(holds))].into_iter().collect();
+                    let decided = equations.iter().map(|&(var, rate)| (var, terms.rewrite(rate, &mut known, |it| it)));
+                    (terms.and([case, terms.eq(condition, terms.bool(holds))]), decided.collect())
+                })),
+            }
+        }
+        Ok(modes)
+    }
+
+    fn mode_in(&self, case: Term, equations: &[(VarId, Term)], commands: Vec<Fired>) -> Result<Mode, String> {
         let terms = &self.system.terms;
-        let rates = self.parts(&commands).into_iter().flat_map(|(_, _, flow)| &flow.rates);
-        let equations: Vec<(VarId, Term)> = rates.map(|&(var, rate)| (var, self.expand(rate))).collect();
         if equations.is_empty() {
             return Err("the command is not a flow".into());
         }
-        let dynamics = Dynamics::new(terms, &equations)?;
+        let dynamics = Dynamics::new(terms, equations)?;
         let drifting = self.drifting(&dynamics);
-        if let Some(&var) = drifting.iter().find(|var| dynamics.held.contains(var)) {
+        if let Some(&var) = drifting.iter().find(|var| dynamics.held.contains(var) || terms.mentions(case, **var)) {
             let name = &terms.info(var).name;
             return Err(format!("a flow reads `{name}`, which changes during it and is not defined by an equation"));
         }
         let moving = Moving { flowing: &dynamics.flowing, drifting: &drifting };
-        let mut invariant = self.invariant(&commands, moving);
+        // So that a run is validated only against the rates that its values select.
+        let selected = Invariant::sure(split_conditionals(terms, normal_form(terms, case)));
+        let mut invariant = self.invariant(&commands, moving).and(terms, selected);
         let at_instant = invariant.certain;
         for &var in &drifting {
             invariant = invariant.without(terms, var).map(|holds| self.beyond_state(holds, moving));
         }
-        Ok(Mode { commands, dynamics, drifting, invariant, at_instant })
+        Ok(Mode { commands, case, dynamics, drifting, invariant, at_instant })
     }
 
     fn parts(&self, commands: &[Fired]) -> Vec<(&'a Base, &'a Command, &'a Flow)> {

@@ -67,7 +67,8 @@ impl Path {
 impl<'a> Model<'a> {
     pub fn new(system: &'a System, options: &'a HybridOptions) -> Result<Model<'a>, String> {
         let (terms, flows) = (&system.terms, Flows::new(system, options));
-        let modes = flows.combinations()?.into_iter().map(|commands| flows.mode(commands)).collect::<Result<_, _>>()?;
+        let modes = flows.combinations()?.into_iter().map(|commands| flows.modes(commands));
+        let modes = modes.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         let selector = |(index, base): (usize, &Base)| {
             let elements = (0..=base.commands.len()).map(|command| format!("command#{index}#{command}")).collect();
             let sort = terms.declare_sort(SortKind::Enum { name: format!("commands#{index}"), elements });
@@ -149,10 +150,10 @@ impl<'a> Model<'a> {
         self.terms.eq(self.terms.var(selector), self.terms.element(self.terms.info(selector).sort, element as u32))
     }
 
-    /// That the flow commands of the step are exactly those of `mode`.
+    /// That the flow commands of the step are exactly those of `mode`, in its case.
     pub fn selected(&self, mode: &Mode) -> Term {
         let terms = self.terms;
-        terms.and(self.system.process.bases().into_iter().enumerate().map(|(index, base)| {
+        let commands = terms.and(self.system.process.bases().into_iter().enumerate().map(|(index, base)| {
             match mode.commands.iter().find(|fired| fired.base == index) {
                 Some(fired) => self.chooses(index, fired.command + 1),
                 None => {
@@ -160,7 +161,8 @@ impl<'a> Model<'a> {
                     terms.not(terms.or(flows.map(|(command, _)| self.chooses(index, command + 1))))
                 }
             }
-        }))
+        }));
+        terms.and([commands, mode.case])
     }
 
     /// The steps in one mode.
@@ -246,7 +248,11 @@ impl<'a> Model<'a> {
     pub fn mode_of(&self, choices: &Assignment) -> Option<usize> {
         let (mut fired, bases) = (self.fired(choices), self.system.process.bases());
         fired.retain(|fired| bases[fired.base].commands[fired.command].flow.is_some());
-        self.modes.iter().position(|mode| mode.commands == fired)
+        let no_constants = Assignment::new();
+        let is_excluded =
+            |case| case != Term::TRUE && Evaluator::new(self.terms, &no_constants, &[choices]).holds(case) == Ok(false);
+        let own = (0..self.modes.len()).filter(|&at| self.modes[at].commands == fired);
+        own.min_by_key(|&at| is_excluded(self.modes[at].case))
     }
 
     /// That steps 0 to `steps` are a run, apart from the differential equations.

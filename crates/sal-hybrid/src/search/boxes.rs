@@ -15,6 +15,10 @@ const MOST_SETUP_TIME: Duration = Duration::from_secs(20);
 
 pub fn run(board: &Board) {
     let Ok(model) = Model::new(&board.problem.system, &board.options.hybrid) else { return };
+    // A box may lie in several cases.
+    if model.modes.iter().any(|mode| mode.case != Term::TRUE) {
+        return;
+    }
     let invariant = |goal: GoalId| {
         let Claim::Formula(formula) = board.problem.goals[goal].claim else { return None };
         Some(Parts::of(model.terms, formula))

@@ -1,7 +1,7 @@
 //! What is known of a flow that is too large or too curved for relations.
 
 use sal_flow::plant::Plant;
-use sal_ir::{Fired, HybridOptions, System};
+use sal_ir::{Fired, HybridOptions, Op, System};
 
 const MOST_EQUATIONS_SHOWN: usize = 12;
 const LONGEST_SHOWN: usize = 200;
@@ -23,8 +23,10 @@ pub(super) fn describe(system: &System, fired: Fired, options: &HybridOptions) -
     let mut lines: Vec<String> = step.rates.iter().take(MOST_EQUATIONS_SHOWN).map(equation).collect();
     let hidden = step.rates.len() - lines.len();
     lines.extend((hidden > 0).then(|| format!("% and {hidden} more")));
+    let is_piecewise = terms.post_order(step.rates.iter().map(|it| it.1)).iter().any(|&it| *terms.op(it) == Op::Ite);
     let (kind, method) = match step.rates.iter().any(|it| terms.is_nonlinear(it.1)) {
         true => ("Nonlinear", "Taylor models while a mode invariant ends the flow, and by a barrier for all time"),
+        false if is_piecewise => ("Piecewise affine", "relations for each case under `timed`, and by Taylor models"),
         false => ("Affine", "support functions if it is the only command, and otherwise by zonotopes"),
     };
     let mut parts =
