@@ -40,8 +40,9 @@ pub fn refute<T>(
     let mut horizons: Vec<(f64, usize)> = Vec::new();
     (!automaton.starts.is_empty()).then_some(())?;
     for steps in (0..5 + round.min(2)).map(|it| 16 << (2 * it)) {
-        let centre = search.trial(f64::MAX / 1e3, 1, &mut |_| 0.5);
-        let time = simulator.run(&centre, steps, f64::NEG_INFINITY).time;
+        // The very centre is often at rest, and shows no time scale.
+        let typical = search.trial(f64::MAX / 1e3, 1, &mut |_| 0.83);
+        let time = simulator.run(&typical, steps, f64::NEG_INFINITY).time;
         let horizon = approximate(&decimal(if time > 0.0 { time * 1.04 } else { 1.0 }, 2));
         if horizons.last().is_none_or(|it| horizon > it.0) {
             horizons.push((horizon, steps));
