@@ -101,6 +101,35 @@ fn elements_and_infinite_arrays_are_stepped_saved_and_replayed() {
 }
 
 #[test]
+fn a_protocol_over_an_uninterpreted_type_is_stepped_in_a_small_universe() {
+    let gossip = "gossip: CONTEXT = BEGIN
+      Node: TYPE; origin: Node;
+      m: MODULE = BEGIN
+        OUTPUT knows: ARRAY Node OF BOOLEAN, sent: ARRAY Node OF ARRAY Node OF BOOLEAN
+        INITIALIZATION knows = [[n: Node] n = origin]; sent = [[a: Node] [[b: Node] FALSE]]
+        TRANSITION [ ([] (a, b: Node): tell: knows[a] AND a /= b --> sent'[a][b] = TRUE; knows'[b] = TRUE) ]
+      END;
+      no_echo: THEOREM m |- G(FORALL (a, b: Node): NOT (sent[a][b] AND sent[b][a]));
+    END";
+    let sandbox = Sandbox::with(&[("gossip.sal", gossip)]);
+    let echo = "EXISTS (a, b: Node): sent[a][b] AND sent[b][a]";
+    let run = session(&sandbox, &["gossip.sal", "--assertion", "no_echo"], &format!("{echo}; back; {echo}; step"));
+    let answers: Vec<&str> = run.stdout.lines().filter(|line| matches!(*line, "TRUE" | "FALSE")).collect();
+    assert_eq!(answers, ["TRUE", "FALSE"], "{}{}", run.stdout, run.stderr);
+    assert!(!run.stdout.contains("The run ") && !run.stdout.contains("error"), "{}", run.stdout);
+
+    session(&sandbox, &["gossip.sal", "--module", "m"], "step; step; step; save run.json");
+    assert!(sandbox.read("run.json").contains(r#""last(Node)": "Node!3""#));
+    assert_eq!(replay(&sandbox, &["run.json"]), "run.json: run 1 replays (3 steps)\n[0]");
+    assert_eq!(sandbox.run(&["tests", "gossip.sal", "--module", "m", "--output", "tests.json"]).status, 0);
+    assert_eq!(replay(&sandbox, &["tests.json"]), "tests.json: test 1 replays (1 step)\n[0]");
+    let simulation = sandbox.run(&["simulate", "gossip.sal", "--module", "m", "--steps", "2"]).stdout;
+    assert!(simulation.contains("3 of Node") && simulation.matches("m.tell (a = Node!").count() == 2, "{simulation}");
+    let deadlock = sandbox.run(&["deadlock", "gossip.sal", "--module", "m", "--timeout", "2"]);
+    assert!(!deadlock.stdout.contains("internal error") && !deadlock.stdout.contains("proved"), "{}", deadlock.stdout);
+}
+
+#[test]
 fn a_lasso_is_shown_with_its_closing_step() {
     let sandbox = Sandbox::with(&[("valve.sal", VALVE)]);
     let run = session(&sandbox, &["valve.sal", "--assertion", "settles"], "");

@@ -46,8 +46,8 @@ impl<'a> Reader<'a> {
                 let word = self.word();
                 Some(Value::Enum(sort, elements.iter().position(|element| element == word)? as u32))
             }
-            SortKind::Uninterpreted { name } => {
-                self.eat(&format!("{name}!"))?;
+            SortKind::Uninterpreted { .. } => {
+                self.eat(terms.show_value(&Value::Element(sort, 0)).strip_suffix('1')?)?;
                 Some(Value::Element(sort, self.word().parse::<u32>().ok()?.checked_sub(1)?))
             }
             &SortKind::Array { index, element } => {

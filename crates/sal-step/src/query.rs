@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use sal_flow::model::{Model, Path};
-use sal_ir::{Assignment, Control, Sort, Term, Value, Var, VarId, VarKind};
+use sal_ir::{Assignment, Control, Domain, Op, Sort, SortKind, Term, Value, Var, VarId, VarKind};
 use sal_solver::{Answer, Solver};
 
 use crate::run::{Demand, Expected, Obstacle, Run};
 
 /// After so many wishes have failed, the later ones are dropped unheard.
 const MOST_REFUSALS: usize = 48;
+
+/// How many elements a type that indexes an array has in a run that does not say.
+const USUAL_SIZE: u32 = 3;
+const MOST_ELEMENTS: u32 = 64;
 
 pub(crate) struct Query<'q> {
     model: &'q Model<'q>,
@@ -21,6 +25,10 @@ pub(crate) struct Query<'q> {
     substituted: FxHashMap<Term, Term>,
     /// An element of an uninterpreted sort has no literal, so a constant stands for it.
     elements: BTreeMap<(Sort, u32), VarId>,
+    /// The last element of each uninterpreted sort whose size is fixed.
+    universe: Assignment,
+    /// Some of those sizes are our own choice.
+    has_usual_size: bool,
     asserted: Vec<Term>,
     solver: Solver,
 }
@@ -28,14 +36,50 @@ pub(crate) struct Query<'q> {
 impl<'q> Query<'q> {
     /// Step 0 is the last state of `run`. If it has none, nothing is known of step 0.
     pub fn new(model: &'q Model<'q>, run: &'q Run, control: &'q Control) -> Result<Query<'q>, Obstacle> {
-        let (known, substituted, elements, asserted) = Default::default();
+        let (known, substituted, elements, universe, has_usual_size, asserted) = Default::default();
         let solver = Solver::quick(model.terms, control);
-        let mut query = Query { model, control, run, known, substituted, elements, asserted, solver };
+        let mut query =
+            Query { model, control, run, known, substituted, elements, universe, has_usual_size, asserted, solver };
         for (&var, value) in run.moments.last().into_iter().flat_map(|last| last.values.iter().chain(&run.rigid)) {
             let literal = query.literal(value)?;
             query.known.insert(var, literal);
         }
+        for domain in model.system.family.iter().flat_map(|family| &family.domains) {
+            if let Some(size) = model.terms.universe(&run.rigid, model.terms.info(domain.element).sort) {
+                query.close(domain, size)?;
+            }
+        }
         Ok(query)
+    }
+
+    /// Gives an uninterpreted type just so many elements, so that the interpreter can go through them.
+    fn close(&mut self, domain: &Domain, size: u32) -> Result<(), Obstacle> {
+        let (terms, Some(last)) = (self.model.terms, domain.last) else { return Ok(()) };
+        if size > MOST_ELEMENTS {
+            return Err(Obstacle::unknown("a type has too many elements"));
+        }
+        let sort = terms.info(last).sort;
+        for index in 0..size {
+            self.literal(&Value::Element(sort, index))?;
+        }
+        self.universe.insert(last, Value::Element(sort, size - 1));
+        Ok(())
+    }
+
+    /// For an initial state.
+    fn choose_sizes(&mut self, demand: &Demand) -> Result<(), Obstacle> {
+        let Some(family) = &self.model.system.family else { return Ok(()) };
+        let given = demand.values.iter().map(|it| (it.var, &it.value));
+        let given = given.chain(demand.wishes.iter().map(|(var, value)| (*var, value)));
+        for (place, domain) in family.domains.iter().enumerate().filter(|(_, domain)| domain.last.is_some()) {
+            if let Some((_, Value::Element(_, last))) = given.clone().find(|it| Some(it.0) == domain.last) {
+                self.close(domain, last.saturating_add(1))?;
+            } else if family.arrays.iter().any(|table| table.domains.contains(&place)) {
+                self.has_usual_size = true;
+                self.close(domain, USUAL_SIZE)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn literal(&mut self, value: &Value) -> Result<Term, Obstacle> {
@@ -79,7 +123,52 @@ impl<'q> Query<'q> {
     /// `term` with the values that are known.
     pub fn here(&mut self, term: Term) -> Term {
         let (terms, known) = (self.model.terms, &self.known);
-        terms.substitute_with(term, &mut self.substituted, |var, step| known.get(&var).copied().filter(|_| step == 0))
+        let term = terms
+            .substitute_with(term, &mut self.substituted, |var, step| known.get(&var).copied().filter(|_| step == 0));
+        if self.universe.is_empty() {
+            return term;
+        }
+        terms.rewrite(term, &mut FxHashMap::default(), |part| match (terms.op(part), terms.args(part)) {
+            (Op::Eq, &[left, right]) => self.cell_by_cell(left, right),
+            (&Op::Forall(var), &[body]) if let Some(cases) = self.cases(var, body) => terms.and(cases),
+            (&Op::Exists(var), &[body]) if let Some(cases) = self.cases(var, body) => terms.or(cases),
+            _ => part,
+        })
+    }
+
+    /// Those of a sort of fixed size.
+    fn elements_of(&self, sort: Sort) -> Option<Vec<Term>> {
+        let terms = self.model.terms;
+        Some((0..terms.universe(&self.universe, sort)?).map(|at| terms.var(self.elements[&(sort, at)])).collect())
+    }
+
+    fn cases(&self, bound: VarId, body: Term) -> Option<Vec<Term>> {
+        let terms = self.model.terms;
+        let case = |element| terms.substitute(body, |var, _| (var == bound).then_some(element));
+        Some(self.elements_of(terms.info(bound).sort)?.into_iter().map(case).collect())
+    }
+
+    /// That `term` is one of the elements that there are, or has only such in its cells.
+    fn is_in_universe(&self, term: Term) -> Term {
+        let (terms, sort) = (self.model.terms, self.model.terms.sort(term));
+        match (self.elements_of(sort), self.indices_of(sort)) {
+            (Some(elements), _) => terms.or(elements.into_iter().map(|it| terms.eq(term, it))),
+            (_, Some(indices)) => terms.and(indices.into_iter().map(|at| self.is_in_universe(terms.select(term, at)))),
+            _ => Term::TRUE,
+        }
+    }
+
+    /// That the sorts of fixed size have no other elements. Z3 often gives up on it, so it is not asserted.
+    pub fn closure(&self) -> Term {
+        let (terms, domains) = (self.model.terms, self.model.system.family.iter().flat_map(|it| &it.domains));
+        terms.and(domains.map(|it| terms.forall(it.element, self.is_in_universe(terms.var(it.element)))))
+    }
+
+    /// That the two are equal. Z3 would compare arrays on more elements than there are.
+    fn cell_by_cell(&self, left: Term, right: Term) -> Term {
+        let terms = self.model.terms;
+        let Some(indices) = self.indices_of(terms.sort(left)) else { return terms.eq(left, right) };
+        terms.and(indices.into_iter().map(|at| self.cell_by_cell(terms.select(left, at), terms.select(right, at))))
     }
 
     pub fn assert(&mut self, formula: Term) {
@@ -97,6 +186,9 @@ impl<'q> Query<'q> {
     /// Asserts that there is a state at `step`, which is initial or follows the one before, and meets `demand`.
     pub fn add(&mut self, step: u32, demand: &Demand) -> Result<(), Obstacle> {
         let (model, terms, before) = (self.model, self.model.terms, step.saturating_sub(1));
+        if step == 0 {
+            self.choose_sizes(demand)?;
+        }
         let mut parts = vec![if step == 0 { model.init } else { model.step }, demand.condition];
         for commands in &demand.commands {
             parts.push(terms.or(commands.iter().map(|fired| model.chooses(fired.base, fired.command + 1))));
@@ -108,6 +200,12 @@ impl<'q> Query<'q> {
         }
         parts.into_iter().for_each(|part| self.assert(if before == 0 { part } else { terms.shift(part, before) }));
         self.assert(terms.shift(model.state, step));
+        if !self.universe.is_empty() {
+            let (system, choices) = (model.system, model.system.choices());
+            for (vars, step) in [(&system.vars, step), (&choices, before), (&system.rigid, 0)] {
+                self.assert(terms.and(vars.iter().map(|&var| self.is_in_universe(terms.var_at(var, step)))));
+            }
+        }
         for expected in &demand.values {
             let formula = self.expects(expected, step)?;
             self.assert(formula);
@@ -152,6 +250,11 @@ impl<'q> Query<'q> {
         if self.grant(needs, wishes)? {
             return Ok(true);
         }
+        if self.has_usual_size {
+            return Err(Obstacle::Unknown(format!(
+                "there is none with {USUAL_SIZE} elements in each uninterpreted type"
+            )));
+        }
         let needs: Vec<Term> = needs.iter().map(|&need| self.here(need)).collect();
         let all = self.model.terms.and(needs.into_iter().chain([self.assertions()]));
         if all == Term::FALSE {
@@ -164,7 +267,35 @@ impl<'q> Query<'q> {
 
     /// After a yes.
     pub fn read(&mut self, vars: &[VarId], step: u32) -> Result<Assignment, Obstacle> {
-        self.solver.assignment(vars, step).ok_or_else(|| Obstacle::unknown("a value cannot be written down"))
+        let terms = self.model.terms;
+        let read = |&var: &VarId| match self.indices_of(terms.info(var).sort) {
+            Some(_) => Some((var, self.cells(terms.var_at(var, step), terms.info(var).sort)?)),
+            None => self.solver.assignment(&[var], step)?.pop_first(),
+        };
+        vars.iter().map(read).collect::<Option<_>>().ok_or_else(|| Obstacle::unknown("a value cannot be written down"))
+    }
+
+    /// For an array over a sort of fixed size.
+    fn indices_of(&self, sort: Sort) -> Option<Vec<Term>> {
+        let &SortKind::Array { index, .. } = self.model.terms.sort_kind(sort) else { return None };
+        self.elements_of(index)
+    }
+
+    /// The solver may describe such an array by a formula, so it is asked for each cell.
+    fn cells(&mut self, term: Term, sort: Sort) -> Option<Value> {
+        let terms = self.model.terms;
+        let (Some(indices), &SortKind::Array { element, .. }) = (self.indices_of(sort), terms.sort_kind(sort)) else {
+            return self.solver.value(term);
+        };
+        let mut entries = Vec::new();
+        for at in indices {
+            entries.push((self.solver.value(at)?, self.cells(terms.select(term, at), element)?));
+        }
+        let default = match &entries[0].1 {
+            number @ Value::Num(_) => number.clone(),
+            _ => terms.any_value(element)?,
+        };
+        Some(Value::array(sort, default, entries))
     }
 
     /// After a yes: the states up to `last`, with the elements numbered as they were.
@@ -178,7 +309,10 @@ impl<'q> Query<'q> {
         };
         let (rigid, first) = match self.run.moments.last() {
             Some(moment) => (self.run.rigid.clone(), moment.values.clone()),
-            None => (read(self, &system.rigid, 0)?, read(self, &system.vars, 0)?),
+            None => (
+                read(self, &system.rigid, 0)?.into_iter().chain(self.universe.clone()).collect(),
+                read(self, &system.vars, 0)?,
+            ),
         };
         let mut states = vec![first];
         for step in 0..last {

@@ -49,6 +49,23 @@ impl<'a> Stepper<'a> {
         Ok(())
     }
 
+    /// A random run of up to `steps` steps, for a system without flows.
+    pub fn walk(&self, steps: usize, seed: u64, control: &Control) -> Result<sal_ir::Trace, Obstacle> {
+        let mut run = Run::default();
+        let mut seeds = fastrand::Rng::with_seed(seed);
+        let stopped = (0..=steps).find_map(|_| self.step(&mut run, &Demand::default(), seeds.u64(..), control).err());
+        if let Some(obstacle) = stopped.clone().filter(|_| run.moments.is_empty()) {
+            return Err(obstacle);
+        }
+        let mut states: Vec<sal_ir::State> = Vec::new();
+        for Moment { values, fired, choices, .. } in run.moments {
+            states.last_mut().into_iter().for_each(|before| before.values.extend(choices.clone()));
+            states.push(sal_ir::State { fired, ..sal_ir::State::new(values) });
+        }
+        let ends_in_deadlock = matches!(stopped, Some(Obstacle::Impossible));
+        Ok(sal_ir::Trace { rigid: run.rigid, states, ends_in_deadlock, ..Default::default() })
+    }
+
     /// That a state has a step, if that is cheap to ask. A walk should not start in a deadlock by chance.
     fn goes_on(&self) -> Option<Term> {
         let (model, terms) = (&self.model, self.model.terms);

@@ -42,9 +42,14 @@ impl Stepper<'_> {
         let (mut system, last) = (self.model.system.clone(), run.moments.last().ok_or(Obstacle::Impossible)?);
         let mut query = Query::new(&self.model, run, control)?;
         system.init = last.values.iter().map(|(&var, value)| query.has(var, 0, value)).collect::<Result<_, _>>()?;
-        let constants: Vec<Term> =
-            run.rigid.iter().map(|(&var, value)| query.has(var, 0, value)).collect::<Result<_, _>>()?;
-        let axioms = constants.into_iter().chain([query.assertions()]).filter(|&holds| holds != Term::TRUE);
+        let constants: Vec<Term> = run
+            .rigid
+            .iter()
+            .filter(|(var, _)| system.rigid.contains(var))
+            .map(|(&var, value)| query.has(var, 0, value))
+            .collect::<Result<_, _>>()?;
+        let axioms =
+            constants.into_iter().chain([query.assertions(), query.closure()]).filter(|&holds| holds != Term::TRUE);
         system.axioms.extend(axioms.map(|holds| Constraint { holds, kind: ConstraintKind::Type, origin: None }));
         system.rigid.extend(query.elements().into_keys());
         system.equations.clear();

@@ -2,6 +2,11 @@
 
 use crate::{Command, SavedCommand, SavedRun, SavedStep, State, Trace};
 
+/// The name under which a saved run has the last element of an uninterpreted type, and so its size.
+pub(crate) fn last_of(type_name: &str) -> String {
+    format!("last({type_name})")
+}
+
 impl Trace {
     /// With every variable. For a test of the interface alone, take [`Trace::locals`] out of the steps' values.
     pub fn saved(&self, name: &str) -> SavedRun {
@@ -15,10 +20,11 @@ impl Trace {
                 values,
             }
         };
+        let sizes = self.universes.iter().map(|it| (last_of(&it.name), format!("{}!{}", it.name, it.size)));
         SavedRun {
             name: name.to_owned(),
             covers: Vec::new(),
-            constants: self.constants.clone(),
+            constants: sizes.chain(self.constants.clone()).collect(),
             steps: self.states.iter().map(step).collect(),
             loop_to: self.loop_to,
         }

@@ -48,6 +48,11 @@ impl Family {
         self.arrays.iter().find(|table| table.var == var)
     }
 
+    /// Whether some array has the elements of an uninterpreted type as an index.
+    pub fn has_relations(&self) -> bool {
+        self.arrays.iter().flat_map(|table| &table.domains).any(|&domain| self.domains[domain].last.is_some())
+    }
+
     /// The place of an uninterpreted sort among the domains.
     pub fn domain_of(&self, terms: &Terms, sort: Sort) -> Option<usize> {
         self.domains.iter().position(|domain| domain.last.is_some() && terms.info(domain.element).sort == sort)

@@ -81,8 +81,15 @@ impl Subject<'_> {
         let all = [&system.vars[..], &system.rigid].concat();
         // A value of a datatype may be given whole, or leaf by leaf.
         let leaves = all.iter().map(|&var| Compound::of_leaf(&self.terms, var));
-        let vars = leaves.chain(system.entries(&all)).map(|entry| (entry.name.clone(), entry));
+        let vars = leaves.chain(system.entries(&all)).chain(self.sizes()).map(|entry| (entry.name.clone(), entry));
         let (vars, mut strangers): (FxHashMap<String, Compound>, _) = (vars.collect(), Vec::new());
+        let sort_of = |name: &str| Some(self.terms.info(*vars.get(name)?.leaves.first()?).sort);
+        let mut saved = saved.clone();
+        for values in
+            saved.steps.iter_mut().flat_map(|it| [&mut it.inputs, &mut it.values]).chain([&mut saved.constants])
+        {
+            *values = sal_step::join_cells(&self.terms, values, sort_of);
+        }
         let (mut script, mut unreadable) = (Vec::new(), None);
         for (at, step) in saved.steps.iter().enumerate() {
             // A constant that the module does not read cannot bear on its runs.
@@ -140,7 +147,13 @@ impl Subject<'_> {
         given: impl Iterator<Item = (&'a Compound, &'a String)>,
     ) -> Result<Demand, String> {
         let command = |saved: &SavedCommand| {
-            let found = Some(self.commands.saved_as(saved)).filter(|found| !found.is_empty());
+            // An index over a type of open size is no part of its command. The values of the step settle it.
+            let closed = saved.indices.rmatch_indices(", ").map(|(at, _)| &saved.indices[..at]).chain([""]);
+            let found = [&*saved.indices]
+                .into_iter()
+                .chain(closed.filter(|_| self.remote.system.family.is_some()))
+                .map(|indices| self.commands.saved_as(&SavedCommand { indices: indices.to_owned(), ..saved.clone() }))
+                .find(|found| !found.is_empty());
             found.ok_or_else(|| format!("there is no command {}", title(saved)))
         };
         let value = |(entry, text): (&Compound, &String)| {

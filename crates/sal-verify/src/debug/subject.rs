@@ -150,6 +150,14 @@ impl<'db> Subject<'db> {
         self.remote.system.entries(&vars.iter().copied().filter(|var| !unknowns.contains(var)).collect::<Vec<_>>())
     }
 
+    /// The last element of each uninterpreted type.
+    pub fn sizes(&self) -> impl Iterator<Item = Compound> {
+        self.remote.system.family.iter().flat_map(|family| &family.domains).filter_map(|domain| {
+            let name = crate::saved::last_of(domain.name.as_ref()?);
+            Some(Compound { name, ..Compound::of_leaf(&self.terms, domain.last?) })
+        })
+    }
+
     /// The name and the literal of each.
     pub fn listed(&self, entries: &[Compound], values: &Assignment, is_rounded: bool) -> Vec<(String, String)> {
         let literal = |entry: &Compound| match entry.layout {
@@ -177,7 +185,9 @@ impl<'db> Subject<'db> {
                 values: values(&others).collect(),
             }
         };
-        let constants = self.listed(&self.entries(&system.rigid), &run.rigid, false);
+        let sizes = self.sizes().filter(|it| run.rigid.contains_key(&it.leaves[0]));
+        let constants: Vec<Compound> = sizes.chain(self.entries(&system.rigid)).collect();
+        let constants = self.listed(&constants, &run.rigid, false);
         SavedRun { constants, steps: run.moments.iter().map(step).collect(), ..SavedRun::default() }
     }
 }

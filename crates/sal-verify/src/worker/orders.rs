@@ -94,6 +94,11 @@ pub(super) fn carry_out(order: Order, scheduler: &Scheduler, control: &Control, 
         Order::Simulate { system, .. } if system.has_flows() => {
             Reply::Simulated(Err("it has flows; simulate the output of `salcheck abstract` instead".to_owned()))
         }
+        Order::Simulate { system, steps, seed, options }
+            if system.family.as_ref().is_some_and(|it| it.has_relations()) =>
+        {
+            Reply::Simulated(super::stepping::walk(&system, &options, steps, seed, control))
+        }
         Order::Simulate { system, steps, seed, .. } => {
             let system = simplified(Problem { system, goals: Vec::new() }).system;
             Reply::Simulated(sal_search::simulate(&system, steps, seed, control))

@@ -90,6 +90,21 @@ fn answer(
     Ok(Response::Followed(Followed { run, obstacle: None }))
 }
 
+/// A simulation by the debugger's steps, which fix the sizes of uninterpreted types.
+pub(super) fn walk(
+    system: &System,
+    options: &Options,
+    steps: usize,
+    seed: u64,
+    control: &Control,
+) -> Result<sal_ir::Trace, String> {
+    let reading = Stepper::reading(&options.hybrid);
+    Stepper::new(system, &reading)?.walk(steps, seed, control).map_err(|obstacle| match obstacle {
+        Obstacle::Impossible => "it has no initial state".to_owned(),
+        Obstacle::Unknown(why) => format!("no initial state was found: {why}"),
+    })
+}
+
 /// Has all the engines try to refute that the condition never holds.
 fn search(system: System, condition: Term, options: &Options, scheduler: &Scheduler, control: &Control) -> Found {
     let never = Claim::Formula(system.terms.temporal(Temporal::G, &[system.terms.not(condition)]));
