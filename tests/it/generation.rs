@@ -131,6 +131,7 @@ fn the_tests_of_an_example_replay(example: &str, module: &str, more: &[&str]) {
 #[test]
 fn the_small_examples_are_covered_by_tests_that_replay() {
     the_tests_of_an_example_replay("fischer.sal", "system", &[]);
+    the_tests_of_an_example_replay("lock_service.sal", "service", &["--instance", "3"]);
     the_tests_of_an_example_replay("lost_update.sal", "bank", &[]);
     the_tests_of_an_example_replay("mutex.sal", "system", &[]);
     the_tests_of_an_example_replay("platoon_any.sal", "system", &["--instance", "3"]);
@@ -143,6 +144,7 @@ fn the_small_examples_are_covered_by_tests_that_replay() {
 fn the_large_examples_are_covered_by_tests_that_replay() {
     the_tests_of_an_example_replay("platoon.sal", "system", &[]);
     the_tests_of_an_example_replay("producer_consumer.sal", "market", &[]);
+    the_tests_of_an_example_replay("triplex.sal", "unit", &[]);
     the_tests_of_an_example_replay("turntable.sal", "line", &[]);
     the_tests_of_an_example_replay("train_gate.hsal", "plant || controller[4]", &[]);
     the_tests_of_an_example_replay("navigation.hsal", "vehicle[0.3]", &[]);
