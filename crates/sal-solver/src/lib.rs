@@ -21,6 +21,7 @@ mod version;
 
 pub use answer::Answer;
 pub use horn::{Horn, HornAnswer};
+pub use linear::farkas;
 pub use outside::try_outside_solver;
 pub use quantified::Quantified;
 pub use sat::Sat;

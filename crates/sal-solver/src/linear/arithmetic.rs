@@ -70,6 +70,12 @@ impl Arithmetic {
         unused
     }
 
+    /// Whether a sum takes only integer values.
+    pub fn is_whole(&self, sum: &Row) -> bool {
+        sum.iter().all(|&(column, factor)| self.is_integer[column as usize] && factor.is_whole())
+    }
+
+    #[inline]
     fn meaning(&self, var: usize) -> Option<Atom> {
         self.atoms.get(var).copied().flatten()
     }

@@ -46,10 +46,12 @@ impl Clauses {
         self.reasons.push(Reason::Decision);
     }
 
+    #[inline]
     pub fn value(&self, literal: Lit) -> Option<bool> {
         self.values[literal.index()]
     }
 
+    #[inline]
     pub fn assign(&mut self, literal: Lit, reason: Reason) {
         (self.values[literal.index()], self.values[(!literal).index()]) = (Some(true), Some(false));
         (self.levels[literal.var()], self.reasons[literal.var()]) = (self.level, reason);

@@ -14,8 +14,9 @@ use super::tableau::{Row, merge};
 const MOST_VALUES_OF_NUMBER: u64 = 16;
 const MOST_VALUES: usize = 40;
 const MOST_PAIRS: usize = 300;
+const MOST_OPTIONS: usize = 36;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Sum {
     pub parts: Row,
     offset: Fraction,
@@ -24,12 +25,17 @@ pub(super) struct Sum {
 /// Each value with its condition, ascending. Exactly one condition holds.
 type Cases = Rc<[(Fraction, Lit)]>;
 
+/// Sums, each with its condition. Exactly one condition holds.
+type Options = Rc<[(Lit, Sum)]>;
+
 /// An element of an enumeration is its index.
 #[derive(Clone)]
 pub(super) enum Encoded {
     Truth(Lit),
     Cases(Cases),
     Sum(Rc<Sum>),
+    /// Comparisons go to its branches, whose atoms are shared and keep the simplex small.
+    Options(Options),
 }
 
 pub(super) struct Encoder {
@@ -40,6 +46,8 @@ pub(super) struct Encoder {
     variables: FxHashMap<(VarId, u32), Encoded>,
     /// The variables that stand for cases inside sums.
     numbers: FxHashMap<Cases, Sum>,
+    /// And those that stand for options.
+    selected: FxHashMap<Options, Sum>,
 }
 
 impl Sum {
@@ -60,8 +68,8 @@ fn constant(value: Fraction) -> Encoded {
 
 impl Encoder {
     pub fn new(terms: &Terms) -> Encoder {
-        let (encoded, variables, numbers) = Default::default();
-        Encoder { gates: Gates::new(), terms: terms.clone(), encoded, variables, numbers }
+        let (encoded, variables, numbers, selected) = Default::default();
+        Encoder { gates: Gates::new(), terms: terms.clone(), encoded, variables, numbers, selected }
     }
 
     /// `None` unless it is free of quantifiers and linear, over Booleans, numbers and enumerations.
@@ -98,9 +106,7 @@ impl Encoder {
             (Op::Or, _) => Encoded::Truth(self.gates.or(truths)),
             (Op::Eq, &[one, other]) => Encoded::Truth(self.gates.ite(one, other, !other)),
             (Op::Ite, &[condition, then, otherwise]) => Encoded::Truth(self.gates.ite(condition, then, otherwise)),
-            (Op::Ite, &[condition]) => {
-                self.choice([(condition, operand(self, 1)), (!condition, operand(self, 2))], is_integer)
-            }
+            (Op::Ite, &[condition]) => self.choice([(condition, operand(self, 1)), (!condition, operand(self, 2))]),
             (op @ (Op::Eq | Op::Le | Op::Lt), _) => {
                 Encoded::Truth(self.compare(op, &operand(self, 0), &operand(self, 1)))
             }
@@ -146,7 +152,7 @@ impl Encoder {
         };
         self.gates.assert_any(bits.iter().copied());
         for (at, &one) in bits.iter().enumerate() {
-            bits[..at].iter().for_each(|&other| self.gates.assert_any([!one, !other]));
+            bits[..at].iter().for_each(|&other| self.gates.assert_unasked(vec![!one, !other]));
         }
         Encoded::Cases((0..).map(|offset| least + Fraction::whole(offset)).zip(bits).collect())
     }
@@ -180,6 +186,15 @@ impl Encoder {
             Encoded::Sum(sum) => return Sum::clone(sum),
             Encoded::Cases(cases) if cases.len() == 1 => return Sum::constant(cases[0].0),
             Encoded::Cases(cases) => cases,
+            Encoded::Options(options) => {
+                if !self.selected.contains_key(options) {
+                    let is_whole =
+                        |sum: &Sum| sum.offset.is_whole() && self.gates.search.arithmetic.is_whole(&sum.parts);
+                    let selected = self.select(options.iter().cloned(), options.iter().all(|it| is_whole(&it.1)));
+                    self.selected.insert(options.clone(), selected);
+                }
+                return self.selected[options].clone();
+            }
             Encoded::Truth(_) => unreachable!("a Boolean is not a number"),
         };
         if !self.numbers.contains_key(cases) {
@@ -194,10 +209,11 @@ impl Encoder {
 
     /// A variable that equals the sum whose condition holds.
     fn select(&mut self, options: impl IntoIterator<Item = (Lit, Sum)>, is_integer: bool) -> Sum {
-        let result = self.unknown(is_integer);
+        let (result, options) = (self.unknown(is_integer), Vec::from_iter(options));
+        self.gates.make_conditional(result.parts[0].0, &options.iter().map(|it| it.0).collect::<Vec<_>>());
         for (condition, value) in options {
             for half in self.is_zero(&result.plus(-Fraction::ONE, &value)) {
-                self.gates.assert_any([!condition, half]);
+                self.gates.assert_unasked(vec![!condition, half]);
             }
         }
         result
@@ -219,7 +235,7 @@ impl Encoder {
         Some(Encoded::Cases(ways.into_iter().map(|(value, ways)| (value, condition(ways))).collect()))
     }
 
-    fn choice(&mut self, options: [(Lit, Encoded); 2], is_integer: bool) -> Encoded {
+    fn choice(&mut self, options: [(Lit, Encoded); 2]) -> Encoded {
         if let [(condition, Encoded::Cases(then)), (opposite, Encoded::Cases(otherwise))] = &options {
             let under = |guard: Lit| move |&(value, own): &(Fraction, Lit)| (value, [guard, own]);
             let rows = then.iter().map(under(*condition)).chain(otherwise.iter().map(under(*opposite)));
@@ -227,18 +243,65 @@ impl Encoder {
                 return cases;
             }
         }
-        let options = options.map(|(condition, value)| (condition, self.sum(&value)));
-        Encoded::Sum(Rc::new(self.select(options, is_integer)))
+        let ([(condition, then), (opposite, otherwise)], mut all) = (options, Vec::new());
+        for (condition, own) in [condition, opposite].into_iter().zip(self.both(&then, &otherwise, usize::wrapping_add))
+        {
+            all.extend(own.iter().map(|(inner, sum)| (self.gates.and([condition, *inner]), sum.clone())));
+        }
+        self.among(all)
+    }
+
+    /// Joins the options that have the same sum.
+    fn among(&mut self, all: Vec<(Lit, Sum)>) -> Encoded {
+        let mut distinct: Vec<(Vec<Lit>, Sum)> = Vec::new();
+        for (condition, sum) in all.into_iter().filter(|it| it.0 != Lit::FALSE) {
+            match distinct.iter_mut().find(|it| it.1 == sum) {
+                Some(same) => same.0.push(condition),
+                None => distinct.push((vec![condition], sum)),
+            }
+        }
+        if distinct.len() == 1 {
+            return Encoded::Sum(Rc::new(distinct.remove(0).1));
+        }
+        Encoded::Options(distinct.into_iter().map(|(ways, sum)| (self.gates.or(ways), sum)).collect())
+    }
+
+    /// The options of two operands. The one with more becomes a variable if `size` makes too many of their numbers.
+    fn both(&mut self, one: &Encoded, other: &Encoded, size: fn(usize, usize) -> usize) -> [Options; 2] {
+        let operands = [one, other];
+        let mut options = operands.map(|operand| match operand {
+            Encoded::Options(options) => options.clone(),
+            _ => Rc::from([(Lit::TRUE, self.sum(operand))]),
+        });
+        let larger = usize::from(options[1].len() > options[0].len());
+        for at in [larger, 1 - larger] {
+            if size(options[0].len(), options[1].len()) > MOST_OPTIONS {
+                options[at] = Rc::from([(Lit::TRUE, self.sum(operands[at]))]);
+            }
+        }
+        options
+    }
+
+    /// `left + factor * right`
+    fn combination(&mut self, left: &Encoded, factor: Fraction, right: &Encoded) -> Vec<([Lit; 2], Sum)> {
+        let [left, right] = self.both(left, right, usize::wrapping_mul);
+        let pairs = left.iter().flat_map(|one| right.iter().map(move |other| (one, other)));
+        pairs.map(|(one, other)| ([one.0, other.0], one.1.plus(factor, &other.1))).collect()
     }
 
     fn compare(&mut self, op: &Op, left: &Encoded, right: &Encoded) -> Lit {
         let (Encoded::Cases(left), Encoded::Cases(right)) = (left, right) else {
-            let difference = self.sum(left).plus(-Fraction::ONE, &self.sum(right));
-            if *op != Op::Eq {
-                return self.below(&difference, Fraction::ZERO, *op == Op::Lt);
+            let mut rows = Vec::new();
+            for ([one, other], difference) in self.combination(left, -Fraction::ONE, right) {
+                let holds = if *op == Op::Eq {
+                    let halves = self.is_zero(&difference);
+                    self.gates.and(halves)
+                } else {
+                    self.below(&difference, Fraction::ZERO, *op == Op::Lt)
+                };
+                rows.push(self.gates.or([!one, !other, holds]));
             }
-            let halves = self.is_zero(&difference);
-            return self.gates.and(halves);
+            return self.gates.and(rows);
         };
         let holds =
             |left: Fraction, right: Fraction| if left == right { *op != Op::Lt } else { *op != Op::Eq && left < right };
@@ -273,7 +336,10 @@ impl Encoder {
             }
         }
         let (cases, other) = match (op, left, right) {
-            (Op::Add, ..) => return Some(Encoded::Sum(Rc::new(self.sum(left).plus(Fraction::ONE, &self.sum(right))))),
+            (Op::Add, ..) => return Some(self.plus(left, Fraction::ONE, right)),
+            (Op::Mul, Encoded::Cases(factor), other @ Encoded::Options(_)) if factor.len() == 1 => {
+                return Some(self.plus(&constant(Fraction::ZERO), factor[0].0, other));
+            }
             (Op::Mul, Encoded::Cases(cases), other) | (_, other, Encoded::Cases(cases)) => (cases, self.sum(other)),
             _ => return None,
         };
@@ -284,6 +350,12 @@ impl Encoder {
         } else {
             self.select(options, is_integer)
         })))
+    }
+
+    fn plus(&mut self, left: &Encoded, factor: Fraction, right: &Encoded) -> Encoded {
+        let sums = self.combination(left, factor, right);
+        let options = sums.into_iter().map(|(conditions, sum)| (self.gates.and(conditions), sum)).collect();
+        self.among(options)
     }
 
     /// The product, quotient or remainder of a sum and a constant.

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::demands::Demand;
 use super::literal::Lit;
 use super::number::{Fraction, Point};
 use super::search::Search;
-use super::tableau::Row;
+use super::tableau::{Column, Row};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Gate {
@@ -20,12 +21,15 @@ pub(super) struct Gates {
     /// By variable.
     gates: Vec<Option<Gate>>,
     literals: FxHashMap<Gate, Lit>,
+    /// For each column that stands for a conditional, that one of its conditions holds.
+    conditionals: FxHashMap<Column, Demand>,
     scratch: Vec<Lit>,
 }
 
 impl Gates {
     pub fn new() -> Gates {
-        Gates { search: Search::new(), gates: Vec::new(), literals: FxHashMap::default(), scratch: Vec::new() }
+        let (gates, literals, conditionals, scratch) = Default::default();
+        Gates { search: Search::new(), gates, literals, conditionals, scratch }
     }
 
     fn gate(&mut self, gate: Gate) -> Lit {
@@ -80,6 +84,9 @@ impl Gates {
         let literal = self.search.arithmetic.at_most(sum, limit, unused);
         if literal.var() == unused.var() {
             self.search.new_literal();
+            for &demand in sum.iter().filter_map(|(column, _)| self.conditionals.get(column)) {
+                [literal, !literal].into_iter().for_each(|trigger| self.search.demands.add(trigger, demand));
+            }
         }
         literal
     }
@@ -117,8 +124,24 @@ impl Gates {
         self.scratch.clear();
         self.scratch.extend(literals);
         pending.extend(&self.scratch);
+        if self.scratch.len() > 1 {
+            let demand = self.search.demands.any_of(&self.scratch);
+            self.search.demands.add(!unless, demand);
+        }
         self.scratch.push(unless);
         self.search.add_clause(&mut self.scratch);
+    }
+
+    /// Makes each atom over `column` ask for one of `conditions`, of which one always holds.
+    pub fn make_conditional(&mut self, column: Column, conditions: &[Lit]) {
+        self.conditionals.insert(column, self.search.demands.any_of(conditions));
+        self.assert_unasked(conditions.to_vec());
+    }
+
+    /// A clause that need not have a true literal in a model, because others see to it.
+    pub fn assert_unasked(&mut self, literals: Vec<Lit>) {
+        self.search.add_clause(&mut literals.clone());
+        self.define(literals);
     }
 
     pub fn assert_any(&mut self, literals: impl IntoIterator<Item = Lit>) {

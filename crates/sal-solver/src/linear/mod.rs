@@ -4,7 +4,9 @@
 mod analysis;
 mod arithmetic;
 mod clauses;
+mod demands;
 mod encode;
+mod farkas;
 mod gates;
 mod literal;
 mod number;
@@ -20,6 +22,7 @@ use sal_ir::{Rational, SortKind, Term, Terms, Value, VarId};
 use crate::answer::Answer;
 use crate::values::{evaluate, unconstrained};
 use encode::{Encoded, Encoder};
+pub use farkas::farkas;
 use literal::Lit;
 use number::{forget_overflow, has_overflowed};
 use search::Ending;
@@ -78,7 +81,7 @@ impl LinearSolver {
 
     fn variable(&self, var: VarId, step: u32) -> Option<Value> {
         let (terms, search) = (&self.encoder.terms, &self.encoder.gates.search);
-        let (info, is_true) = (terms.info(var), |literal| search.clauses.value(literal) == Some(true));
+        let (info, is_true) = (terms.info(var), |it: Lit| search.clauses.value(it).unwrap_or(!it.is_positive()));
         let number = match self.encoder.known_variable(var, step) {
             Some(&Encoded::Truth(literal)) => return Some(Value::Bool(is_true(literal))),
             Some(Encoded::Cases(cases)) => cases.iter().find(|case| is_true(case.1))?.0.to_rational(),
@@ -92,6 +95,7 @@ impl LinearSolver {
                     }
                 }
             }
+            Some(Encoded::Options(_)) => unreachable!("a variable is not a conditional"),
             None => return unconstrained(terms, var),
         };
         match terms.sort_kind(info.sort) {

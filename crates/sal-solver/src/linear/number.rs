@@ -16,6 +16,9 @@ pub(super) fn forget_overflow() {
     OVERFLOWED.set(false);
 }
 
+/// The least numerator that can be negated.
+const LEAST: i64 = -i64::MAX;
+
 /// In lowest terms, with a positive denominator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Fraction(i64, i64);
@@ -114,6 +117,9 @@ impl Add for Fraction {
     type Output = Fraction;
     #[inline]
     fn add(self, other: Fraction) -> Fraction {
+        if let (1, 1, Some(sum @ LEAST..)) = (self.1, other.1, self.0.checked_add(other.0)) {
+            return Fraction(sum, 1);
+        }
         let (one, another, denominator) = self.over_common_denominator(other);
         if self.1 == 1 || other.1 == 1 {
             Fraction::exact(one + another, denominator)
@@ -127,6 +133,9 @@ impl Mul for Fraction {
     type Output = Fraction;
     #[inline]
     fn mul(self, other: Fraction) -> Fraction {
+        if let (1, 1, Some(product @ LEAST..)) = (self.1, other.1, self.0.checked_mul(other.0)) {
+            return Fraction(product, 1);
+        }
         let (numerator, denominator) =
             (i128::from(self.0) * i128::from(other.0), i128::from(self.1) * i128::from(other.1));
         if denominator == 1 { Fraction::exact(numerator, 1) } else { Fraction::reduced(numerator, denominator) }
@@ -159,6 +168,9 @@ impl Sub for Fraction {
 impl Ord for Fraction {
     #[inline]
     fn cmp(&self, other: &Fraction) -> Ordering {
+        if self.1 == other.1 {
+            return self.0.cmp(&other.0);
+        }
         let (one, other, _) = self.over_common_denominator(*other);
         one.cmp(&other)
     }

@@ -1,4 +1,4 @@
-//! The variables to decide, those of recent conflicts first.
+//! The variables that took part in the conflicts of this search, those of recent conflicts first.
 
 const ABSENT: u32 = u32::MAX;
 const DECAY: f64 = 0.95;
@@ -8,20 +8,43 @@ pub(super) struct Order {
     increment: f64,
     heap: Vec<u32>,
     places: Vec<u32>,
+    /// For each variable, the number of the last search in which it met a conflict.
+    last_search: Vec<u64>,
+    search: u64,
 }
 
 impl Order {
     pub fn new() -> Order {
-        Order { activity: Vec::new(), increment: 1.0, heap: Vec::new(), places: Vec::new() }
+        Order {
+            activity: Vec::new(),
+            increment: 1.0,
+            heap: Vec::new(),
+            places: Vec::new(),
+            last_search: Vec::new(),
+            search: 1,
+        }
     }
 
     pub fn add_variable(&mut self) {
         self.activity.push(0.0);
         self.places.push(ABSENT);
+        self.last_search.push(0);
     }
 
+    pub fn begin_search(&mut self) {
+        self.heap.drain(..).for_each(|var| self.places[var as usize] = ABSENT);
+        self.search += 1;
+    }
+
+    #[inline]
+    pub fn activity(&self, var: usize) -> f64 {
+        self.activity[var]
+    }
+
+    /// Takes back a variable that has lost its value.
+    #[inline]
     pub fn insert(&mut self, var: usize) {
-        if self.places[var] == ABSENT {
+        if self.last_search[var] == self.search && self.places[var] == ABSENT {
             self.heap.push(var as u32);
             self.rise(self.heap.len() - 1, var as u32);
         }
@@ -29,6 +52,7 @@ impl Order {
 
     pub fn bump(&mut self, var: usize) {
         self.activity[var] += self.increment;
+        self.last_search[var] = self.search;
         if self.places[var] != ABSENT {
             self.rise(self.places[var] as usize, var as u32);
         }

@@ -3,6 +3,7 @@
 use super::analysis::Analysis;
 use super::arithmetic::Arithmetic;
 use super::clauses::{Clauses, Reason};
+use super::demands::{Cursor, Demands};
 use super::literal::Lit;
 use super::number::has_overflowed;
 use super::order::Order;
@@ -29,13 +30,14 @@ pub(super) enum Ending {
 pub(super) struct Search {
     pub clauses: Clauses,
     pub arithmetic: Arithmetic,
+    pub demands: Demands,
     order: Order,
     analysis: Analysis,
     /// For each literal, whether a clause may need it to be true. A bound that none needs is not enforced.
     is_needed: Vec<bool>,
     phases: Vec<bool>,
-    /// For each decision level above 0, where it starts on the trail and in the simplex.
-    starts: Vec<(usize, usize)>,
+    /// For each decision level above 0, where it starts on the trail, in the simplex and among the demands.
+    starts: Vec<(usize, usize, Cursor)>,
     /// How much of the trail the arithmetic has seen.
     enforced: usize,
     is_contradictory: bool,
@@ -51,6 +53,7 @@ impl Search {
         let mut search = Search {
             clauses,
             arithmetic,
+            demands: Demands::default(),
             order,
             analysis,
             is_needed,
@@ -75,6 +78,7 @@ impl Search {
         let literal = self.unused_literal();
         self.clauses.add_variable();
         self.order.add_variable();
+        self.demands.add_variable();
         self.is_needed.extend([false, false]);
         self.phases.push(false);
         literal
@@ -87,7 +91,6 @@ impl Search {
         }
         if !self.is_needed[(!literal).index()] {
             self.phases[literal.var()] = !literal.is_positive();
-            self.order.insert(literal.var());
         }
         if self.clauses.value(literal) == Some(true) {
             self.enforced = 0;
@@ -113,20 +116,19 @@ impl Search {
     }
 
     pub fn backtrack(&mut self, level: u32) {
-        let Some(&(length, mark)) = self.starts.get(level as usize) else { return };
+        let Some(&(length, mark, cursor)) = self.starts.get(level as usize) else { return };
         self.clauses.unassign(length, |literal| {
             self.phases[literal.var()] = literal.is_positive();
-            if self.is_needed[literal.index()] || self.is_needed[(!literal).index()] {
-                self.order.insert(literal.var());
-            }
+            self.order.insert(literal.var());
         });
+        self.demands.cursor = cursor;
         self.arithmetic.simplex.retract(mark);
         self.starts.truncate(level as usize);
         (self.clauses.level, self.enforced) = (level, self.enforced.min(length));
     }
 
     fn open_level(&mut self) {
-        self.starts.push((self.clauses.trail.len(), self.arithmetic.simplex.mark()));
+        self.starts.push((self.clauses.trail.len(), self.arithmetic.simplex.mark(), self.demands.cursor));
         self.clauses.level += 1;
     }
 
@@ -161,13 +163,17 @@ impl Search {
     pub fn solve(&mut self, assumptions: &[Lit], should_stop: &dyn Fn() -> bool) -> Ending {
         let (mut assumed, mut branches, mut steps) = (0, 0, 0u64);
         let (mut restarts, mut conflicts_to_restart) = (1, RESTART_UNIT);
+        self.order.begin_search();
+        self.demands.cursor = Cursor::default();
         while !self.is_contradictory {
             steps += 1;
             let mut conflict = self.propagate();
             if conflict.is_none() {
                 match self.arithmetic.simplex.check(should_stop) {
                     Feasibility::Feasible => {}
-                    Feasibility::Infeasible(reasons) => conflict = Some(reasons.into_iter().map(|it| !it).collect()),
+                    Feasibility::Infeasible(basic) => {
+                        conflict = Some(self.arithmetic.simplex.conflict(basic).map(|it| !it.0).collect());
+                    }
                     Feasibility::Interrupted => return Ending::Interrupted,
                 }
             }
@@ -227,11 +233,20 @@ impl Search {
         self.conflicts_to_reduction = self.conflicts_to_reduction.saturating_sub(1);
     }
 
-    /// An atom gets the truth that it has now, which costs the simplex nothing.
+    /// The variables of conflicts come first, and then what is demanded. An atom gets the truth that it has now if it
+    /// can, which costs the simplex nothing.
     fn next_decision(&mut self) -> Option<Lit> {
-        let var =
-            std::iter::from_fn(|| self.order.pop()).find(|&var| self.clauses.value(Lit::new(var, true)).is_none())?;
-        Some(Lit::new(var, self.arithmetic.truth(var).unwrap_or(self.phases[var])))
+        let Search { clauses, arithmetic, order, phases, demands, .. } = self;
+        let preferred = |var: usize| Lit::new(var, arithmetic.truth(var).unwrap_or(phases[var]));
+        if let Some(var) = std::iter::from_fn(|| order.pop()).find(|&var| clauses.value(Lit::new(var, true)).is_none())
+        {
+            return Some(preferred(var));
+        }
+        let open = demands.next_unmet(clauses)?.iter().copied().filter(|&literal| clauses.value(literal).is_none());
+        let quietest =
+            || open.clone().min_by(|one, other| order.activity(one.var()).total_cmp(&order.activity(other.var())));
+        let choice = open.clone().find(|&literal| preferred(literal.var()) == literal).or_else(quietest);
+        Some(choice.expect("a clause would be false"))
     }
 
     fn next_branch(&mut self, branches: &mut usize) -> Option<Lit> {

@@ -56,8 +56,8 @@ pub(super) struct Simplex {
 
 pub(super) enum Feasibility {
     Feasible,
-    /// With the reasons of bounds that contradict each other.
-    Infeasible(Vec<Lit>),
+    /// With the basic variable that cannot be brought within its bounds.
+    Infeasible(Column),
     Interrupted,
 }
 
@@ -158,9 +158,8 @@ impl Simplex {
             };
             let Some(&(entering, factor)) = row.iter().filter(|entry| obstacle(entry).is_none()).min_by_key(cost)
             else {
-                let reasons = row.iter().filter_map(obstacle).chain([bound]).map(|bound| bound.reason).collect();
                 self.suspect(basic);
-                return Feasibility::Infeasible(reasons);
+                return Feasibility::Infeasible(basic);
             };
             let gap = bound.limit.plus(-Fraction::ONE, self.variables[basic as usize].value);
             self.shift(entering, Point::ZERO.plus(Fraction::ONE / factor, gap));
@@ -172,6 +171,15 @@ impl Simplex {
             }
         }
         Feasibility::Feasible
+    }
+
+    /// After [`Feasibility::Infeasible`]: the reasons of bounds that contradict each other, with their multipliers.
+    pub fn conflict(&self, basic: Column) -> impl Iterator<Item = (Lit, Fraction)> {
+        let (own, is_upper) = self.variables[basic as usize].violation().expect("it is out of bounds");
+        let obstacles = self.tableau.row(basic).iter().filter_map(move |&(column, factor)| {
+            Some((self.bound(column, factor.is_positive() != is_upper)?.reason, factor.max(-factor)))
+        });
+        obstacles.chain([(own.reason, Fraction::ONE)])
     }
 
     /// A power of two that is small enough to stand for the infinitesimal.

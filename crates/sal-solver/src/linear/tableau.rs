@@ -17,6 +17,7 @@ struct Users {
 }
 
 impl Users {
+    #[inline]
     fn gain(&mut self, user: Column) {
         self.count += 1;
         self.listed.push(user);
@@ -68,6 +69,7 @@ pub(super) fn merge(
     sum.extend_from_slice(rest);
 }
 
+#[inline]
 fn place(row: &Row, column: Column) -> Option<usize> {
     row.binary_search_by_key(&column, |entry| entry.0).ok()
 }

@@ -1,3 +1,4 @@
+mod farkas;
 mod general;
 mod outside;
 mod quick;
