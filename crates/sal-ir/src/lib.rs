@@ -59,7 +59,7 @@ pub use job::{
     Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Premise, PremiseKind, Problem, Role, Specification,
 };
 pub use linear::Linear;
-pub use losses::{Lenient, Loss, risky_equations};
+pub use losses::{Lenient, Loss, Obvious, risky_equations};
 pub use monitor::Monitor;
 pub use pipe::{Band, Course, Lasts, Leg, Margin, Pipe, Side};
 pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};

@@ -48,7 +48,7 @@ impl System {
 
     /// The system in which no step constrains the next value of `vars`.
     pub fn ignoring(&self, vars: &[VarId]) -> System {
-        let mut system = self.clone();
+        let (mut system, vars) = (self.clone(), FxHashSet::from_iter(vars));
         system.process.release(&|var| !vars.contains(var));
         system
     }
@@ -90,12 +90,18 @@ impl Process {
         match self {
             Process::Base(base) => {
                 base.controlled.retain(stays);
-                base.commands.iter_mut().for_each(|command| command.updates.retain(|(var, _)| stays(var)));
+                for command in &mut base.commands {
+                    command.updates.retain(|(var, _)| stays(var));
+                    command.havoc.retain(stays);
+                }
             }
             Process::Sync(parts) => parts.iter_mut().for_each(|part| part.release(stays)),
             Process::Async { branches, frame } => {
                 frame.retain(stays);
-                branches.iter_mut().for_each(|branch| branch.process.release(stays));
+                for branch in branches {
+                    branch.writes.retain(stays);
+                    branch.process.release(stays);
+                }
             }
         }
     }

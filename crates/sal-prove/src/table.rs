@@ -112,8 +112,15 @@ fn is_for_sat(situation: &Situation) -> bool {
     is_finite && options.least_depth == 0 && (options.solver.is_none() || situation.is_chosen("auto"))
 }
 
-const EVERY_SMT: &[&str] = &["auto", "bmc", "kind", "pdr", "invgen", "spacer"];
-const SMT_PROVERS: &[&str] = &["auto", "kind", "pdr", "invgen", "spacer"];
+/// It keeps quiet about a system that stays infinite, which was not meant for it.
+fn explicit_if_narrowed(board: &Board) {
+    if sal_finite::is_finite(&board.problem.system) {
+        sal_finite::explicit(board);
+    }
+}
+
+const EVERY_SMT: &[&str] = &["auto", "bmc", "kind", "pdr", "invgen", "spacer", "symmetry", "pdkind", "predicates"];
+const SMT_PROVERS: &[&str] = &["auto", "kind", "pdr", "invgen", "spacer", "symmetry", "pdkind", "predicates"];
 
 pub const ENGINES: &[Row] = &[
     Row {
@@ -145,13 +152,13 @@ pub const ENGINES: &[Row] = &[
         ..finite("bmc+por", sal_finite::reduced_bmc)
     },
     // Spacer only says that there is a counterexample, and the others need their base cases.
-    Row { chosen_by: &["auto", "bmc", "kind", "invgen", "spacer"], ..smt("bmc", sal_smt::bmc) },
+    Row { chosen_by: &["auto", "bmc", "kind", "invgen", "spacer", "symmetry"], ..smt("bmc", sal_smt::bmc) },
     Row { chosen_by: &["auto", "kind", "invgen"], ..smt("kind", sal_smt::induction) },
     Row {
         chosen_by: &["auto", "pdr"],
-        passes: &[passes::constants],
+        passes: passes::USUAL,
         joins_after: |it| behind_finite(it, 60),
-        share: 4,
+        share: 6,
         ..unbounded("pdr", sal_smt::pdr)
     },
     Row {
@@ -163,9 +170,38 @@ pub const ENGINES: &[Row] = &[
     Row { joins_after: |it| behind_finite(it, 400), share: 1, ..unbounded("simulation", sal_smt::simulation) },
     Row {
         chosen_by: &["auto", "spacer"],
-        passes: &[passes::constants],
+        passes: passes::USUAL,
         joins_after: |it| behind_finite(it, 1000),
         ..unbounded("spacer", sal_smt::spacer)
+    },
+    Row { joins_after: |it| behind_finite(it, 250), share: 8, ..unbounded("cone", sal_smt::cones) },
+    Row {
+        chosen_by: &["auto", "symmetry"],
+        joins_after: |it| behind_finite(it, 300),
+        share: 8,
+        ..unbounded("symmetry", sal_smt::symmetric)
+    },
+    Row {
+        chosen_by: &["auto", "pdkind"],
+        passes: passes::USUAL,
+        joins_after: |it| behind_finite(it, 1000),
+        share: 4,
+        ..unbounded("pdkind", sal_smt::pdkind)
+    },
+    Row {
+        chosen_by: &["auto", "predicates"],
+        passes: passes::USUAL,
+        joins_after: |it| behind_finite(it, 2000),
+        share: 2,
+        ..unbounded("predicates", sal_smt::predicates)
+    },
+    Row {
+        takes: |it| it.is_discrete && !it.is_finite && it.options.depth.is_none(),
+        passes: &[passes::narrow],
+        joins_after: |_| Duration::from_millis(1500),
+        share: 4,
+        trusted: true,
+        ..Row::new("explicit", explicit_if_narrowed)
     },
     Row { chosen_by: EVERY_SMT, claims: &[Initial], ..smt("bmc", sal_smt::initially) },
     Row {

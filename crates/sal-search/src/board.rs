@@ -1,16 +1,17 @@
 //! All that an engine sees: the problem, the open goals, the others' facts, and where to put what it finds.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
 use sal_ir::{Claim, Control, Evidence, Goal, GoalId, Induction, Options, Problem, Reason, Role, System, Term, Trace};
 use sal_solver::Solver;
 
 use crate::find::Find;
 use crate::host::{Host, Question};
 use crate::model::Model;
-use crate::passes::Lift;
+use crate::passes::{self, Lift};
 
 /// What each of several goals gets at first in [`Board::in_turns`].
 const FIRST_TURN: Duration = Duration::from_millis(500);
@@ -24,6 +25,8 @@ pub struct Board<'a> {
     name: &'a str,
     /// In the order of the passes.
     lifts: &'a [Lift],
+    /// What the lifts have told the others. They repeat it with each find.
+    lifted: RefCell<FxHashSet<Vec<Term>>>,
     host: &'a dyn Host,
     model: OnceCell<Model<'a>>,
     /// What an outside solver said when it refused.
@@ -56,7 +59,8 @@ impl<'a> Board<'a> {
         control: &'a Control,
         host: &'a dyn Host,
     ) -> Board<'a> {
-        Board { problem, options, control, name, lifts, host, model: OnceCell::new(), refusal: Rc::default() }
+        let (lifted, model, refusal) = Default::default();
+        Board { problem, options, control, name, lifts, lifted, host, model, refusal }
     }
 
     pub fn model(&self) -> &Model<'a> {
@@ -99,7 +103,9 @@ impl<'a> Board<'a> {
 
     /// The invariants, helpers included, for which no engine has a proof or a counterexample.
     pub fn open_goals(&self) -> Vec<OpenGoal> {
-        let unclaimed = self.host.openings().into_iter().filter(|it| !it.is_claimed);
+        // A pass may have set a helper aside.
+        let takes_part = |goal: GoalId| self.problem.goals[goal].role != Role::Idle;
+        let unclaimed = self.host.openings().into_iter().filter(|it| !it.is_claimed && takes_part(it.goal));
         let open = unclaimed.filter_map(|it| {
             let holds = self.model().inline(self.invariant(it.goal)?);
             Some(OpenGoal { index: it.goal, holds, is_target: it.is_target, safe_states: it.safe_states })
@@ -122,7 +128,12 @@ impl<'a> Board<'a> {
 
     /// The proved and assumed invariants over the variables of [`Board::model`], from the `first`.
     pub fn facts(&self, first: usize) -> Vec<Term> {
-        self.host.facts(first).into_iter().map(|holds| self.model().inline(holds)).collect()
+        let kept = |holds| self.lifts.iter().all(|lift| lift.keeps(&self.problem.system.terms, holds));
+        self.host
+            .facts(first)
+            .into_iter()
+            .map(|it| if kept(it) { self.model().inline(it) } else { Term::TRUE })
+            .collect()
     }
 
     /// Whether evidence may cite the goal's invariant, by [`Induction::citing`].
@@ -160,7 +171,7 @@ impl<'a> Board<'a> {
 
     /// For a variant of the engine, or on behalf of the one that answered a question.
     pub fn offer_as(&self, engine: &str, find: Find) {
-        let lifted = |evidence| self.lifts.iter().rev().try_fold(evidence, |evidence, lift| (lift.evidence)(evidence));
+        let lifted = |evidence| passes::lift(self.lifts, evidence, self.control);
         match find {
             _ if self.lifts.is_empty() => self.host.offer(engine, find),
             Find::Evidence { goal, evidence } => match lifted(evidence) {
@@ -169,12 +180,16 @@ impl<'a> Board<'a> {
             },
             Find::Inductive(induction) => {
                 if let Some(Evidence::Invariant(all)) = lifted(Evidence::Invariant(vec![induction])) {
-                    all.into_iter().for_each(|induction| self.host.offer(engine, Find::Inductive(induction)));
+                    let news = all.into_iter().filter(|it| self.lifted.borrow_mut().insert(it.formulas.clone()));
+                    news.for_each(|induction| self.host.offer(engine, Find::Inductive(induction)));
                 }
             }
             Find::Exhausted { goal, mut search } => {
                 search.trusts.extend(self.lifts.iter().map(|lift| format!("the pass `{}`", lift.pass)));
-                search.reachable = None;
+                search.reachable = search.reachable.and_then(|set| match lifted(Evidence::Reachable(set))? {
+                    Evidence::Reachable(set) => Some(set),
+                    _ => None,
+                });
                 self.host.offer(engine, Find::Exhausted { goal, search });
             }
             _ => self.host.offer(engine, find),

@@ -23,6 +23,13 @@ pub struct Stepper<'b, 'a> {
 
 impl<'b, 'a> Stepper<'b, 'a> {
     pub fn new(board: &'b Board<'a>) -> Stepper<'b, 'a> {
+        let mut stepper = Stepper::without_facts(board);
+        stepper.learn_facts();
+        stepper
+    }
+
+    /// One that knows no fact until it is told to learn them.
+    pub fn without_facts(board: &'b Board<'a>) -> Stepper<'b, 'a> {
         let terms = board.model().terms;
         let mut stepper = Stepper {
             board,
@@ -33,12 +40,17 @@ impl<'b, 'a> Stepper<'b, 'a> {
             facts: 0,
             shifted: FxHashMap::default(),
         };
-        stepper.reset();
+        stepper.forget();
         stepper
     }
 
     /// Forgets all else that was asserted or assumed.
     pub fn reset(&mut self) {
+        self.forget();
+        self.learn_facts();
+    }
+
+    fn forget(&mut self) {
         let (model, terms) = (self.board.model(), self.board.model().terms);
         self.initial.reset();
         self.initial.assert(terms.and([model.state, model.init]));
@@ -46,7 +58,6 @@ impl<'b, 'a> Stepper<'b, 'a> {
         self.solver.assert(model.state);
         self.solver.assert(terms.implies(self.stepping, model.transition()));
         self.facts = 0;
-        self.learn_facts();
     }
 
     /// Says whether there were new ones.

@@ -1,6 +1,7 @@
 //! The engines that work through an SMT solver, on systems of any size that have no flows.
 
 mod bmc;
+mod cones;
 mod deadlock;
 mod features;
 mod induction;
@@ -11,14 +12,19 @@ mod pdr;
 mod reachability;
 mod simulation;
 mod spacer;
+mod symmetric;
 
 pub use bmc::{initially, run as bmc};
+pub use cones::run as cones;
 pub use deadlock::run as deadlock;
 pub use induction::run as induction;
 pub use invgen::run as invgen;
 pub use lasso::run as lassos;
 pub use liveness::run as liveness;
+pub use pdr::deep::run as pdkind;
+pub use pdr::predicates::run as predicates;
 pub use pdr::run as pdr;
 pub use reachability::run as reachability;
 pub use simulation::run as simulation;
 pub use spacer::{export_chc, run as spacer};
+pub use symmetric::run as symmetric;

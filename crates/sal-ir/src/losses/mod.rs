@@ -17,6 +17,7 @@ use crate::{Claim, Constraint, ConstraintKind, Evaluator, Fired, Goal, Op, Origi
 use crate::{Equation, Section, Term, Terms, Trace, VarId};
 pub use equations::risky_equations;
 use equations::{Predicate, path_of, predicates};
+pub use obvious::Obvious;
 use widen::Widening;
 
 /// A run that ends in a lost state.

@@ -17,7 +17,7 @@ struct Negative {
     strictly: bool,
 }
 
-pub(super) struct Obvious<'a> {
+pub struct Obvious<'a> {
     terms: &'a Terms,
     ranges: Ranges,
     given: FxHashSet<Term>,

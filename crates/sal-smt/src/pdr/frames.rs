@@ -1,11 +1,11 @@
 //! Frame `k` is a conjunction of lemmas that hold in every state reachable within `k` steps.
 
-use sal_ir::{Evaluator, Op, Sort, Term, Terms, Var, VarKind};
+use sal_ir::{Evaluator, Op, Sort, Term, Terms, Trace, Var, VarKind};
 
-use sal_search::Board;
 use sal_search::Sample;
 use sal_search::Stepper;
 use sal_search::project;
+use sal_search::{Board, OpenGoal};
 
 /// Each query leaves a clause behind in the solver.
 const QUERIES_BETWEEN_RESETS: usize = 600;
@@ -111,11 +111,36 @@ impl<'b, 'a> Frames<'b, 'a> {
         Some(Blocking::Blocked(needed))
     }
 
+    /// The literals of `cube` that no step enters from a state of `source`, whatever the frames say. If a step does
+    /// enter it, that is the solver's model.
+    pub fn step_from(&mut self, source: &[Term], cube: &[Term]) -> Option<Option<Literals>> {
+        let after: Vec<Term> = cube.iter().map(|&literal| self.stepper.next(literal)).collect();
+        let beyond = self.lemmas.iter().map(|lemma| lemma.level + 1).max().unwrap_or(1);
+        if self.query(beyond, &[&[self.stepper.stepping], source, &after].concat())? {
+            return Some(None);
+        }
+        let core = self.stepper.solver.core();
+        Some(Some((0..cube.len()).filter(|&at| core.contains(&after[at])).map(|at| cube[at]).collect()))
+    }
+
+    /// What holds of each step.
+    pub fn background(&mut self) -> Vec<Term> {
+        let (model, facts) = (self.stepper.board.model(), self.stepper.board.facts(0));
+        let after: Vec<Term> = facts.iter().map(|&fact| self.stepper.next(fact)).collect();
+        [facts, after, vec![model.state, model.transition()]].concat()
+    }
+
     /// After [`Blocking::Entered`]: states around the model's from each of which a step leads into `cube`.
     pub fn predecessors(&mut self, cube: &[Term]) -> Option<Literals> {
+        let step = self.stepper.board.model().trace(&mut self.stepper.solver, 0..=1)?;
+        self.predecessors_along(&step, 0, cube)
+    }
+
+    /// States around the one at `from` in `path`, from each of which a step leads into `cube` as the path's does.
+    pub fn predecessors_along(&mut self, path: &Trace, from: usize, cube: &[Term]) -> Option<Literals> {
         let (model, terms) = (self.stepper.board.model(), self.terms);
-        let step = model.trace(&mut self.stepper.solver, 0..=1)?;
-        let mut values = Evaluator::new(terms, &step.rigid, &[&step.states[0].values, &step.states[1].values]);
+        let mut values =
+            Evaluator::new(terms, &path.rigid, &[&path.states[from].values, &path.states[from + 1].values]);
         let formula = terms.and([model.transition(), self.stepper.next(terms.and(cube.iter().copied()))]);
         project(terms, formula, &mut values, &|var, step| step == 1 || terms.info(var).kind == VarKind::Choice)
     }
@@ -138,14 +163,32 @@ impl<'b, 'a> Frames<'b, 'a> {
         }
     }
 
+    /// The lemmas of frame `level`.
+    pub fn frame(&self, level: u32) -> impl Iterator<Item = Term> {
+        let own = self.lemmas.iter().filter(move |lemma| lemma.level >= level).map(|lemma| lemma.holds);
+        own.chain((level == 0).then(|| self.stepper.board.model().init))
+    }
+
     pub fn learn_facts(&mut self) {
         if self.stepper.learn_facts() {
             self.lemmas.iter_mut().for_each(|lemma| lemma.obstacle = None);
         }
     }
 
+    /// Frame `top` now excludes every violation of `goal`. Whatever has become inductive is shared.
+    pub fn close(&mut self, goal: &OpenGoal, top: u32) -> Option<()> {
+        let board = self.stepper.board;
+        if !board.has_assumptions() {
+            board.safe_to(goal.index, top);
+        }
+        self.add(goal.holds, None, top);
+        self.propagate(top)?;
+        board.establish(self.take_inductive(top)?, 1);
+        Some(())
+    }
+
     /// Moves each lemma as far as it goes, up to the frame after `top`.
-    pub fn propagate(&mut self, top: u32) -> Option<()> {
+    fn propagate(&mut self, top: u32) -> Option<()> {
         for level in 0..=top {
             for at in 0..self.lemmas.len() {
                 if self.lemmas[at].level != level || self.is_obstructed(&self.lemmas[at]) {
@@ -173,7 +216,7 @@ impl<'b, 'a> Frames<'b, 'a> {
     }
 
     /// Removes and returns the largest inductive set among the lemmas beyond `top`.
-    pub fn take_inductive(&mut self, top: u32) -> Option<Vec<Term>> {
+    fn take_inductive(&mut self, top: u32) -> Option<Vec<Term>> {
         let beyond = self.lemmas.iter().filter(|lemma| lemma.level > top).map(|lemma| lemma.holds).collect();
         let inductive = self.stepper.inductive_subset(beyond)?;
         self.lemmas.retain(|lemma| !inductive.contains(&lemma.holds));

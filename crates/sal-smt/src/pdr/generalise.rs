@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use sal_ir::{Linear, Rational, Term, Terms};
 
 use super::frames::{Blocking, Frames, Literals};
+use super::interpolation::interpolate;
 use crate::features::thresholds;
 use sal_search::cube::{Comparison, Relation, add_multiple, is_control, scaled};
 
@@ -13,44 +14,91 @@ const FAILURES_IN_A_ROW: usize = 6;
 /// A cube without the constants of its bounds.
 type Shape = Vec<Term>;
 
+/// By default it only drops literals, and so brings in no new atom.
+#[derive(Default)]
 pub(super) struct Generaliser {
     /// How often each literal has ended up in a lemma. Rare ones are dropped first.
     activity: FxHashMap<Term, u32>,
     /// The last lemma of each shape. A shape that recurs is the sign of a series that never ends.
     last_of_shape: FxHashMap<Shape, FxHashMap<Term, Rational>>,
     thresholds: Vec<Rational>,
+    /// If it may bring in atoms: the lemmas still to be learnt before it interpolates and blocks obstacles.
+    hasty_lemmas: Option<usize>,
 }
 
 impl Generaliser {
-    pub fn new(frames: &Frames) -> Generaliser {
-        let (activity, last_of_shape) = Default::default();
-        Generaliser { activity, last_of_shape, thresholds: thresholds(frames.stepper.board) }
+    pub fn new(frames: &Frames, hasty_lemmas: usize) -> Generaliser {
+        let (thresholds, hasty_lemmas) = (thresholds(frames.stepper.board), Some(hasty_lemmas));
+        Generaliser { thresholds, hasty_lemmas, ..Generaliser::default() }
     }
 
-    /// Learns a lemma from a `cube` that is blocked at `level`, and returns the level that it reaches.
-    pub fn learn(&mut self, frames: &mut Frames, cube: Literals, mut level: u32, top: u32) -> Option<u32> {
-        let mut cube = self.drop_literals(frames, cube, level)?;
+    /// Learns a lemma from a `cube` that is blocked at `level`, and returns it with the level that it reaches.
+    pub fn learn(&mut self, frames: &mut Frames, cube: Literals, level: u32, top: u32) -> Option<(Term, u32)> {
+        self.generalise(frames, cube, (level, top), self.hasty_lemmas == Some(0))
+    }
+
+    fn generalise(
+        &mut self,
+        frames: &mut Frames,
+        cube: Literals,
+        (mut level, top): (u32, u32),
+        blocks_obstacles: bool,
+    ) -> Option<(Term, u32)> {
+        let mut cube = self.drop_literals(frames, cube, level, blocks_obstacles)?;
+        if self.hasty_lemmas == Some(0) {
+            let wider = interpolate(frames, &cube, level)?;
+            if wider != cube {
+                cube = self.drop_literals(frames, wider, level, blocks_obstacles)?;
+            }
+        }
         while level < top {
             let Blocking::Blocked(smaller) = frames.block(level + 1, &cube)? else { break };
             (cube, level) = (smaller, level + 1);
         }
-        let cube = self.widen(frames, cube, level)?;
+        if let Some(left) = &mut self.hasty_lemmas {
+            *left = left.saturating_sub(1);
+            cube = self.widen(frames, cube, level)?;
+        }
         cube.iter().for_each(|&literal| *self.activity.entry(literal).or_default() += 1);
-        frames.add(excluding(frames.terms, &cube), Some(cube), level);
-        Some(level)
+        let holds = excluding(frames.terms, &cube);
+        frames.add(holds, Some(cube), level);
+        Some((holds, level))
     }
 
-    fn drop_literals(&self, frames: &mut Frames, mut cube: Literals, level: u32) -> Option<Literals> {
+    fn drop_literals(
+        &mut self,
+        frames: &mut Frames,
+        mut cube: Literals,
+        level: u32,
+        blocks_obstacles: bool,
+    ) -> Option<Literals> {
         let mut order = cube.clone();
         order.sort_by_key(|literal| self.activity.get(literal));
         let mut failures = 0;
         for literal in order {
             if failures < FAILURES_IN_A_ROW && cube.len() > 1 && cube.contains(&literal) {
-                let dropped = replace(frames, &mut cube, &[literal], None, level)?;
+                let mut dropped = replace(frames, &mut cube, &[literal], None, level)?;
+                if !dropped && blocks_obstacles && level > 1 && self.block_obstacle(frames, &cube, literal, level)? {
+                    dropped = replace(frames, &mut cube, &[literal], None, level)?;
+                }
                 failures = if dropped { 0 } else { failures + 1 };
             }
         }
         Some(cube)
+    }
+
+    /// Just after `literal` could not be dropped: excludes the state that stood in the way, if one lemma can.
+    fn block_obstacle(&mut self, frames: &mut Frames, cube: &[Term], literal: Term, level: u32) -> Option<bool> {
+        let rest: Literals = cube.iter().copied().filter(|&it| it != literal).collect();
+        if frames.stepper.is_possible_initially(&rest)? {
+            return Some(false);
+        }
+        let obstacle = frames.predecessors(&rest)?;
+        if frames.stepper.is_possible_initially(&obstacle)? {
+            return Some(false);
+        }
+        let Blocking::Blocked(needed) = frames.block(level - 1, &obstacle)? else { return Some(false) };
+        self.generalise(frames, needed, (level - 1, level), false).map(|_| true)
     }
 
     /// Guesses the limit of a series of lemmas that differ only in their constants.
@@ -118,7 +166,7 @@ impl Generaliser {
 }
 
 /// The negation of `cube` as the user will read it, with `x /= 1` for `x < 1 OR x > 1`.
-fn excluding(terms: &Terms, cube: &[Term]) -> Term {
+pub(super) fn excluding(terms: &Terms, cube: &[Term]) -> Term {
     let weak =
         |literal: Term| Comparison::of(terms, literal).filter(|it| it.relation == Relation::AtMost).map(|it| it.sum);
     let joined = |&literal: &Term| {

@@ -45,6 +45,30 @@ fn finds_that_x_is_not_negative(next_y: fn(&Terms, Term, Term) -> Term, engines:
 }
 
 #[test]
+fn interpolation_finds_a_relation_that_no_atom_states() {
+    let (mut system, [x, y, z]) = counters(|t, [x, y, z]| vec![[t.add(x, z), t.sum([y, z, z, z]), z]]);
+    // `z` is an input, so no bound on one variable holds for even a step.
+    system = system.ignoring(&[system.terms.as_var(z).unwrap().0]);
+    let t = &system.terms;
+    let claim = |least: i32| t.temporal(Temporal::G, &[t.implies(t.ge(x, t.num(1000)), t.ge(y, t.num(least)))]);
+    for engine in ["pdr", "pdkind", "predicates"] {
+        assert!(verdict(&system, claim(3000), &with(engine)).proof().is_some(), "{engine}");
+        assert!(verdict(&system, claim(3001), &with(engine)).counterexample().is_some(), "{engine}");
+    }
+}
+
+#[test]
+fn refinement_goes_on_until_a_counterexample_is_real() {
+    let (system, [x, y]) = counters(|t, [x, y]| vec![[t.add(x, t.num(1)), t.add(y, x)], [x, t.sub(y, t.num(1))]]);
+    let t = &system.terms;
+    let claim = t.temporal(Temporal::G, &[t.lt(y, t.add(x, t.num(20)))]);
+    for engine in ["pdkind", "predicates"] {
+        let outcome = verdict(&system, claim, &with(engine));
+        assert_eq!(outcome.counterexample().map(|run| run.states.len()), Some(9), "{engine}");
+    }
+}
+
+#[test]
 fn generation_finds_a_linear_equation() {
     let (system, [x, y, z]) = counters(|t, [x, y, z]| {
         let plus = |var, amount: i32| t.add(var, t.num(amount));

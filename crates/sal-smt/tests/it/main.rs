@@ -1,5 +1,7 @@
 mod inference;
 mod oracle;
+mod passes;
+mod symmetry;
 
 use std::time::Duration;
 
@@ -8,6 +10,11 @@ use sal_prove::{Outcome, Scheduler};
 
 /// Engines that work answer long before this.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+/// `SAL_ENGINES_SEEDS` asks for a longer run.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SAL_ENGINES_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
 
 fn with(engine: &str) -> Options {
     Options { engine: engine.into(), timeout: PATIENCE, ..Options::default() }

@@ -4,12 +4,7 @@ use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
 use sal_ir::{Claim, Goal, Options, Problem, Role, Sort, System, Temporal, Var, VarKind};
 
-use crate::{outcomes, with};
-
-/// `SAL_ENGINES_SEEDS` asks for a longer run.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SAL_ENGINES_SEEDS").map_or(usual, |count| count.parse().unwrap())
-}
+use crate::{outcomes, seeds, with};
 
 /// Returns how many claims were refuted and proved. Unless `is_complete`, the engine may leave true ones open.
 fn compare(
@@ -69,6 +64,16 @@ fn induction_agrees() {
 #[test]
 fn pdr_decides_every_invariant() {
     assert!(compare(seeds(40), &with("pdr"), true, invariants).iter().all(|&count| count > 20));
+}
+
+#[test]
+fn property_directed_induction_decides_every_invariant() {
+    assert!(compare(seeds(30), &with("pdkind"), true, invariants).iter().all(|&count| count > 15));
+}
+
+#[test]
+fn pdr_over_predicates_agrees() {
+    assert!(compare(seeds(30), &with("predicates"), false, invariants).iter().all(|&count| count > 15));
 }
 
 #[test]
