@@ -113,7 +113,22 @@ impl Parser<'_> {
         kind
     }
 
+    /// Translators write thousands in a row, so a `LET` that is the body of another is chained, not nested.
     fn let_expr(&mut self) -> K {
+        let mut chained = Vec::new();
+        self.let_head();
+        while self.at(K::LetKw) {
+            chained.push(self.mark());
+            self.let_head();
+        }
+        self.expr();
+        for mark in chained.into_iter().rev() {
+            self.wrap(mark, K::LetExpr);
+        }
+        K::LetExpr
+    }
+
+    fn let_head(&mut self) {
         self.bump();
         self.comma_list(|p| {
             p.node(K::LetBinding, |p| {
@@ -126,8 +141,6 @@ impl Parser<'_> {
             });
         });
         self.expect(K::InKw);
-        self.expr();
-        K::LetExpr
     }
 
     fn postfix_expr(&mut self) {

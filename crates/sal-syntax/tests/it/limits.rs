@@ -14,8 +14,12 @@ const NESTED: &[[&str; 5]] = &[
     ["m: MODULE = BEGIN TRANSITION [", "([] (i: T): ", "p -->", ")", "] END;"],
 ];
 
-const CHAINED: &[[&str; 5]] =
-    &[["k: T = ", "", "1", " + 1", ";"], ["k: T = ", "", "a", "[1]", ";"], ["m: MODULE = ", "", "n", " [] n", ";"]];
+const CHAINED: &[[&str; 5]] = &[
+    ["k: T = ", "LET a: T = 1 IN ", "a", "", ";"],
+    ["k: T = ", "", "1", " + 1", ";"],
+    ["k: T = ", "", "a", "[1]", ";"],
+    ["m: MODULE = ", "", "n", " [] n", ";"],
+];
 
 fn repeated([start, open, middle, close, end]: &[&str; 5], times: usize) -> String {
     in_context(&format!("{start}{}{middle}{}{end}\nlast: T;", open.repeat(times), close.repeat(times)))
