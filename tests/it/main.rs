@@ -1,5 +1,6 @@
 //! Tests of the real binary.
 
+mod algorithms;
 mod any_length;
 #[cfg(target_os = "linux")]
 mod bad_days;

@@ -9,7 +9,7 @@ use sal_ir::rules::cut::split;
 use sal_ir::{
     Claim, ClaimKind, Control, Evidence, Exhaustion, GoalId, Induction, Options, Problem, Reason, Role, Rule,
 };
-use sal_ir::{System, Term, Terms, VarId, VarKind};
+use sal_ir::{Op, System, Term, Terms, VarId, VarKind};
 use sal_solver::{Answer, Solver};
 
 use crate::certificate::Certificate;
@@ -17,7 +17,7 @@ use crate::derivation::{Derived, are_about_a_state};
 use crate::families::{self, Cases};
 use crate::queries::{self, Conjuncts, Formulas, Paths, Query};
 use crate::verdict::{Failure, Inner, Proof, Verdict};
-use crate::{flows, pipes, rules, runs};
+use crate::{flows, pipes, recurrence, rules, runs};
 
 /// How long the set that a trusted search reached is checked, unless certificates are wanted.
 const PATIENCE: Duration = Duration::from_millis(150);
@@ -41,7 +41,7 @@ pub struct Checker<'a> {
 struct Known {
     /// Each with whether that was only a second opinion.
     unsatisfiable: FxHashSet<(Query, bool)>,
-    /// For a query with quantifiers over open types, the cases that showed it unsatisfiable.
+    /// For a query with counts or with quantifiers over open types, the cases that showed it unsatisfiable.
     cases: FxHashMap<Query, Vec<Conjuncts>>,
     /// The invariants that have their verdict.
     lemmas: FxHashMap<Term, (GoalId, Verdict)>,
@@ -70,6 +70,7 @@ struct Basis {
     assumed: BTreeSet<String>,
     invariant: Vec<Term>,
     margins: Vec<sal_ir::Margin>,
+    ranks: Vec<Term>,
     unchecked: BTreeSet<String>,
     certificate: Certificate,
 }
@@ -173,6 +174,11 @@ impl Session<'_> {
                 }
                 Err(runs::stranded(system, rule, control)?)
             }
+            Evidence::By(rule @ Rule::Recurs(_), parts) => {
+                self.by_rule(task, rule, parts, &mut basis)?;
+                let Rule::Recurs(evidence) = rule else { unreachable!("it was matched") };
+                Err(recurrence::first_round(system, claim, evidence, control)?)
+            }
             proof => {
                 let witness = runs::witness(system, claim, proof, options, control)?;
                 self.prove(task, proof, &mut basis)?;
@@ -266,6 +272,7 @@ impl Session<'_> {
             let cited = self.cite(lemma, basis)?;
             basis.lemmas.extend(cited.filter(|&goal| goal != task.goal));
         }
+        basis.ranks.extend(&derivation.ranks);
         self.explain_steps(task, &derivation.established, basis);
         for (Derived { system, claim, has_all_runs, originals }, part) in derivation.problems.iter().zip(parts) {
             let (has_all_runs, originals) =
@@ -385,7 +392,7 @@ impl Session<'_> {
                 Failure::Undecided(reason, "a proof was found, but its check did not finish".into())
             }
         };
-        if families::is_quantified(task.system, &query) {
+        if families::needs_cases(task.system, &query) {
             let known = self.checker.known().cases.get(&query).cloned();
             let cases = self.cases.get_or_insert_with(|| Cases::new(terms));
             let cases = known.map_or_else(|| cases.refute(task.system, &query, task.control), Ok).map_err(failure)?;
@@ -459,6 +466,19 @@ impl Session<'_> {
     }
 }
 
+/// The quantities that the ranks are in some case or other.
+fn falling(terms: &Terms, ranks: &[Term]) -> Vec<Term> {
+    let (mut pending, mut quantities) = (Vec::from_iter(ranks.iter().rev().copied()), Vec::new());
+    while let Some(rank) = pending.pop() {
+        if *terms.op(rank) == Op::Ite {
+            pending.extend(&terms.args(rank)[1..]);
+        } else if !terms.is_literal(rank) && !quantities.contains(&rank) {
+            quantities.push(rank);
+        }
+    }
+    quantities
+}
+
 fn summary(system: &System, basis: &Basis) -> Proof {
     let terms = &system.terms;
     let shown = system.vars.iter().filter(|var| !system.watchers.contains(var));
@@ -476,6 +496,7 @@ fn summary(system: &System, basis: &Basis) -> Proof {
     };
     Proof {
         witness: None,
+        decreases: falling(terms, &basis.ranks).into_iter().map(|rank| terms.show(rank)).collect(),
         depth: basis.depth,
         margins: basis.margins.clone(),
         lemmas: basis.lemmas.iter().copied().collect(),

@@ -13,6 +13,8 @@ pub(crate) struct Derivation {
     pub side_conditions: Vec<Derived>,
     /// The invariants of the system that they show on the way.
     pub established: Vec<Term>,
+    /// The ranking functions that it relies on.
+    pub ranks: Vec<Term>,
     /// What a certificate takes as given, beside the rule itself.
     pub premises: Vec<String>,
 }

@@ -1,4 +1,4 @@
-//! Puts a query with quantifiers over open types to Z3 case by case, with functions in the place of arrays.
+//! Puts a query with counts or open types to Z3 case by case, with functions in the place of arrays.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Control, FirstOrder, System, Term, Terms};
@@ -9,8 +9,12 @@ use crate::queries::{Conjuncts, Formulas, Query, reversed};
 pub(crate) const RESTATEMENT: &str =
     "a step split into its commands, variables replaced by their equations, and arrays compared element by element";
 
-pub(crate) fn is_quantified(system: &System, query: &Query) -> bool {
-    system.family.is_some() && query.spelt_out().iter().any(|&(formula, _)| system.terms.has_binder(formula))
+pub(crate) fn needs_cases(system: &System, query: &Query) -> bool {
+    let (terms, own) = (&system.terms, Vec::from_iter(query.formulas.iter().map(|&(formula, _)| formula)));
+    match query.spelt_out().iter().any(|&(formula, _)| terms.has_binder(formula)) {
+        true => system.family.is_some(),
+        false => query.steps <= 1 && !terms.counted(&own).is_empty(),
+    }
 }
 
 /// The paths of one case, less the equations that `restater` puts in.
@@ -53,7 +57,7 @@ impl Cases {
         let mut shown = Vec::new();
         for Case { restater, path } in self.cases.entry(key).or_insert_with(|| split(system, query, is_initial)) {
             let own = formulas.iter().flat_map(|&formula| terms.conjuncts(restater.of(formula)));
-            let mut all: Vec<Term> = own.chain(path.iter().copied()).collect();
+            let mut all = terms.with_bounded_counts(own.chain(path.iter().copied()).collect());
             all.sort_unstable();
             all.dedup();
             if terms.and(all.iter().copied()) == Term::FALSE {

@@ -9,6 +9,7 @@ mod families;
 mod flows;
 mod pipes;
 mod queries;
+mod recurrence;
 mod rules;
 mod runs;
 mod verdict;

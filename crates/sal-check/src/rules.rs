@@ -5,11 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use sal_ir::rules::cut::{Canonical, Cutter, narrowed, split};
 use sal_ir::rules::{self, TemporalPart, any_length};
-use sal_ir::{Claim, Control, IndexInduction, Options, Piece, Rule, System, Term};
+use sal_ir::{Claim, Control, IndexInduction, Options, Piece, Rule, System, Term, VarKind};
 
 use crate::derivation::{Derivation, Derived, are_about_a_state};
-use crate::flows;
 use crate::verdict::Failure;
+use crate::{flows, recurrence};
 
 pub(crate) fn misapplied(rule: &Rule) -> Failure {
     Failure::rejected(format!("{} does not apply", rule.name()))
@@ -32,8 +32,11 @@ pub(crate) fn derive(
         }
         _ if system.needs_instance() => None,
         (&Rule::Temporal { fair_rounds }, &Claim::Formula(formula), _) => {
-            temporal(system, formula, fair_rounds, options)
+            temporal(system, formula, options, &|| rules::fair_rounds_at_most(system, formula, fair_rounds))
         }
+        (Rule::Ranking { ranks }, &Claim::Formula(formula), _) => ranking(system, formula, ranks, options),
+        (Rule::Recurs(evidence), &Claim::Formula(formula), _) => recurrence::derive(system, formula, evidence),
+        (Rule::Structural { facts }, _, Some(_)) => structural(system, claim, facts),
         (Rule::Reaches { routes, .. }, ..) => reaches(system, claim, routes),
         (&Rule::OutOfReach { among, .. }, ..) => {
             let target = rules::sought(&system.terms, claim).filter(|_| are_about_a_state(system, [among]));
@@ -53,18 +56,46 @@ pub(crate) fn derive(
     derivation.ok_or_else(|| misapplied(rule))
 }
 
-fn temporal(system: &System, formula: Term, fair_rounds: u64, options: &Options) -> Option<Derivation> {
+fn temporal(
+    system: &System,
+    formula: Term,
+    options: &Options,
+    endless: &dyn Fn() -> Option<(System, Claim)>,
+) -> Option<Derivation> {
     let derive = |part| {
         let derived = match part {
             TemporalPart::BadPrefix => rules::no_bad_prefix(system, formula),
             TemporalPart::Halting => rules::no_halting_violation(system, formula, system.enabled_formula()),
-            TemporalPart::Endless => rules::fair_rounds_at_most(system, formula, fair_rounds),
+            TemporalPart::Endless => endless(),
         };
         Some(Derived::new(derived?, false))
     };
     let parts = rules::temporal_parts(&system.terms, formula, options.infinite_runs)
         .filter(|_| !system.terms.has_ctl(formula))?;
     Some(Derivation { problems: parts.into_iter().map(derive).collect::<Option<_>>()?, ..Derivation::default() })
+}
+
+fn ranking(system: &System, formula: Term, ranks: &[Term], options: &Options) -> Option<Derivation> {
+    let (terms, product) = (&system.terms, rules::product(system, formula)?);
+    (ranks.iter().all(|&rank| terms.sort(rank).is_numeric())
+        && are_about_a_state(&product.system, ranks.iter().map(|&rank| terms.le(terms.num(0), rank))))
+    .then_some(())?;
+    let derivation = temporal(system, formula, options, &|| rules::ranked(system, formula, ranks))?;
+    Some(Derivation { ranks: ranks.to_vec(), ..derivation })
+}
+
+fn structural(system: &System, claim: &Claim, facts: &[(Term, Term)]) -> Option<Derivation> {
+    let (terms, formulas) = (&system.terms, facts.iter().map(|&(formula, _)| formula));
+    let is_free = |on: Term| terms.as_var(on).is_some_and(|(var, _)| terms.info(var).kind != VarKind::Bound);
+    (are_about_a_state(system, formulas.clone()) && facts.iter().all(|&(_, on)| is_free(on))).then_some(())?;
+    let mut derivation = Derivation::default();
+    for (at, &(formula, on)) in facts.iter().enumerate() {
+        let failure = terms.and(formulas.clone().take(at).chain([rules::least_failure(terms, formula, on)?]));
+        derivation.side_conditions.push(Derived::impossible(terms, failure));
+    }
+    derivation.established.extend(formulas.clone());
+    derivation.problems.push(Derived::new((rules::knowing(system, formulas), claim.clone()), true));
+    Some(derivation)
 }
 
 fn reaches(system: &System, claim: &Claim, routes: &[Vec<Term>]) -> Option<Derivation> {

@@ -44,6 +44,8 @@ pub struct Proof {
     pub invariant: Vec<String>,
     /// How near a flowpipe comes to the bounds of the claim.
     pub margins: Vec<sal_ir::Margin>,
+    /// The quantities whose fall ends every wait, the weightiest first.
+    pub decreases: Vec<String>,
     /// For `EF(p)`, a replayed run to `p`.
     pub witness: Option<Trace>,
 }

@@ -289,6 +289,8 @@ impl Terms {
             Op::Forall(bound) => self.forall(bound, args[0]),
             Op::Exists(bound) => self.exists(bound, args[0]),
             Op::Lambda(bound) => self.lambda(sort, bound, args[0]),
+            Op::Function => self.intern(op, args, self.sort(args[0])),
+            Op::Call => self.call(args[0], &args[1..]),
             Op::Temporal(operator) => self.temporal(operator, args),
         }
     }

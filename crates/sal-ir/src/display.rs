@@ -200,6 +200,11 @@ impl Printer<'_> {
             Op::Forall(var) => self.binder("FORALL", var, args[0]),
             Op::Exists(var) => self.binder("EXISTS", var, args[0]),
             Op::Lambda(var) => self.binder("LAMBDA", var, args[0]),
+            Op::Function => self.bare(args[0]),
+            Op::Call => {
+                self.bare(args[0]);
+                self.call("", &args[1..]);
+            }
             Op::Temporal(operator) => self.call(&format!("{operator:?}"), args),
         }
     }

@@ -148,9 +148,15 @@ impl Elimination<'_> {
 
     fn quantified(&mut self, body: Term) -> Term {
         let terms = self.terms;
+        // The body may say what a later step can do, under binders that would capture these.
+        let taken: FxHashSet<Term> = terms.post_order([body]).into_iter().collect();
         let bind = |&unknown: &Term| {
             let (var, _) = terms.as_var(unknown).expect("an unknown is a variable");
-            (unknown, terms.helper(Var { kind: VarKind::Bound, ..terms.info(var).clone() }, var.index()))
+            let mut like = Var { kind: VarKind::Bound, ..terms.info(var).clone() };
+            while taken.contains(&terms.var(terms.helper(like.clone(), var.index()))) {
+                like.name.push('_');
+            }
+            (unknown, terms.helper(like, var.index()))
         };
         let bound: Vec<(Term, VarId)> = self.unknowns(body).iter().map(bind).collect();
         let mut renaming = bound.iter().map(|&(unknown, var)| (unknown, terms.var(var))).collect();

@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{remainder, truncated_quotient};
-use crate::{Assignment, IBig, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
+use crate::{Assignment, Function, IBig, Op, Sort, SortKind, Term, Terms, Value, Var, VarId, VarKind};
 
 /// Quantifiers over larger domains go to the solver.
 const ENUMERATE_UP_TO: u64 = 1 << 12;
+
+/// Each call of a recursive function takes some of the stack.
+const DEEPEST_CALL: usize = 200;
 
 /// The value depends on a variable that has none, or on a binder over an infinite type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,13 +27,16 @@ pub struct Evaluator<'a> {
     bound: FxHashMap<(VarId, u32), Value>,
     decide: Option<Decide<'a>>,
     memo: FxHashMap<Term, Option<Value>>,
+    /// The function whose body this evaluates, and how many calls led here.
+    within: Option<Function<'a>>,
+    depth: usize,
 }
 
 impl<'a> Evaluator<'a> {
     /// `steps` holds the values at step 0, 1 and so on.
     pub fn new(terms: &'a Terms, rigid: &'a Assignment, steps: &[&'a Assignment]) -> Evaluator<'a> {
         let (bound, memo) = Default::default();
-        Evaluator { terms, rigid, steps: steps.to_vec(), bound, decide: None, memo }
+        Evaluator { terms, rigid, steps: steps.to_vec(), bound, decide: None, memo, within: None, depth: 0 }
     }
 
     pub fn deciding_with(self, decide: Option<Decide<'a>>) -> Evaluator<'a> {
@@ -75,7 +81,7 @@ impl<'a> Evaluator<'a> {
     fn next_operand(&self, term: Term, seen: usize) -> Option<Term> {
         let args = self.terms.args(term);
         match self.terms.op(term) {
-            Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Temporal(_) => None,
+            Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function | Op::Temporal(_) => None,
             Op::And if seen > 0 && self.truth(args[seen - 1]) == Some(false) => None,
             Op::Or if seen > 0 && self.truth(args[seen - 1]) == Some(true) => None,
             Op::Ite if seen == 1 => Some(args[if self.truth(args[0])? { 1 } else { 2 }]),
@@ -141,8 +147,20 @@ impl<'a> Evaluator<'a> {
                 let entries: Vec<_> = self.elements(self.terms.info(var).sort)?.map(entry).collect::<Option<_>>()?;
                 Value::array(sort, entries[0].1.clone(), entries)
             }
-            Op::Temporal(_) => return None,
+            Op::Call => self.call(args[0], (1..args.len()).map(|index| arg(index).cloned()).collect::<Option<_>>()?)?,
+            Op::Function | Op::Temporal(_) => return None,
         })
+    }
+
+    fn call(&self, callee: Term, arguments: Vec<Value>) -> Option<Value> {
+        let own = self.within.filter(|function| function.itself == callee);
+        let function = own.or_else(|| self.terms.as_function(callee)).filter(|_| self.depth < DEEPEST_CALL)?;
+        let mut inner = Evaluator::new(self.terms, self.rigid, &[]);
+        (inner.within, inner.depth) = (Some(function), self.depth + 1);
+        for (&parameter, value) in function.parameters.iter().zip(arguments) {
+            inner.bind(self.terms.as_var(parameter)?.0, 0, value);
+        }
+        inner.value(function.body).ok()
     }
 
     fn some_instance_is(&self, wanted: bool, var: VarId, body: Term) -> Option<bool> {

@@ -107,7 +107,7 @@ impl Evidence {
             Evidence::Run(_)
                 | Evidence::Flight(_)
                 | Evidence::Course(_)
-                | Evidence::By(Rule::OutOfReach { .. }, _)
+                | Evidence::By(Rule::OutOfReach { .. } | Rule::Recurs(_), _)
                 | Evidence::Exhausted(Exhaustion { failure: Some(_), .. })
         )
     }

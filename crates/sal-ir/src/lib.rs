@@ -11,6 +11,7 @@ mod blocked;
 mod build;
 mod constants;
 mod control;
+mod counts;
 mod display;
 mod enabledness;
 mod eval;
@@ -18,6 +19,7 @@ mod evidence;
 mod fairness;
 mod family;
 mod fingerprint;
+mod function;
 mod job;
 mod linear;
 mod losses;
@@ -55,6 +57,7 @@ pub use eval::{Decide, Evaluator, Undecided};
 pub use evidence::{Evidence, Exhaustion, Flight, Induction, Landing};
 pub use fairness::{Actor, Strength, depends_on_fairness, on_fair_runs};
 pub use family::{Domain, Family, FirstOrder, Move, Table};
+pub use function::Function;
 pub use job::{
     Claim, ClaimKind, Goal, GoalId, HybridOptions, Options, Premise, PremiseKind, Problem, Role, Specification,
 };
@@ -74,6 +77,6 @@ pub use system::{
     System, Undefined,
 };
 pub use term::{Elementary, Node, Op, Origin, Temporal, Term, Terms, Var, VarId, VarKind};
-pub use trace::{Assignment, Fired, FlowInstant, FlowStep, State, Trace};
+pub use trace::{Assignment, Fired, FlowInstant, FlowStep, Rounds, State, Trace};
 pub use undefined::{Exposure, Readers};
 pub use value::{Algebraic, Value};

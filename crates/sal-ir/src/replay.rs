@@ -111,6 +111,8 @@ impl<'a> Replayer<'a> {
     /// fired, and drops the values of variables that are not the system's.
     pub fn path(&self, trace: &mut Trace) -> Result<(), ReplayError> {
         require(!trace.states.is_empty(), || "the trace is empty".into())?;
+        // No replay confirms it.
+        trace.rounds = None;
         let system = self.system;
         let own: rustc_hash::FxHashSet<VarId> = system.vars.iter().chain(&system.rigid).copied().collect();
         let choices = system.choices();

@@ -3,12 +3,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rules::Recurrence;
 use crate::{Rational, Term, Trace, VarId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Rule {
     /// An LTL formula, by one problem for each kind of run that could violate it.
     Temporal { fair_rounds: u64 },
+    /// The same, but these terms over the product exclude the infinite runs.
+    Ranking { ranks: Vec<Term> },
+    /// Refutes an LTL formula. It derives no problem that needs evidence.
+    Recurs(Box<Recurrence>),
+    /// An invariant, by the one problem in which each state satisfies some formulas. Each of those holds by induction on
+    /// the variable beside it.
+    Structural { facts: Vec<(Term, Term)> },
     /// `EF(p)`, by the one problem that each initial state has a route to `p`. A route has a formula for each step.
     Reaches { routes: Vec<Vec<Term>>, witness: Trace },
     /// Refutes `EF(p)`, by the one problem that `p` is out of reach of some initial states, of which `start` is one.
@@ -101,6 +109,9 @@ impl Rule {
             Rule::Temporal { fair_rounds } => {
                 format!("the product with a tableau of the formula, with at most {fair_rounds} fair rounds")
             }
+            Rule::Ranking { .. } => "the product with a tableau of the formula, and ranks that must fall".to_owned(),
+            Rule::Recurs(_) => "a round that returns to a set of states".to_owned(),
+            Rule::Structural { .. } => "induction on a datatype".to_owned(),
             Rule::Reaches { .. } => "the states from which given steps lead to the target".to_owned(),
             Rule::OutOfReach { .. } => "the restriction to some initial states".to_owned(),
             Rule::Conformance => "the monitor of IMPLEMENTS".to_owned(),
@@ -114,6 +125,7 @@ impl Rule {
     pub fn given(&self) -> &[Term] {
         match self {
             Rule::Temporal { .. } | Rule::Conformance | Rule::Reaches { .. } | Rule::OutOfReach { .. } => &[],
+            Rule::Ranking { .. } | Rule::Recurs(_) | Rule::Structural { .. } => &[],
             Rule::Cut { given, .. } | Rule::AnyLength { given, .. } | Rule::Flows { given, .. } => given,
         }
     }
@@ -121,6 +133,9 @@ impl Rule {
     pub(crate) fn terms_mut(&mut self) -> Vec<&mut Term> {
         match self {
             Rule::Temporal { .. } | Rule::Conformance => Vec::new(),
+            Rule::Ranking { ranks } => ranks.iter_mut().collect(),
+            Rule::Recurs(recurrence) => recurrence.round.iter_mut().chain([&mut recurrence.set]).collect(),
+            Rule::Structural { facts } => facts.iter_mut().flat_map(|(formula, on)| [formula, on]).collect(),
             Rule::Reaches { routes, .. } => routes.iter_mut().flatten().collect(),
             Rule::OutOfReach { among, .. } => vec![among],
             Rule::Cut { given, pieces } => {

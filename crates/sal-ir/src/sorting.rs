@@ -53,6 +53,13 @@ impl Terms {
                 fields(data, constructor).is_some_and(|fields| (field as usize) < fields.len())
             }
             (&Op::Forall(var) | &Op::Exists(var), [Sort::BOOL]) => binds(var),
+            (Op::Function, _) => self.is_well_founded(args),
+            (Op::Call, &[function, ref given @ ..]) => {
+                let wanted = self.index_sorts(function);
+                !given.is_empty()
+                    && given.len() == wanted.len()
+                    && given.iter().zip(wanted).all(|(&it, to)| fits(it, to))
+            }
             _ => false,
         }
     }
@@ -74,6 +81,8 @@ impl Terms {
                 Op::Var(var, _) if self.info(var).kind == VarKind::Bound => open.push(var),
                 Op::Var(var, step) if !may_read(var, step) => return false,
                 Op::Forall(var) | Op::Exists(var) | Op::Lambda(var) => open.retain(|&other| other != var),
+                // It has been seen to read no other bound variable.
+                Op::Function => open.clear(),
                 _ => {}
             }
             if !open.is_empty() {

@@ -50,6 +50,11 @@ impl Evidence {
                 entries.push(Entry::Claimed(fingerprint));
                 return Term(entries.len() as u32 - 1);
             }
+            // A recursive function is the model's own, and would be another with other variables.
+            for function in terms.post_order([root]).into_iter().filter_map(|term| terms.as_function(term)) {
+                let binders = function.parameters.iter().chain([&function.itself]);
+                known.extend(binders.filter_map(|&it| Some(terms.as_var(it)?.0)));
+            }
             for term in terms.post_order_until([root], |term| places.contains_key(&term)) {
                 let mut node = terms.node(term).clone();
                 node.args.iter_mut().for_each(|arg| *arg = places[&*arg]);

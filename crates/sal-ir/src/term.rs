@@ -163,6 +163,10 @@ pub enum Op {
     Forall(VarId),
     Exists(VarId),
     Lambda(VarId),
+    /// A recursive [`crate::Function`], of the sort of a curried array. It binds all its operands but the last.
+    Function,
+    /// Applies the first operand, a function, to all its arguments.
+    Call,
     Temporal(Temporal),
 }
 
@@ -357,8 +361,8 @@ impl Terms {
             Op::Temporal(temporal) if temporal.is_ctl() => HAS_CTL,
             Op::Temporal(_) => HAS_LTL,
             Op::Var(_, 1..) => HAS_NEXT,
-            Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) => HAS_BINDER,
             Op::Elementary(_) => HAS_NONLINEAR | HAS_ELEMENTARY,
+            Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function | Op::Call => HAS_BINDER,
             Op::Mul if !self.is_literal(args[0]) => HAS_NONLINEAR,
             Op::Div | Op::IntDiv | Op::Mod if !self.is_literal(args[1]) => HAS_NONLINEAR,
             _ => 0,

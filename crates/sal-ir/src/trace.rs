@@ -18,6 +18,16 @@ pub struct Trace {
     pub loop_fired: Vec<Fired>,
     /// The last state has no successor, and the violation rests on that.
     pub ends_in_deadlock: bool,
+    /// The run goes on for ever, and the violation rests on that.
+    pub rounds: Option<Rounds>,
+}
+
+/// The steps after the state `from` can be taken again and again, though the values need never repeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rounds {
+    pub from: usize,
+    /// What holds each time that they start, as conjuncts in SAL syntax.
+    pub within: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

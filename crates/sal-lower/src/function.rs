@@ -40,6 +40,9 @@ impl<'db> Lowerer<'db> {
                 }
                 let first_hazard = self.hazards.len();
                 let arguments = if binders.len() == 1 { std::slice::from_ref(argument) } else { argument.items() };
+                if let Some(call) = self.folded_call(env, *body, arguments) {
+                    return Ok(Val::Term(call));
+                }
                 let inner = binders.iter().zip(arguments).fold(env.clone(), |inner, (&binder, value)| {
                     inner.bind(binder, self.declared_as(env, env.body[binder].ty, value.clone()))
                 });

@@ -58,6 +58,10 @@ impl<'db> Lowerer<'db> {
             match *terms.op(term) {
                 Op::Var(var, _) => reads.vars.push(var),
                 Op::Forall(var) | Op::Exists(var) | Op::Lambda(var) => _ = closed.insert(var),
+                Op::Function if let Some(function) = terms.as_function(term) => {
+                    let binders = function.parameters.iter().chain([&function.itself]);
+                    closed.extend(binders.filter_map(|&it| Some(terms.as_var(it)?.0)));
+                }
                 _ => {}
             }
         }

@@ -17,6 +17,7 @@ mod domain;
 mod equations;
 mod expr;
 mod family;
+mod folding;
 mod frames;
 mod function;
 mod hazards;

@@ -47,6 +47,16 @@ pub(crate) struct Call<'db> {
     pub hazards: Vec<Hazard>,
 }
 
+/// What becomes of the calls of a declared function on an unknown value of a recursive datatype.
+pub(crate) enum Folded {
+    /// They are written out.
+    Never,
+    /// Its body is being evaluated, and calls it by this variable.
+    Within(Term),
+    /// With the place of the parameter on which it recurses, and of those at which a constant may end the recursion.
+    As { function: Term, shrinking: usize, counters: Vec<usize> },
+}
+
 /// The least and the greatest value of a number, where they are known.
 pub(crate) type Interval = [Option<Rational>; 2];
 
@@ -95,6 +105,7 @@ pub(crate) struct Lowerer<'db> {
     /// For each array that an equation has settled outside its domain too, the other side.
     pub settled_arrays: FxHashMap<Term, Term>,
     pub calls: FxHashMap<Vec<usize>, Call<'db>>,
+    pub folded: FxHashMap<(InstanceId, DeclId), Folded>,
     pub rigid: Vec<VarId>,
     pub axioms: Vec<Constraint>,
     /// Those of the system that is being put together.
@@ -165,6 +176,7 @@ impl<'db> Lowerer<'db> {
             recursive_vars: FxHashMap::default(),
             settled_arrays: FxHashMap::default(),
             calls: FxHashMap::default(),
+            folded: FxHashMap::default(),
             rigid: Vec::new(),
             axioms: Vec::new(),
             equations: Vec::new(),

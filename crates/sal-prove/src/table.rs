@@ -167,6 +167,19 @@ pub const ENGINES: &[Row] = &[
         share: 4,
         ..unbounded("invgen", sal_smt::invgen)
     },
+    Row {
+        chosen_by: &["auto", "invgen"],
+        joins_after: |it| behind_finite(it, 200),
+        share: 8,
+        ..unbounded("counts", sal_smt::counts)
+    },
+    Row {
+        chosen_by: &["auto", "invgen"],
+        joins_after: |it| behind_finite(it, 200),
+        share: 8,
+        ..unbounded("algebra", sal_smt::algebra)
+    },
+    Row { joins_after: |it| behind_finite(it, 200), share: 8, ..unbounded("structural", sal_smt::structural) },
     Row { joins_after: |it| behind_finite(it, 400), share: 1, ..unbounded("simulation", sal_smt::simulation) },
     Row {
         chosen_by: &["auto", "spacer"],
@@ -218,6 +231,13 @@ pub const ENGINES: &[Row] = &[
         share: 24,
         ..smt("auto", sal_smt::liveness)
     },
+    Row {
+        claims: &[Ltl],
+        joins_after: |it| after_finite(it, 200),
+        share: 12,
+        ..unbounded("ranking", sal_smt::ranking)
+    },
+    Row { claims: &[Ltl], joins_after: |it| after_finite(it, 500), ..unbounded("recurrence", sal_smt::recurrence) },
     Row {
         chosen_by: EVERY_SMT,
         claims: &[Ctl],

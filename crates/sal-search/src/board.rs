@@ -218,6 +218,11 @@ impl<'a> Board<'a> {
         }
     }
 
+    /// Offers as a proof of `goal` formulas over [`Board::model`] that imply it, and are inductive without the facts.
+    pub fn prove(&self, goal: GoalId, formulas: Vec<Term>) {
+        self.offer(Find::Evidence { goal, evidence: Evidence::Invariant(vec![Induction::new(formulas, 1)]) });
+    }
+
     /// This engine will not work on `goal` again.
     pub fn give_up(&self, goal: GoalId, reason: Reason, detail: impl Into<String>) {
         self.offer(Find::Doubt { goal, reason, detail: detail.into() });

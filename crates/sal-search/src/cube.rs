@@ -204,7 +204,7 @@ fn without_conditionals(
     let mut pending = vec![root];
     while let Some(&term) = pending.last() {
         let args = match (terms.op(term), terms.args(term)) {
-            (Op::Forall(_) | Op::Exists(_) | Op::Lambda(_), _) => &[][..],
+            (Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function, _) => &[][..],
             (Op::Ite, args) => std::slice::from_ref(&args[if values.holds(args[0]).ok()? { 1 } else { 2 }]),
             (_, args) => args,
         };

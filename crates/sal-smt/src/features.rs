@@ -9,13 +9,26 @@ use sal_search::cube::{Comparison, is_control, primitive_factor, scaled};
 const MOST_THRESHOLDS: usize = 24;
 
 /// The formulas of the system and of its open goals.
-fn formulas(board: &Board) -> Vec<Term> {
+pub(crate) fn formulas(board: &Board) -> Vec<Term> {
     let goals = board.open_goals().into_iter().map(|goal| goal.holds);
     goals.chain([board.model().step, board.model().init, board.model().state]).collect()
 }
 
 fn subterms(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-    terms.post_order_until(roots, |term| matches!(terms.op(term), Op::Forall(_) | Op::Exists(_) | Op::Lambda(_)))
+    terms.post_order_until(roots, |term| {
+        matches!(terms.op(term), Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function)
+    })
+}
+
+/// For each comparison of numbers in `roots` that reads one state, the difference of its sides.
+pub(crate) fn compared_with_zero(terms: &Terms, roots: &[Term]) -> Vec<Term> {
+    let is_static = |&sum: &Term| {
+        let vars = terms.timed_vars([sum]);
+        vars.iter().all(|&(var, step)| step == 0 && terms.info(var).kind != VarKind::Choice)
+            && vars.iter().any(|&(var, _)| terms.info(var).kind == VarKind::State && !is_control(terms, var))
+    };
+    let comparisons = subterms(terms, roots.iter().copied()).into_iter().filter_map(|atom| Comparison::of(terms, atom));
+    distinct(comparisons.map(|it| it.sum.to_term(terms)).filter(is_static))
 }
 
 /// The numbers at which a bound is worth trying, ascending and closed under negation.

@@ -35,12 +35,8 @@ impl Progress {
         let parts = rules::temporal_parts(&system.terms, formula, board.options.infinite_runs)?;
         while let Some(&part) = parts.get(self.proofs.len()) {
             let derived = match part {
-                TemporalPart::BadPrefix => rules::no_bad_prefix(system, formula),
-                TemporalPart::Halting => {
-                    let can_step = enabledness(board.model(), control.remaining() / 3, control);
-                    rules::no_halting_violation(system, formula, can_step)
-                }
                 TemporalPart::Endless => rules::fair_rounds_at_most(system, formula, self.fair_rounds),
+                _ => without_finite_violation(board, formula, part, control),
             };
             let Reply { engine, evidence } = ask(board, goal, derived?, control)?;
             match evidence.ok()? {
@@ -62,7 +58,21 @@ impl Progress {
     }
 }
 
-fn ask(board: &Board, goal: GoalId, (system, claim): (System, Claim), control: &Control) -> Option<Reply> {
+/// The problem that excludes a `part` other than the endless one.
+pub(crate) fn without_finite_violation(
+    board: &Board,
+    formula: Term,
+    part: TemporalPart,
+    control: &Control,
+) -> Option<(System, Claim)> {
+    let system = &board.problem.system;
+    if part == TemporalPart::BadPrefix {
+        return rules::no_bad_prefix(system, formula);
+    }
+    rules::no_halting_violation(system, formula, enabledness(board.model(), control.remaining() / 3, control))
+}
+
+pub(crate) fn ask(board: &Board, goal: GoalId, (system, claim): (System, Claim), control: &Control) -> Option<Reply> {
     let problem = board.restated(goal, system, claim);
     board
         .ask(Question { problem: &problem, options: board.options, control, needs_certificate: true })

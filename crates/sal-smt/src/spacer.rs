@@ -5,6 +5,7 @@ use std::time::Duration;
 use sal_ir::{Problem, Term};
 use sal_solver::{Horn, HornAnswer};
 
+use crate::features::formulas;
 use sal_search::Board;
 use sal_search::Model;
 use sal_search::Stepper;
@@ -14,6 +15,9 @@ const FIRST_TURN: Duration = Duration::from_secs(2);
 
 pub fn run(board: &Board) {
     let (model, terms) = (board.model(), board.model().terms);
+    if !terms.calls(formulas(board)).is_empty() {
+        return;
+    }
     let mut turn = FIRST_TURN;
     loop {
         let goals = board.unclaimed_targets();
@@ -42,6 +46,9 @@ pub fn run(board: &Board) {
 pub fn export_chc(problem: &Problem) -> Result<String, String> {
     let model = Model::new(&problem.system);
     let holds = problem.goals[0].claim.invariant(model.terms).ok_or("Horn clauses state only invariants, `G(p)`")?;
+    if !model.terms.calls([model.state, model.init, model.step, model.inline(holds)]).is_empty() {
+        return Err("Horn clauses have no recursive functions".to_owned());
+    }
     Ok(model.horn(model.inline(holds)).to_smtlib(model.terms))
 }
 

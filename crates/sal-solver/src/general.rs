@@ -13,6 +13,9 @@ use crate::model::Model;
 use crate::slices::in_slices;
 use crate::translate::Translator;
 
+/// In one check, of recursive functions. A question that needs induction would go on for ever.
+const MOST_UNFOLDINGS: usize = 100;
+
 pub(crate) struct GeneralSolver {
     translator: Translator,
     z3: z3::Solver,
@@ -53,9 +56,30 @@ impl GeneralSolver {
         self.model = None;
         let literals: Vec<Bool> = assumptions.iter().map(|&term| self.proxy(term)).collect();
         self.assumed = literals.iter().cloned().zip(assumptions.iter().copied()).collect();
+        // A model counts if no call that is still folded matters, and a refutation if it does not assume that.
+        for _ in 0..MOST_UNFOLDINGS {
+            let idle = self.translator.calls.folded.iter().map(|(_, _, is_idle)| is_idle);
+            let all: Vec<Bool> = literals.iter().chain(idle).cloned().collect();
+            match self.ask(&all, control, deadline)? {
+                Answer::Sat if self.translator.calls.is_inexact => break,
+                Answer::Unsat if all.len() > literals.len() => {
+                    let core = self.z3.get_unsat_core();
+                    let is_needed = all[literals.len()..].iter().any(|is_idle| core.contains(is_idle));
+                    if !is_needed || self.ask(&literals, control, deadline)? == Answer::Unsat {
+                        return Some(Answer::Unsat);
+                    }
+                    self.translator.unfold(|is_idle| core.contains(is_idle));
+                }
+                answer => return Some(answer),
+            }
+        }
+        Some(Answer::Unknown)
+    }
+
+    fn ask(&mut self, literals: &[Bool], control: &Control, deadline: Instant) -> Option<Answer> {
         let sides = &self.translator.side_conditions;
         sides[std::mem::replace(&mut self.sides_asserted, sides.len())..].iter().for_each(|it| self.z3.assert(it));
-        Some(match in_slices(control, deadline, || self.z3.check_assumptions(&literals))? {
+        Some(match in_slices(control, deadline, || self.z3.check_assumptions(literals))? {
             SatResult::Sat if self.translator.is_loose => Answer::Unknown,
             SatResult::Sat => Answer::Sat,
             SatResult::Unsat => Answer::Unsat,

@@ -31,6 +31,8 @@ pub(crate) fn operand_sorts(terms: &Terms, term: Term) -> Vec<Sort> {
         (&Op::Construct(index), SortKind::Datatype { constructors, .. }) => {
             constructors[index as usize].fields.iter().map(|(_, sort)| sort.unwrap_or(node.sort)).collect()
         }
+        (Op::Call, _) => [vec![own[0]], terms.index_sorts(own[0])].concat(),
+        (Op::Function, _) => [&own[..own.len() - 1], &[terms.element_sort(node.sort)]].concat(),
         _ => own,
     }
 }

@@ -222,6 +222,7 @@ impl NamedTrace {
                 loop_commands: Vec::new(),
                 starved: Vec::new(),
                 ends_in_deadlock: trace.ends_in_deadlock,
+                rounds: trace.rounds.clone(),
                 constants: values(&constants, &trace.rigid),
                 undefined: undefined_values(system, &trace, None),
                 inputs: names(&system.inputs),

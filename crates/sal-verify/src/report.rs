@@ -216,6 +216,9 @@ pub struct AssertionResult {
     /// How near a flowpipe comes to the bounds of the assertion.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub margins: Vec<sal_ir::Margin>,
+    /// The quantities whose fall proves a liveness claim, the weightiest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decreases: Vec<String>,
     /// The proof of this instance holds for all the context's parameters.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_all_sizes: bool,
@@ -312,6 +315,7 @@ impl AssertionResult {
             Status::Proved | Status::Conditional => {
                 let depth = self.depth.map(|depth| format!(" at depth {depth}")).unwrap_or_default();
                 parts.extend(by.map(|by| by + &depth));
+                parts.extend((!self.decreases.is_empty()).then(|| format!("decreases: {}", self.decreases.join("; "))));
                 parts.extend(self.for_all_sizes.then(|| "for all sizes".to_owned()));
                 parts.extend(self.witness.as_ref().map(|run| format!("reachable {}", run.length_in_words())));
                 let Scope { for_all, .. } = &self.scope;

@@ -54,6 +54,9 @@ pub struct Trace {
     /// The variables that the assertion reads, and then those that it reads through definitions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reads: Vec<String>,
+    /// The last steps can be taken for ever, and the violation rests on that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<sal_ir::Rounds>,
     /// The values of uninterpreted constants.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "ordered_map")]
     pub constants: Vec<(String, String)>,
@@ -177,9 +180,18 @@ impl Trace {
         self.states.last()?.flow.as_ref()?.violation.as_ref()
     }
 
+    /// How a run goes on that never repeats a state.
+    pub fn sequel(&self) -> Option<String> {
+        let (sal_ir::Rounds { from, within }, last) = (self.rounds.as_ref()?, self.states.len() - 1);
+        let steps = if from + 1 == last { format!("step {last} repeats") } else { format!("steps {} to {last} repeat", from + 1) };
+        let start = if within.is_empty() { String::new() } else { format!(", each time from {}", within.join(" AND ")) };
+        Some(format!("then {steps} forever with new values{start}"))
+    }
+
     /// Such as `in 3 steps` or `in the initial state`.
     pub fn length_in_words(&self) -> String {
         match (self.states.len().saturating_sub(1), self.loop_to) {
+            _ if self.rounds.is_some() => "on a run that never ends".to_owned(),
             (0, Some(_)) => "on a lasso of 1 state".to_owned(),
             (steps, Some(_)) => format!("on a lasso of {} states", steps + 1),
             (0, None) => "in an initial state".to_owned(),

@@ -61,6 +61,8 @@ export interface Trace {
   loop_to: number | null;
   loop_commands?: Command[];
   ends_in_deadlock?: boolean;
+  /** The steps after the state `from` repeat forever with new values, each time from a state `within` these bounds. */
+  rounds?: { from: number; within: string[] };
   constants?: Record<string, string>;
   reads?: string[];
   inputs?: string[];

@@ -65,7 +65,7 @@ impl FirstOrder {
     }
 
     fn restate(&mut self, term: Term, depth: usize, scope: &Scope, indices: &[Term]) -> Term {
-        if self.terms.is_literal(term) {
+        if self.terms.is_literal(term) || *self.terms.op(term) == Op::Function {
             return term;
         }
         let key = (term, depth, scope.clone(), indices.to_vec());

@@ -253,7 +253,7 @@ impl<'a> Writer<'a> {
                 // Ours are total, and SAL's are not.
                 Op::Div | Op::IntDiv | Op::Mod if terms.as_num(args[1]).is_none_or(|it| it.is_zero()) => return None,
                 Op::Var(..) | Op::Floor | Op::Elementary(_) | Op::ConstArray | Op::Temporal(_) => return None,
-                Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) => return None,
+                Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function => return None,
                 _ => pending.extend(args),
             }
         }

@@ -32,6 +32,7 @@ pub fn steps(
     }
     match (trace.states.len().saturating_sub(MAX_STEPS + 1), trace.loop_to) {
         (0, None) if trace.ends_in_deadlock => note("then the run ends in a deadlock".to_owned(), &[], String::new()),
+        (0, None) if let Some(sequel) = trace.sequel() => note(sequel, &[], String::new()),
         (0, None) => {}
         (0, Some(0)) => note("then back to the start".to_owned(), &trace.loop_commands, String::new()),
         (0, Some(step)) => note(format!("then back to step {step}"), &trace.loop_commands, String::new()),

@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use sal_check::{Failure, Session};
-use sal_ir::{Claim, Control, Evidence, Reason, Role};
+use sal_ir::{Claim, Control, Evidence, Reason, Role, Rule};
 use sal_solver::Solver;
 
 use super::{Client, News, Offer, Race, Shared};
@@ -135,6 +135,8 @@ impl Race<'_> {
             Evidence::Exhausted(search) if needs_certificate => {
                 Evidence::Reachable(search.reachable.ok_or(Failure::Undecided(Reason::Incomplete, String::new()))?)
             }
+            // An asker would not know how to make a run of its own system of it.
+            Evidence::By(Rule::Recurs(_), _) => return Err(Failure::Undecided(Reason::Incomplete, String::new())),
             proof => proof,
         };
         let is_given = |goal: &sal_ir::Goal| matches!(goal.role, Role::Assumed | Role::Known);

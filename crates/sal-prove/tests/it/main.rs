@@ -1,3 +1,4 @@
+mod endless;
 mod liars;
 mod shortening;
 mod stored;

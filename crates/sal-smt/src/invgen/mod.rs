@@ -1,9 +1,11 @@
 //! Invariant generation: guesses from templates, filtered by simulation and weakened until they are inductive.
 
 mod chains;
+pub(crate) mod counts;
 mod hull;
 mod strides;
 mod table;
+mod walks;
 
 use std::time::{Duration, Instant};
 
@@ -18,14 +20,12 @@ use sal_search::Stepper;
 use sal_search::Walker;
 use strides::Strides;
 use table::Table;
+use walks::{simulate, walk};
 
 /// Premises times conclusions. A larger table would not converge in any useful time.
 const MOST_CANDIDATES: usize = 400_000;
 const MOST_IN_HULL: usize = 100;
 const ROUNDS_BETWEEN_RESETS: usize = 40;
-
-/// A walk ends after this many steps in a row that taught nothing.
-const IDLE_STEPS: usize = 6;
 
 /// What is tried, cheapest first. Each stage has the results of those before as facts.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -59,7 +59,7 @@ pub fn run(board: &Board) {
         let deadline = board.control.now() + board.control.remaining() / if stage == Stage::Counts { 20 } else { 2 };
         let mut generator =
             Generator { board, table: table(board, &features, stage), stepper: &mut stepper, walker: &mut walker };
-        generator.simulate(&mut reachable);
+        simulate(&mut generator.table, generator.walker, &mut reachable);
         if let Some(inductive) = generator.weaken_until_inductive(deadline) {
             let essential = generator.without_redundancy(inductive);
             board.establish(essential, 1);
@@ -92,35 +92,6 @@ fn table<'b, 'a>(board: &'b Board<'a>, features: &Features, stage: Stage) -> Tab
 }
 
 impl Generator<'_, '_, '_> {
-    /// Includes real runs, until a new one teaches nothing.
-    fn simulate(&mut self, reachable: &mut Vec<Sample>) {
-        reachable.iter().for_each(|sample| _ = self.table.include(sample));
-        while let Some(start) = self.walker.start() {
-            let taught = self.walk(start);
-            let is_dry = taught.len() <= 1;
-            reachable.extend(taught);
-            if is_dry {
-                break;
-            }
-        }
-    }
-
-    /// Includes the last state of `run` and some that follow it. Returns those that changed the table.
-    fn walk(&mut self, mut run: Trace) -> Vec<Sample> {
-        let (mut taught, mut idle) = (Vec::new(), 0);
-        loop {
-            let sample = Sample { rigid: run.rigid.clone(), state: run.states[run.states.len() - 1].values.clone() };
-            idle += 1;
-            if self.table.include(&sample) {
-                taught.push(sample);
-                idle = 0;
-            }
-            if idle >= IDLE_STEPS || self.walker.extend(&mut run).is_none() {
-                return taught;
-            }
-        }
-    }
-
     /// Tries the implications in turn, until all have held since the last change. A state that follows one of the
     /// invariant's must be in any inductive weakening of it, as must its successors.
     fn weaken_until_inductive(&mut self, deadline: Instant) -> Option<Vec<Term>> {
@@ -143,7 +114,7 @@ impl Generator<'_, '_, '_> {
                 return Some(implications.into_iter().flat_map(clauses).collect());
             };
             let run = Trace { rigid: sample.rigid, states: vec![State::new(sample.state)], ..Trace::default() };
-            (!self.walk(run).is_empty()).then_some(())?;
+            (!walk(&mut self.table, self.walker, run).is_empty()).then_some(())?;
         }
         None
     }

@@ -2,9 +2,10 @@
 
 use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
-use sal_ir::{Claim, Goal, Options, Problem, Role, Sort, System, Temporal, Var, VarKind};
+use sal_prove::{ENGINES, Row, Scheduler};
+use sal_ir::{Claim, ClaimKind, Control, Goal, Options, Problem, Role, Sort, System, Temporal, Var, VarKind};
 
-use crate::{outcomes, seeds, with};
+use crate::{PATIENCE, outcomes, seeds, with};
 
 /// Returns how many claims were refuted and proved. Unless `is_complete`, the engine may leave true ones open.
 fn compare(
@@ -109,4 +110,25 @@ fn ltl_agrees_with_and_without_the_runs_that_halt() {
         let options = Options { infinite_runs, ..if engine == "bmc" { bounded(engine) } else { with(engine) } };
         assert!(compare(seeds(16), &options, engine != "bmc", claims)[0] > 5);
     }
+}
+
+#[test]
+fn ranks_prove_only_what_is_true() {
+    let is_kept = |row: &&Row| row.name == "ranking" || (row.claims == [ClaimKind::Invariant] && !row.trusted);
+    let scheduler = Scheduler::new(ENGINES.iter().filter(is_kept).copied().collect());
+    let mut proved = 0;
+    for seed in seeds(24) {
+        let mut generator = Generator::new(seed);
+        let system = generator.system(Composition::Any);
+        let eventually = system.terms.temporal(Temporal::F, &[generator.predicate(&system)]);
+        let claims = [eventually, generator.ltl(&system, true)].map(Claim::Formula);
+        let goals = claims.iter().map(|claim| Goal::new("goal", claim.clone(), Role::Target)).collect();
+        let (oracle, problem) = (Oracle::new(&system), Problem { system: system.clone(), goals });
+        let decided = scheduler.decide(&problem, &with("auto"), &Control::new(PATIENCE)).unwrap();
+        for (claim, outcome) in claims.iter().zip(decided.outcomes).filter(|it| it.1.proof().is_some()) {
+            assert!(oracle.holds(claim), "seed {seed}: {outcome:?}");
+            proved += usize::from(outcome.engine == "ranking");
+        }
+    }
+    assert!(proved > 5, "{proved}");
 }

@@ -96,5 +96,5 @@ impl Instances {
 }
 
 fn is_binder(terms: &Terms, term: Term) -> bool {
-    matches!(terms.op(term), Op::Forall(_) | Op::Exists(_) | Op::Lambda(_))
+    matches!(terms.op(term), Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function)
 }

@@ -47,6 +47,7 @@ impl Quantified {
         let (mut slice, mut refusals) = (FIRST_ATTEMPT, 0);
         for seed in (0..).take_while(|_| !control.should_stop()) {
             match self.attempt(formulas, hypotheses, (seed, slice), control) {
+                Some(SatResult::Sat) if self.translator.has_calls() => break,
                 Some(SatResult::Sat) => return Answer::Sat,
                 Some(SatResult::Unsat) => return Answer::Unsat,
                 Some(SatResult::Unknown) if refusals + 1 == REFUSALS => break,

@@ -107,6 +107,9 @@ impl Printer {
         if let Op::Forall(bound) | Op::Exists(bound) | Op::Lambda(bound) = node.op {
             open.retain(|&var| var != bound);
         }
+        if node.op == Op::Function {
+            open.clear();
+        }
         let operands = operands.into_iter().zip(&node.args).zip(operand_sorts(&terms, term));
         let args: Vec<String> = operands.map(|((printed, &arg), sort)| self.coerce(printed.text, arg, sort)).collect();
         let text = match node.op {
@@ -148,6 +151,11 @@ impl Printer {
             Op::Field(index, field) => apply(&names::field(&terms, terms.sort(node.args[0]), index, field), &args),
             Op::Forall(var) => self.quantifier("forall", "=>", var, &args[0]),
             Op::Exists(var) => self.quantifier("exists", "and", var, &args[0]),
+            Op::Function => {
+                depth = 0;
+                self.function(term, &args)
+            }
+            Op::Call => selected(&args),
             Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         };
         Printed { text, open, depth }
@@ -237,6 +245,19 @@ impl Printer {
         array
     }
 
+    /// A new array, with an axiom that is the function's definition.
+    fn function(&mut self, term: Term, operands: &[String]) -> String {
+        let terms = self.terms.clone();
+        let (name, sort) = (format!("function{}", self.named.len()), self.sort(terms.sort(term)));
+        let (body, call) = operands.split_last().expect("a function has a body");
+        let vars: Vec<VarId> =
+            terms.args(term)[1..call.len()].iter().filter_map(|&it| Some(terms.as_var(it)?.0)).collect();
+        let (parameters, itself) = (self.parameters(&vars).join(" "), &call[0]);
+        let definition = format!("(let (({itself} {name})) (= {} {body}))", selected(call));
+        self.command(&format!("(declare-fun {name} () {sort})\n(assert (forall ({parameters}) {definition}))"));
+        name
+    }
+
     /// Declares it on first use.
     fn sort(&mut self, sort: Sort) -> String {
         if let Some(known) = self.sorts.get(&sort) {
@@ -285,6 +306,11 @@ impl Printer {
 
 fn apply(function: &str, args: &[String]) -> String {
     if args.is_empty() { function.to_owned() } else { format!("({function} {})", args.join(" ")) }
+}
+
+/// The element of the first at the others.
+fn selected(operands: &[String]) -> String {
+    operands[1..].iter().fold(operands[0].clone(), |array, index| format!("(select {array} {index})"))
 }
 
 fn numeral(value: &Rational, sort: Sort) -> String {

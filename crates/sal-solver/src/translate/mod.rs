@@ -3,6 +3,7 @@
 //! A term of a small enumeration becomes one Boolean for each element, which Z3 propagates far faster than a
 //! datatype. It is converted only where it meets an array, a datatype or a quantifier.
 
+mod calls;
 mod cases;
 mod sorts;
 
@@ -17,6 +18,7 @@ use z3::ast::{self, Array, Bool, Dynamic, Int, Real};
 use crate::eliminate::{FIRST_ALLOWANCE, eliminate, is_eliminable};
 use crate::formulas::{and, array, integer, numeral, or, real, truth};
 use crate::operands::{operand_sorts, own_step};
+use calls::Calls;
 use cases::Cases;
 use sorts::Sorts;
 
@@ -41,6 +43,7 @@ pub(crate) struct Translator {
     encoded: FxHashMap<(Term, u32), Encoded>,
     variables: FxHashMap<(VarId, u32), Encoded>,
     cases: Cases,
+    pub calls: Calls,
     /// What is left for removing quantifiers, which no control can stop.
     elimination_time: Duration,
     /// How many constants have a number for a name.
@@ -68,6 +71,7 @@ impl Translator {
             encoded,
             variables,
             cases,
+            calls: Calls::default(),
             elimination_time: FIRST_ALLOWANCE,
             numbered,
             names,
@@ -121,9 +125,16 @@ impl Translator {
         if let Some(known) = self.encoded.get(&(root, shift)) {
             return known.clone();
         }
-        for term in self.terms.post_order_until([root], |term| self.encoded.contains_key(&(term, shift))) {
+        let is_function = |term: Term| *self.terms.op(term) == Op::Function;
+        if is_function(root) {
+            return Encoded::Native(self.function(root));
+        }
+        let is_done = |term: Term| self.encoded.contains_key(&(term, shift)) || is_function(term);
+        for term in self.terms.post_order_until([root], is_done) {
             let encoded = self.by_cases(term, shift).map_or_else(|| self.node(term, shift), Encoded::Native);
-            self.encoded.insert((term, shift), encoded);
+            if self.encoded.insert((term, shift), encoded).is_none() && *self.terms.op(term) == Op::Call {
+                self.note_call(term, shift);
+            }
         }
         self.encoded[&(root, shift)].clone()
     }
@@ -274,7 +285,8 @@ impl Translator {
                 let eliminated = is_worth_trying.then(|| eliminate(&quantified, &mut self.elimination_time));
                 eliminated.flatten().unwrap_or(quantified).into()
             }
-            Op::Var(..) | Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
+            Op::Call => args[1..].iter().fold(args[0].clone(), |rest, argument| array(&rest).select(argument)),
+            Op::Var(..) | Op::Function | Op::Temporal(_) => panic!("a solver cannot take `{}`", terms.show(term)),
         }
     }
 

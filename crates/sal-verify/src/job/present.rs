@@ -138,6 +138,7 @@ impl Execution {
                     result.assumed = proof.assumed.clone();
                     result.invariant = proof.invariant.clone();
                     result.margins = proof.margins.clone();
+                    result.decreases = proof.decreases.clone();
                 }
                 Conclusion::Refuted(trace) => {
                     result.status = Status::Refuted;

@@ -179,6 +179,7 @@ fn trace(trace: &Trace) -> String {
     }
     text += "</table></div>\n";
     text.extend(trace.loop_to.map(|step| format!("<p>Then back to step {step}, forever.</p>\n")));
+    text.extend(trace.sequel().map(|sequel| format!("<p>And {}.</p>\n", escape(&sequel))));
     text.extend(trace.unfairness().iter().map(|why| format!("<p>Note that {}.</p>\n", escape(why))));
     text.extend(trace.breach().map(|(_, why)| format!("<p>Note that {}.</p>\n", escape(&why))));
     text.extend(table::violation(trace).map(|parts| format!("<p>Note that {}.</p>\n", escape(&parts.join(", ")))));

@@ -176,6 +176,7 @@ pub fn lines_within(full: &Trace, width: Option<usize>, whole: bool) -> Vec<Stri
         let by = by.map(|title| format!(" by {title}")).unwrap_or_default();
         remarks.push(format!("then back to step {step}{by}, forever"));
     }
+    remarks.extend(trace.sequel());
     remarks.extend(trace.unfairness());
     remarks.extend(trace.ends_in_deadlock.then(|| "then no step is possible: the run ends in a deadlock".to_owned()));
     remarks.extend(breach.map(|(_, why)| format!("! {why}")));

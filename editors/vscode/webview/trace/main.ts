@@ -80,8 +80,11 @@ function withCode(message: string): (string | HTMLElement)[] {
 function drawHeading(result: Result, trace: Trace, instances: Instance[], relations: Relation[]): void {
   const { caveat } = kinds[trace.kind];
   const last = trace.states.length - 1;
-  const length =
-    trace.loop_to === null
+  const { rounds } = trace;
+  const length = rounds
+    ? `steps ${rounds.from + 1} to ${last} repeat forever with new values` +
+      (rounds.within.length > 0 ? `, each time from ${rounds.within.join(" AND ")}` : "")
+    : trace.loop_to === null
       ? `${last} step${last === 1 ? "" : "s"}${trace.ends_in_deadlock ? ", then a deadlock" : ""}`
       : `steps ${trace.loop_to} to ${last} repeat forever`;
   const constants = [
