@@ -135,3 +135,11 @@ fn a_route_keeps_the_choices_of_its_steps_apart() {
       far: THEOREM s |- EF(x >= 7);";
     assert_eq!(verify(&model(growth), &[]).verdicts(), "far proved");
 }
+
+#[test]
+fn an_unknown_says_how_far_each_engine_got() {
+    let sandbox = Sandbox::with(&[("counter.sal", crate::support::COUNTER)]);
+    let report = sandbox.report(&["counter.sal", "--engine", "bmc", "--depth", "5"]);
+    let effort = serde_json::json!([{"engine": "bmc", "safe_to": 5, "reason": "depth", "detail": ""}]);
+    assert_eq!(report.result("bounded")["efforts"], effort);
+}

@@ -130,7 +130,8 @@ pub(crate) fn solve(means: Means, problem: &Problem, control: &Control, hear: &m
                 if choosers[goal] && varies && verdict.conclusion().is_ok() =>
             {
                 let detail = "the path that it asks for may rest on an operation that has no value".to_owned();
-                let unknown = Unknown { reason: Reason::Incomplete, detail, safe_to: None, witness: None };
+                let unknown =
+                    Unknown { reason: Reason::Incomplete, detail, safe_to: None, witness: None, efforts: Vec::new() };
                 (run.hear)(Event::Unknown { goal, engine, unknown, obligations });
             }
             Event::Unknown { .. } => (run.hear)(event),

@@ -47,5 +47,5 @@ pub(crate) fn first_round(
     let mut within = terms.conjuncts(*set);
     within.retain(|&it| are_about_a_state(system, [it]) && !system.watchers.iter().any(|&var| terms.mentions(it, var)));
     let rounds = Rounds { from, within: within.into_iter().map(|it| terms.show(it)).collect() };
-    Ok(Trace { rounds: Some(rounds), ..runs::run(system, watched, control)? })
+    Ok(Trace { rounds: Some(Box::new(rounds)), ..runs::run(system, watched, control)? })
 }

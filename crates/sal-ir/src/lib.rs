@@ -65,7 +65,7 @@ pub use linear::Linear;
 pub use losses::{Lenient, Loss, Obvious, risky_equations};
 pub use monitor::Monitor;
 pub use pipe::{Band, Course, Lasts, Leg, Margin, Pipe, Side};
-pub use progress::{Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
+pub use progress::{Effort, Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
 pub use replay::{ReplayError, Replayer};
 pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
 pub use site::{Occasion, Site};

@@ -14,6 +14,36 @@ pub struct Unknown {
     pub detail: String,
     pub safe_to: Option<u32>,
     pub witness: Option<Witness>,
+    pub efforts: Vec<Effort>,
+}
+
+/// What one engine made of a goal that stayed unknown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effort {
+    pub engine: String,
+    /// It saw no counterexample of so many steps or fewer.
+    pub safe_to: Option<u32>,
+    /// What ended its work.
+    pub reason: Reason,
+    /// A sentence for the user, or empty.
+    pub detail: String,
+}
+
+impl std::fmt::Display for Effort {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: ", self.engine)?;
+        if let Some(steps) = self.safe_to {
+            write!(f, "no counterexample to depth {steps}; ")?;
+        }
+        f.write_str(match self.reason {
+            _ if !self.detail.is_empty() => &self.detail,
+            Reason::Timeout | Reason::Cancelled => "still at work when the time was up",
+            Reason::Depth => "reached the given depth",
+            Reason::Memory => "ran out of memory",
+            Reason::Incomplete => "had nothing more to try",
+            reason => reason.name(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -19,7 +19,7 @@ pub struct Trace {
     /// The last state has no successor, and the violation rests on that.
     pub ends_in_deadlock: bool,
     /// The run goes on for ever, and the violation rests on that.
-    pub rounds: Option<Rounds>,
+    pub rounds: Option<Box<Rounds>>,
 }
 
 /// The steps after the state `from` can be taken again and again, though the values need never repeat.

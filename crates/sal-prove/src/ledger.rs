@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use sal_ir::{
-    ClaimKind, Control, Finding, GoalId, Induction, Obligation, Problem, Reason, Role, Term, Unknown, Witness,
+    ClaimKind, Control, Effort, Finding, GoalId, Induction, Obligation, Problem, Reason, Role, Term, Unknown, Witness,
 };
 use sal_search::{Fact, Opening};
 
@@ -60,6 +60,7 @@ pub(crate) enum Ruling {
 pub(crate) struct Note {
     /// The engine, the reason and the detail.
     pub doubt: Option<(String, Reason, String)>,
+    pub safe_to: Option<u32>,
     pub witness: Option<Witness>,
     pub obligations: Vec<Obligation>,
     pub findings: Vec<Finding>,
@@ -187,6 +188,17 @@ impl Standing {
         // Only the race knows whether its time ran out.
         let reason = if matches!(reason, Reason::Timeout | Reason::Cancelled) { silence.1 } else { reason };
         let witness = witness.or_else(|| members.iter().find_map(|member| said(member).1)).cloned();
-        (engine, Unknown { reason, detail, safe_to: self.safe_states.checked_sub(1), witness })
+        (engine, Unknown { reason, detail, safe_to: self.safe_states.checked_sub(1), witness, efforts: Vec::new() })
+    }
+
+    /// What `member` made of the goal. If it has voiced no doubt, its work ended for `reason`.
+    pub fn effort(&self, member: MemberId, engine: &str, reason: Reason) -> Effort {
+        let note = self.notes.get(&member);
+        let (reason, detail) = match note.and_then(|it| it.doubt.as_ref()) {
+            Some((_, own, detail)) if !matches!(own, Reason::Timeout | Reason::Cancelled) => (*own, detail.clone()),
+            Some(_) => (Reason::Timeout, String::new()),
+            None => (reason, String::new()),
+        };
+        Effort { engine: engine.to_owned(), safe_to: note.and_then(|it| it.safe_to), reason, detail }
     }
 }

@@ -37,6 +37,7 @@ pub(crate) enum Conclusion {
         detail: String,
         safe_to: Option<u32>,
         witness: Option<NamedTrace>,
+        efforts: Vec<sal_ir::Effort>,
     },
 }
 
@@ -93,7 +94,7 @@ impl Answer {
         Answer { unchecked: checked.unchecked, certificate: checked.certificate, objections, ..Answer::new(conclusion) }
     }
 
-    pub fn undecided(system: &System, Unknown { reason, detail, safe_to, witness }: Unknown) -> Answer {
+    pub fn undecided(system: &System, Unknown { reason, detail, safe_to, witness, efforts }: Unknown) -> Answer {
         if let (Reason::OutsideDomain, Some(run)) = (reason, &witness) {
             let trace = NamedTrace::new(system, run.trace.clone(), TraceKind::Example);
             return Answer::new_flawed(detail, None, Some(trace));
@@ -108,11 +109,12 @@ impl Answer {
         });
         // A worker is stopped only when its time is up; a cancelled one is killed.
         let reason = if reason == Reason::Cancelled { Reason::Timeout } else { reason };
-        Answer::new(Conclusion::Unknown { reason, detail, safe_to, witness })
+        Answer::new(Conclusion::Unknown { reason, detail, safe_to, witness, efforts })
     }
 
     pub fn unknown(reason: Reason, detail: impl Into<String>) -> Answer {
-        let conclusion = Conclusion::Unknown { reason, detail: detail.into(), safe_to: None, witness: None };
+        let conclusion =
+            Conclusion::Unknown { reason, detail: detail.into(), safe_to: None, witness: None, efforts: Vec::new() };
         Answer::new(conclusion)
     }
 
@@ -222,7 +224,7 @@ impl NamedTrace {
                 loop_commands: Vec::new(),
                 starved: Vec::new(),
                 ends_in_deadlock: trace.ends_in_deadlock,
-                rounds: trace.rounds.clone(),
+                rounds: trace.rounds.as_deref().cloned(),
                 constants: values(&constants, &trace.rigid),
                 undefined: undefined_values(system, &trace, None),
                 inputs: names(&system.inputs),

@@ -227,6 +227,9 @@ pub struct AssertionResult {
     pub detail: Option<String>,
     /// No counterexample has this many steps or fewer. It grows while the status is `running`.
     pub safe_to: Option<u32>,
+    /// For `unknown`, what each engine that ran made of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub efforts: Vec<sal_ir::Effort>,
     /// The counterexample of a refuted assertion.
     pub trace: Option<Trace>,
     /// The same in the terms of its problem, if a question has asked for that.

@@ -183,8 +183,13 @@ impl Trace {
     /// How a run goes on that never repeats a state.
     pub fn sequel(&self) -> Option<String> {
         let (sal_ir::Rounds { from, within }, last) = (self.rounds.as_ref()?, self.states.len() - 1);
-        let steps = if from + 1 == last { format!("step {last} repeats") } else { format!("steps {} to {last} repeat", from + 1) };
-        let start = if within.is_empty() { String::new() } else { format!(", each time from {}", within.join(" AND ")) };
+        let steps = if from + 1 == last {
+            format!("step {last} repeats")
+        } else {
+            format!("steps {} to {last} repeat", from + 1)
+        };
+        let start =
+            if within.is_empty() { String::new() } else { format!(", each time from {}", within.join(" AND ")) };
         Some(format!("then {steps} forever with new values{start}"))
     }
 

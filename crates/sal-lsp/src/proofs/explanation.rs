@@ -29,6 +29,10 @@ pub fn explain(claim: &Claim, markdown: &mut Markdown) {
         markdown.text("Obligations of the components:");
         list(markdown, result.obligations.iter().map(obligation));
     }
+    if !result.efforts.is_empty() {
+        markdown.text("Engines that ran:");
+        list(markdown, result.efforts.iter().map(ToString::to_string));
+    }
     if let Some(witness) = &result.witness {
         markdown.text(&format!("{}, {}.", witness.kind.title(), witness.length_in_words()));
     }

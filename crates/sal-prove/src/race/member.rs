@@ -74,7 +74,11 @@ fn as_finds(news: News) -> (String, Vec<Find>) {
 impl Drop for Member<'_, '_> {
     fn drop(&mut self) {
         self.entrant.seat.end_turn();
-        self.race.lock().activities[self.id] = Activity::Ended;
+        let was_stopped = self.race.control.stop_reason().is_some();
+        let mut shared = self.race.lock();
+        shared.activities[self.id] = Activity::Ended;
+        shared.stopped.extend(was_stopped.then_some(self.id));
+        drop(shared);
         self.race.meeting.for_client.notify_one();
     }
 }
@@ -127,9 +131,13 @@ impl Member<'_, '_> {
     }
 
     fn safe_to(&self, engine: &str, goal: GoalId, steps: u32) {
-        if self.race.lock().ledger.goals[goal].safe_states > steps {
+        let mut shared = self.race.lock();
+        let note = shared.ledger.note(goal, self.id);
+        note.safe_to = note.safe_to.max(Some(steps));
+        if shared.ledger.goals[goal].safe_states > steps {
             return;
         }
+        drop(shared);
         self.race.change(|shared| {
             let standing = &mut shared.ledger.goals[goal];
             standing.safe_states = standing.safe_states.max(steps.saturating_add(1));

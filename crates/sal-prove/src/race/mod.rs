@@ -84,6 +84,8 @@ struct Shared {
     ledger: Ledger,
     version: u64,
     activities: Vec<Activity>,
+    /// The members that ended only because the race did.
+    stopped: Vec<MemberId>,
     news: Vec<News>,
     /// What waits for the checker.
     offers: Vec<Offer>,
@@ -168,8 +170,8 @@ impl<'a> Race<'a> {
         let mut entrants: Vec<Entrant> = rows.into_iter().map(enter).collect();
         entrants.sort_by_key(|entrant| entrant.joins_after);
         let activities = vec![Activity::NotStarted; entrants.len()];
-        let (version, news, offers, unjudged, unjudged_stored, is_over) = Default::default();
-        let shared = Shared { ledger, version, activities, news, offers, unjudged, unjudged_stored, is_over };
+        let (version, stopped, news, offers, unjudged, unjudged_stored, is_over) = Default::default();
+        let shared = Shared { ledger, version, activities, stopped, news, offers, unjudged, unjudged_stored, is_over };
         let (for_members, for_judge, for_client) = Default::default();
         let meeting = Arc::new(Meeting { shared: Mutex::new(shared), for_members, for_judge, for_client });
         Race { contest, client, problem, options, control, entrants, meeting }
@@ -316,7 +318,7 @@ impl<'a> Race<'a> {
     fn give_up(&self) {
         let mut shared = self.lock();
         shared.is_over = true;
-        let Shared { ledger, news, .. } = &mut *shared;
+        let Shared { ledger, news, activities, stopped, .. } = &mut *shared;
         let engine = self.options.engine.as_str();
         for (goal, standing) in
             ledger.goals.iter().enumerate().filter(|(_, it)| it.role == Role::Target && it.decision.is_none())
@@ -330,6 +332,17 @@ impl<'a> Race<'a> {
                 None => (Reason::Incomplete, String::new()),
             };
             let (engine, mut unknown) = standing.unknown(&members, (engine.to_owned(), reason, detail));
+            let effort = |&member: &MemberId| {
+                let reason = match activities[member] {
+                    Activity::Resting(_) if self.options.depth.is_some() => Reason::Depth,
+                    Activity::Working => Reason::Timeout,
+                    _ if stopped.contains(&member) => Reason::Timeout,
+                    _ => Reason::Incomplete,
+                };
+                standing.effort(member, self.entrants[member].row.name, reason)
+            };
+            unknown.efforts =
+                members.iter().filter(|&&it| activities[it] != Activity::NotStarted).map(effort).collect();
             // A counterexample to induction comes straight from a solver.
             let replayer = sal_ir::Replayer::new(&self.problem.system);
             unknown.witness.take_if(|it| it.kind == WitnessKind::Induction && replayer.path(&mut it.trace).is_err());

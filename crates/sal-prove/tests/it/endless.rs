@@ -24,7 +24,8 @@ fn judged(problem: &Problem, engine: fn(&Board)) -> Result<Outcome, String> {
 /// Says that any step leads from `least <= x <= most` back there.
 fn recurs(board: &Board, least: i32, most: Option<i32>, round: Vec<Term>) {
     let (terms, x) = (board.model().terms, board.model().terms.var(board.model().vars[0]));
-    let set = terms.and(most.map(|most| terms.le(x, terms.num(most))).into_iter().chain([terms.ge(x, terms.num(least))]));
+    let set =
+        terms.and(most.map(|most| terms.le(x, terms.num(most))).into_iter().chain([terms.ge(x, terms.num(least))]));
     let Claim::Formula(formula) = board.problem.goals[0].claim else { return };
     let promise = *sal_ir::rules::product(&board.problem.system, formula).unwrap().system.vars.last().unwrap();
     let (run, set) = (run_of(board.problem, &[[0, 0], [1, 0]]), terms.and([set, terms.var(promise)]));

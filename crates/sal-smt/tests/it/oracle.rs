@@ -2,8 +2,8 @@
 
 use sal_ir::oracle::Oracle;
 use sal_ir::random::{Composition, Generator};
-use sal_prove::{ENGINES, Row, Scheduler};
 use sal_ir::{Claim, ClaimKind, Control, Goal, Options, Problem, Role, Sort, System, Temporal, Var, VarKind};
+use sal_prove::{ENGINES, Row, Scheduler};
 
 use crate::{PATIENCE, outcomes, seeds, with};
 

@@ -161,7 +161,8 @@ impl Execution {
                     result.detail = Some(format!("{detail}{}", place.unwrap_or_default()));
                     result.trace = trace.as_ref().map(|trace| places.trace(&problem.system, trace));
                 }
-                Conclusion::Unknown { reason, detail, safe_to, witness } => {
+                Conclusion::Unknown { reason, detail, safe_to, witness, efforts } => {
+                    result.efforts = efforts.clone();
                     result.status = Status::Unknown;
                     result.reason = Some(*reason);
                     result.detail = Some(detail.clone()).filter(|detail| !detail.is_empty());

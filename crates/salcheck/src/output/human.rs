@@ -76,6 +76,9 @@ impl Human {
             details += &section("Invariant found", invariant_conjuncts(result).enumerate().map(conjunct).collect());
         }
         details += &section("Margin", result.margins.iter().map(ToString::to_string).collect());
+        if self.verbose {
+            details += &section("Engines that ran", result.efforts.iter().map(ToString::to_string).collect());
+        }
         details += &section("Obligations", self.shorten(obligation_lines(&result.obligations)));
         let gap = if details.is_empty() { "" } else { "\n" };
         format!("{}{details}{gap}", headline(result))
