@@ -133,3 +133,11 @@ fn what_is_past_a_limit_is_refused() {
     assert_eq!(result["reason"], "unsupported");
     assert!(result["detail"].as_str().unwrap().contains("degree above 200"), "{result:#}");
 }
+
+#[test]
+fn no_other_engine_decides_what_calls_a_function() {
+    let module = "BEGIN LOCAL k: [0..3] INITIALIZATION k = 0 TRANSITION k' = 3 - k END";
+    let run = check(&model("", module, &["sin(k) <= 0.5", "sqrt(k - 1) <= 5 OR k <= 3"]), &["--timeout", "0.5"]);
+    assert!(["a", "b"].iter().all(|it| run.result(it)["status"] == "unknown"), "{}", run.verdicts());
+    assert_eq!(run.status, 3, "{}", run.stderr);
+}

@@ -24,7 +24,7 @@ pub(crate) fn operand_sorts(terms: &Terms, term: Term) -> Vec<Sort> {
     let array = if node.op == Op::Select { own[0] } else { node.sort };
     match (&node.op, terms.sort_kind(array)) {
         (Op::Eq | Op::Le | Op::Lt, _) if own.contains(&Sort::REAL) => all(Sort::REAL),
-        (Op::Add | Op::Mul | Op::Div, _) => all(node.sort),
+        (Op::Add | Op::Mul | Op::Div | Op::Elementary(_), _) => all(node.sort),
         (Op::Ite, _) => vec![Sort::BOOL, node.sort, node.sort],
         (Op::Select | Op::Store, &SortKind::Array { index, element }) => vec![array, index, element],
         (Op::ConstArray | Op::Lambda(_), &SortKind::Array { element, .. }) => vec![element],
