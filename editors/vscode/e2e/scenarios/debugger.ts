@@ -62,8 +62,10 @@ const backwardsAndAnotherWay: Scenario = async (workbench) => {
 
 const fromTheTraceView: Scenario = async (workbench) => {
   const { page, view } = workbench;
-  await workbench.open("crossing.sal");
+  // This goes first because an editor that loses the focus drops its pending request for lenses.
   await workbench.command("View: Show Run and Debug");
+  await page.locator(".part.sidebar").waitFor();
+  await workbench.open("crossing.sal");
   await workbench.lens("✗ refuted");
   await view.getByRole("treegrid").press("Home");
   await view.getByText("an initial state").waitFor();
