@@ -64,31 +64,15 @@ mod imp {
 
 #[cfg(windows)]
 mod imp {
-    use std::ffi::c_void;
     use std::io::{self, Write};
     use std::os::windows::process::CommandExt;
     use std::process::{Child, Command};
 
-    #[repr(C)]
-    #[derive(Default)]
-    struct MemoryCounters {
-        size: u32,
-        page_faults: u32,
-        peak_working_set: usize,
-        others: [usize; 7],
-    }
-
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn GetCurrentProcess() -> *mut c_void;
-        fn TerminateProcess(process: *mut c_void, status: u32) -> i32;
-        fn K32GetProcessMemoryInfo(process: *mut c_void, counters: *mut MemoryCounters, size: u32) -> i32;
-    }
+    use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
+    use windows_sys::Win32::System::Threading::{BELOW_NORMAL_PRIORITY_CLASS, CREATE_NEW_PROCESS_GROUP};
+    use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, GetCurrentProcess, TerminateProcess};
 
     pub fn isolate(command: &mut Command) {
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x4000;
-        const CREATE_NO_WINDOW: u32 = 0x800_0000;
         command.creation_flags(CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS | CREATE_NO_WINDOW);
     }
 
@@ -110,10 +94,10 @@ mod imp {
     }
 
     pub fn peak_megabytes() -> Option<u64> {
-        let mut counters = MemoryCounters::default();
-        // SAFETY: `counters` has the layout of PROCESS_MEMORY_COUNTERS, and its size is passed along.
+        let mut counters = PROCESS_MEMORY_COUNTERS::default();
+        // SAFETY: the size of `counters` is passed along.
         let filled =
-            unsafe { K32GetProcessMemoryInfo(GetCurrentProcess(), &mut counters, size_of::<MemoryCounters>() as u32) };
-        (filled != 0).then(|| (counters.peak_working_set as u64).div_ceil(1 << 20))
+            unsafe { K32GetProcessMemoryInfo(GetCurrentProcess(), &mut counters, size_of_val(&counters) as u32) };
+        (filled != 0).then(|| (counters.PeakWorkingSetSize as u64).div_ceil(1 << 20))
     }
 }

@@ -1,5 +1,7 @@
 //! Finds a Z3 that suits, or fetches the library that its makers publish as a Python wheel.
 
+mod import_library;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -23,8 +25,15 @@ fn main() {
     // Cargo searches the build directory first, ahead of an older Z3 on the system, and puts it on the library
     // path of tests.
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let is_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
+    let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|it| it == "msvc");
     for entry in fs::read_dir(&directory).expect("the Z3 directory is readable").flatten() {
-        if entry.file_name().to_string_lossy().starts_with("libz3.") {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_windows && name == "libz3.dll" {
+            import_library::write(&entry.path(), &out, is_msvc);
+        }
+        // The wheels for macOS hold DLLs too. On Windows, Z3 needs the C++ runtime that comes with it.
+        if name.ends_with(".dll") == is_windows && (is_windows || name.starts_with("libz3.")) {
             println!("cargo::rerun-if-changed={}", entry.path().display());
             let link = out.join(entry.file_name());
             let _ = fs::remove_file(&link);
