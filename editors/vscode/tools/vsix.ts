@@ -1,4 +1,4 @@
-/** Builds a .vsix for this platform that holds the server and Z3. */
+/** Builds a .vsix that holds the server and Z3: from a binary for this platform, or from a folder for any. */
 
 import { execFileSync } from "node:child_process";
 import {
@@ -20,7 +20,7 @@ import "./build";
 
 const ROOT = resolve("../..");
 const PROGRAM = process.platform === "win32" ? "salcheck.exe" : "salcheck";
-const TARGET = `${process.platform}-${process.arch}`;
+const LIBRARY = process.platform === "win32" ? /\.dll$/ : /^libz3\.(so\.|dylib$)/;
 
 /** npm runs scripts in the package's folder; arguments are relative to where it was called. */
 function given(path: string | undefined, otherwise: string): string {
@@ -32,9 +32,7 @@ function stageServer(binary: string, folder: string): void {
   mkdirSync(folder);
   copyFileSync(binary, join(folder, PROGRAM));
   const directory = execFileSync(binary, ["internal-z3-directory"], { encoding: "utf8" }).trim();
-  const libraries = directory
-    ? readdirSync(directory).filter((name) => /^libz3\.so\.|^libz3.*\.dylib$|\.dll$/.test(name))
-    : [];
+  const libraries = directory ? readdirSync(directory).filter((name) => LIBRARY.test(name)) : [];
   if (directory && libraries.length === 0) {
     throw new Error(`no Z3 library in ${directory}`);
   }
@@ -58,11 +56,16 @@ function packageLicences(): string {
 
 async function main(): Promise<void> {
   const path = { type: "string" } as const;
-  const { values } = parseArgs({ options: { binary: path, licenses: path, output: path } });
+  const { values } = parseArgs({ options: { binary: path, server: path, target: path, licenses: path, output: path } });
+  const target = values.target ?? `${process.platform}-${process.arch}`;
   const output = given(values.output, "dist");
   const stage = mkdtempSync(join(tmpdir(), "salcheck-vsix-"));
   try {
-    stageServer(given(values.binary, `target/release/${PROGRAM}`), join(stage, "server"));
+    if (values.server === undefined) {
+      stageServer(given(values.binary, `target/release/${PROGRAM}`), join(stage, "server"));
+    } else {
+      cpSync(given(values.server, ""), join(stage, "server"), { recursive: true });
+    }
     ["out", "icons", "language-configuration.json", "README.md"].forEach((name) =>
       cpSync(name, join(stage, name), { recursive: true }),
     );
@@ -73,11 +76,11 @@ async function main(): Promise<void> {
     writeFileSync(join(stage, "licenses/npm-packages.txt"), packageLicences());
     writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, files: readdirSync(stage) }, null, 2));
     mkdirSync(output, { recursive: true });
-    const packagePath = join(output, `${manifest.name}-${manifest.version}-${TARGET}.vsix`);
+    const packagePath = join(output, `${manifest.name}-${manifest.version}-${target}.vsix`);
     await createVSIX({
       cwd: stage,
       packagePath,
-      target: TARGET,
+      target,
       dependencies: false,
       allowMissingRepository: true,
       skipLicense: true,
