@@ -40,6 +40,7 @@ mod questions;
 mod questions_random;
 mod random_flows;
 mod reference;
+mod released;
 mod requirements;
 mod settings;
 mod shards;
