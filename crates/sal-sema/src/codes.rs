@@ -243,7 +243,8 @@ codes! {
     ReductionNotApplied "reduction-not-applied" Warning
     "`--por` was given, but partial-order reduction does not apply to this module or property. The message says why."
     Unsupported "unsupported" Error
-    "The model uses a construct that this command cannot handle. The message names it."
+    "The model uses a construct that this command cannot handle. The message names it. In a check it is a warning, and \
+     the assertions that need the construct are `unknown`."
     NeedsInstance "needs-instance" Error
     "The context has parameters, and this command needs their values. Give `--instance`, or an `instance` directive."
     NotChecked "not-checked" Error
