@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::editor::Editor;
 use super::{on_demand, whole};
 use crate::support::{COUNTER, Sandbox};
 
@@ -104,20 +105,22 @@ fn the_first_diagnostics_of_a_large_file_keep_the_verdicts_that_stand_and_no_oth
     let (mut editor, uri) = sandbox.editing("big.sal", on_demand());
     editor.command("sal.verify", json!([uri]));
     editor.expect(&uri, "a_on refuted, b_on refuted");
-    editor.replace(&uri, "G(bx)", "G( % Only layout.\n bx)");
-    assert_eq!(editor.codes(&uri), ["refuted", "refuted"]);
-    editor.replace(&uri, "INTEGER = 1;", "INTEGRE = 1;\n");
-    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted", "refuted"]);
-    editor.replace(&uri, "G(ax)", "G(ax OR NOT ax)");
-    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted"]);
-    editor.replace(&uri, "  k:", "  added: INTEGER = 2;\n  k:");
-    assert_eq!(editor.codes(&uri), ["unknown-name", "refuted"]);
-    editor.replace(&uri, "added: INTEGER = 2;", "added: INTEGER =\n TRUE;");
+    // Two edits before one analysis count as a single edit of all that lies between them.
+    let edit = |editor: &mut Editor, old: &str, new: &str| {
+        editor.wait("the analysis", |editor| editor.statuses(&uri).is_some());
+        editor.replace(&uri, old, new);
+        editor.codes(&uri)
+    };
+    assert_eq!(edit(&mut editor, "G(bx)", "G( % Only layout.\n bx)"), ["refuted", "refuted"]);
+    assert_eq!(edit(&mut editor, "INTEGER = 1;", "INTEGRE = 1;\n"), ["unknown-name", "refuted", "refuted"]);
+    assert_eq!(edit(&mut editor, "G(ax)", "G(ax OR NOT ax)"), ["unknown-name", "refuted"]);
+    assert_eq!(edit(&mut editor, "  k:", "  added: INTEGER = 2;\n  k:"), ["unknown-name", "refuted"]);
+    edit(&mut editor, "added: INTEGER = 2;", "added: INTEGER =\n TRUE;");
     let places: Vec<_> = editor.diagnostics(&uri).iter().map(|it| editor.covered(&uri, &it["range"])).collect();
     assert_eq!(places, ["TRUE", "INTEGRE", "b_on"]);
-    editor.replace(&uri, "OUTPUT bx", "OUTPUT cx");
-    assert_eq!(editor.codes(&uri).iter().filter(|code| *code == "unknown-name").count(), 2);
-    assert!(!editor.codes(&uri).contains(&"refuted".to_owned()));
+    let codes = edit(&mut editor, "OUTPUT bx", "OUTPUT cx");
+    assert_eq!(codes.iter().filter(|code| *code == "unknown-name").count(), 2);
+    assert!(!codes.contains(&"refuted".to_owned()));
 }
 
 #[test]
