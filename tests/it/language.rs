@@ -25,16 +25,13 @@ fn what_cannot_be_flattened_faithfully_is_refused() {
     let model = "odd: CONTEXT = BEGIN
       Row: TYPE = ARRAY NATURAL OF BOOLEAN;
       Chain: TYPE = DATATYPE stop, link(row: Row, more: Chain) END;
-      List: TYPE = DATATYPE nil, cons(head: NATURAL, tail: List) END;
       digest(r: Row): INTEGER;
       rows: MODULE = BEGIN INPUT a, b: Row END;
       argument: THEOREM rows |- a = b => digest(a) = digest(b);
       field: THEOREM rows |- a = b => link(a, stop) = link(b, stop);
-      free: THEOREM BEGIN INPUT l: List END |- l /= cons(0, cons(0, cons(-1, nil)));
-      unset: THEOREM BEGIN OUTPUT l: List END |- l /= cons(0, cons(0, cons(-1, nil)));
     END";
     let run = Sandbox::with(&[("odd.sal", model)]).report(&["odd.sal"]);
-    let refused = ["argument", "field", "free", "unset"].map(|name| format!("{name} unknown(unsupported)"));
+    let refused = ["argument", "field"].map(|name| format!("{name} unknown(unsupported)"));
     assert_eq!(run.verdicts(), refused.join(", "));
 }
 

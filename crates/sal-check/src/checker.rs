@@ -395,11 +395,17 @@ impl Session<'_> {
         if families::needs_cases(task.system, &query) {
             let known = self.checker.known().cases.get(&query).cloned();
             let cases = self.cases.get_or_insert_with(|| Cases::new(terms));
-            let cases = known.map_or_else(|| cases.refute(task.system, &query, task.control), Ok).map_err(failure)?;
-            cases.iter().for_each(|case| basis.certificate.add(titles.0, case.clone()));
-            basis.certificate.take_as_given(families::RESTATEMENT.to_owned());
-            self.checker.known().cases.insert(query, cases);
-            return Ok(());
+            match known.map_or_else(|| cases.refute(task.system, &query, task.control), Ok) {
+                Ok(cases) => {
+                    cases.iter().for_each(|case| basis.certificate.add(titles.0, case.clone()));
+                    basis.certificate.take_as_given(families::RESTATEMENT.to_owned());
+                    self.checker.known().cases.insert(query, cases);
+                    return Ok(());
+                }
+                // Only the solver below unfolds recursive functions.
+                Err(Answer::Unknown) if !terms.calls(query.spelt_out().iter().map(|it| it.0)).is_empty() => {}
+                Err(answer) => return Err(failure(answer)),
+            }
         }
         if !self.checker.known().unsatisfiable.contains(&answered) {
             let paths = match task.is_vouched_for {

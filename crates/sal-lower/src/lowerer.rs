@@ -102,6 +102,8 @@ pub(crate) struct Lowerer<'db> {
     pub datatypes: Vec<Datatype<'db>>,
     /// The state variables of recursive datatypes that restrict their fields, with those datatypes.
     pub recursive_vars: FxHashMap<VarId, usize>,
+    /// For each such datatype, the recursive function that says whether all the fields of a value fit.
+    pub fitting: FxHashMap<usize, Term>,
     /// For each array that an equation has settled outside its domain too, the other side.
     pub settled_arrays: FxHashMap<Term, Term>,
     pub calls: FxHashMap<Vec<usize>, Call<'db>>,
@@ -174,6 +176,7 @@ impl<'db> Lowerer<'db> {
             types: FxHashMap::default(),
             datatypes: Vec::new(),
             recursive_vars: FxHashMap::default(),
+            fitting: FxHashMap::default(),
             settled_arrays: FxHashMap::default(),
             calls: FxHashMap::default(),
             folded: FxHashMap::default(),

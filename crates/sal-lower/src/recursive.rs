@@ -1,11 +1,10 @@
 //! Keeps the fields of a recursive datatype within their subtypes and ranges.
 //!
-//! No formula says that of an unknown value. But it holds of a state variable by induction, if its first value and
-//! each that is assigned to it are put together from fields that fit and from parts of the state.
+//! Only a recursive function says that of an unknown value. A state variable needs none if its first value and each
+//! that is assigned to it are put together from fields that fit and from parts of the state: it fits by induction.
 
-use sal_ir::{Constraint, ConstraintKind, Op, System, Term, VarId, VarKind};
+use sal_ir::{Constraint, ConstraintKind, Op, Sort, System, Term, Var, VarId, VarKind};
 
-use crate::Refusal;
 use crate::lowerer::{Lowerer, Result};
 use crate::value::{TyKind, Val};
 
@@ -47,19 +46,39 @@ impl<'db> Lowerer<'db> {
                 self.recursive_vars.insert(var, data);
                 Ok(Term::TRUE)
             }
-            _ => Err(self.arbitrary_value()),
+            _ => self.all_fields_fit(data, value),
         }
+    }
+
+    fn all_fields_fit(&mut self, data: usize, value: Term) -> Result<Term> {
+        let (terms, sort) = (self.terms.clone(), self.terms.sort(value));
+        if !self.fitting.contains_key(&data) {
+            let bound = |name: &str, sort| terms.var(terms.declare(Var::new(name, sort, VarKind::Bound)));
+            let (itself, whole) = (bound("well_typed", terms.array_sort(sort, Sort::BOOL)), bound("value", sort));
+            let mut body = Term::TRUE;
+            for constructor in 0..self.datatypes[data].payloads.len() as u32 {
+                let fit = self.each_field(data, constructor, whole, &mut |_, part| Ok(terms.call(itself, &[part])))?;
+                body = terms.ite(terms.is(constructor, whole), fit, body);
+            }
+            let what = "an arbitrary value of a recursive datatype whose fields have quantifiers in their types";
+            let (function, _) = terms.function(itself, &[whole], body).ok_or_else(|| self.refuse(what))?;
+            self.fitting.insert(data, function);
+        }
+        Ok(terms.call(self.fitting[&data], &[value]))
     }
 
     /// Makes true what [`Lowerer::fields_fit`] has taken for granted about the variables of `system`.
     pub fn enforce_fields(&mut self, system: &mut System) -> Result<()> {
         let recursive = system.vars.iter().filter_map(|&var| Some((var, *self.recursive_vars.get(&var)?)));
         for (var, data) in recursive.collect::<Vec<_>>() {
-            let mut holds = self.stated_fields(data, self.terms.var(var), STATED_DEPTH)?;
-            match system.definitions.iter().find(|(defined, _)| *defined == var) {
-                Some(&(_, value)) => holds = self.terms.clone().and([holds, self.fields_fit(data, value)?]),
-                None => self.enforce_assignments(system, var, data)?,
-            }
+            let stated = self.stated_fields(data, self.terms.var(var), STATED_DEPTH)?;
+            let definition = system.definitions.iter().find(|(defined, _)| *defined == var).map(|it| it.1);
+            let further = match definition {
+                Some(value) => self.fields_fit(data, value)?,
+                None if self.enforce_assignments(system, var, data)? => Term::TRUE,
+                None => self.all_fields_fit(data, self.terms.var(var))?,
+            };
+            let holds = self.terms.and([stated, further]);
             system.constraints.push(Constraint {
                 holds,
                 kind: ConstraintKind::Type,
@@ -69,19 +88,25 @@ impl<'db> Lowerer<'db> {
         Ok(())
     }
 
-    fn enforce_assignments(&mut self, system: &mut System, var: VarId, data: usize) -> Result<()> {
+    /// Returns whether they are all that gives `var` a value.
+    fn enforce_assignments(&mut self, system: &mut System, var: VarId, data: usize) -> Result<bool> {
         let terms = self.terms.clone();
         let is_closed = |value: &Term| terms.free_vars([*value]).iter().all(|it| !self.recursive_vars.contains_key(it));
-        let first = system.init.iter().find_map(|&conjunct| match (terms.op(conjunct), terms.args(conjunct)) {
-            (Op::Eq, sides) if sides.contains(&terms.var(var)) => sides.iter().copied().find(is_closed),
+        let other_side = |&conjunct: &Term| match (terms.op(conjunct), terms.args(conjunct)) {
+            (Op::Eq, sides) if sides.contains(&terms.var(var)) => {
+                sides.iter().copied().find(|&it| it != terms.var(var))
+            }
             _ => None,
-        });
+        };
+        let first = system.init.iter().filter_map(other_side).max_by_key(is_closed);
         let is_free =
             !system.process.controlled().contains(&var) || system.commands().any(|it| it.havoc.contains(&var));
-        let first = first.filter(|_| !is_free).ok_or_else(|| self.arbitrary_value())?;
-        let demand = self.fields_fit(data, first)?;
-        self.note_demand(var, first, demand);
-        system.init.push(demand);
+        let is_enough = !is_free && first.as_ref().is_some_and(is_closed);
+        if let Some(first) = first {
+            let demand = self.fields_fit(data, first)?;
+            self.note_demand(var, first, demand);
+            system.init.push(demand);
+        }
         for command in system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
             if let Some(&(_, value)) = command.updates.iter().find(|(updated, _)| *updated == var) {
                 let demand = self.fields_fit(data, value)?;
@@ -89,7 +114,7 @@ impl<'db> Lowerer<'db> {
                 command.constraint = terms.and([command.constraint, demand]);
             }
         }
-        Ok(())
+        Ok(is_enough)
     }
 
     /// What can be stated of the fields of `var`, if it is of such a datatype.
@@ -126,9 +151,5 @@ impl<'db> Lowerer<'db> {
             _ => self.member(ty, field),
         });
         Ok(terms.and(fits.collect::<Result<Vec<_>>>()?))
-    }
-
-    fn arbitrary_value(&self) -> Box<Refusal> {
-        self.refuse("an arbitrary value of a recursive datatype that has a field of a subtype or a range")
     }
 }

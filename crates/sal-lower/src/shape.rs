@@ -1,7 +1,8 @@
 //! The first pass over a module expression: which variables each part has, and of which types.
 
+use sal_ir::VarKind;
 use sal_sema::Res;
-use sal_sema::hir::{BinderId, Composition, Decl, Module, ModuleId, Node, VarClass, VarDecl};
+use sal_sema::hir::{BinderId, Composition, Decl, Expr, ExprId, Module, ModuleId, NameId, Node, VarClass, VarDecl};
 
 use crate::lowerer::{Lowerer, Result};
 use crate::value::{Env, Shape, ShapeKind, Ty, TyKind, Val, Variable};
@@ -17,23 +18,7 @@ impl<'db> Lowerer<'db> {
     fn shape_here(&mut self, env: &Env<'db>, id: ModuleId) -> Result<(Vec<Variable<'db>>, ShapeKind<'db>)> {
         Ok(match &env.body[id] {
             Module::Base(base) => (self.variables(env, &base.vars)?, ShapeKind::Base(base)),
-            Module::Name { path, args } => {
-                let Res::Symbol(symbol, instance) = env.checked.res(path.name) else {
-                    return Err(self.refuse("this module"));
-                };
-                let mut inner = self.env_of(env, symbol, instance)?;
-                let Decl::Module { params, body } = &inner.body.decl else { return Err(self.refuse("this module")) };
-                let mut shown = Vec::new();
-                for (&param, &arg) in params.iter().zip(args) {
-                    let value = self.eval(env, arg)?;
-                    shown.push(self.show(&value));
-                    inner = inner.bind(param, value);
-                }
-                let name = &env.body[path.name];
-                let name = if shown.is_empty() { name.to_string() } else { format!("{name}[{}]", shown.join(", ")) };
-                let body = self.shape(&inner, *body)?;
-                (body.vars.clone(), ShapeKind::Named(name, body.into()))
-            }
+            Module::Name { path, args } => self.named(env, path.name, args)?,
             &Module::Composed { composition, lhs, rhs } => self.pair(env, composition, lhs, rhs)?,
             &Module::Observe { observed, observer } => self.pair(env, Composition::Sync, observed, observer)?,
             &Module::Multi { composition, binder, body } => self.multi(env, composition, binder, body)?,
@@ -68,6 +53,48 @@ impl<'db> Lowerer<'db> {
             }
             Module::Missing => return Err(self.refuse("an incomplete module")),
         })
+    }
+
+    fn named(&mut self, env: &Env<'db>, name: NameId, args: &[ExprId]) -> Result<(Vec<Variable<'db>>, ShapeKind<'db>)> {
+        let Res::Symbol(symbol, instance) = env.checked.res(name) else { return Err(self.refuse("this module")) };
+        let mut inner = self.env_of(env, symbol, instance)?;
+        let Decl::Module { params, body } = &inner.body.decl else { return Err(self.refuse("this module")) };
+        let mut shown = Vec::new();
+        for (&param, &arg) in params.iter().zip(args) {
+            // The variables of a WITH exist only in the second pass, which asks again.
+            let value = match env.withs.is_none() && reads_state(env, arg) {
+                true => {
+                    let ty = self.binder_type(&inner, &[param])?;
+                    self.declare("actual", &ty, VarKind::Bound, None)?.0
+                }
+                false => self.eval(env, arg)?,
+            };
+            shown.push(self.show(&value));
+            inner = inner.bind(param, value);
+        }
+        let name = &env.body[name];
+        let name = if shown.is_empty() { name.to_string() } else { format!("{name}[{}]", shown.join(", ")) };
+        let body = self.shape(&inner, *body)?;
+        Ok((body.vars.clone(), ShapeKind::Named(name, body.into())))
+    }
+
+    /// If an actual of the instance `shape` reads the variables of a WITH, that instance with those of `env`.
+    pub fn with_state(&mut self, env: &Env<'db>, shape: &Shape<'db>) -> Result<Option<Shape<'db>>> {
+        let Module::Name { args, .. } = &env.body[shape.id] else { return Ok(None) };
+        if shape.env.withs.is_some() || !args.iter().any(|&arg| reads_state(env, arg)) {
+            return Ok(None);
+        }
+        let real = self.shape(env, shape.id)?;
+        for var in &real.vars {
+            let words = self.type_words(&var.ty);
+            if self.reads(&words).vars.iter().any(|&var| self.terms.info(var).kind == VarKind::State) {
+                return Err(self.refuse("a type that depends on a state variable"));
+            }
+        }
+        match real.has_open_size() {
+            true => Err(self.refuse("a state variable as an actual of a module of open size")),
+            false => Ok(Some(real)),
+        }
     }
 
     fn variables(&mut self, env: &Env<'db>, decls: &[VarDecl]) -> Result<Vec<Variable<'db>>> {
@@ -163,6 +190,17 @@ impl<'db> Lowerer<'db> {
         }
         Ok((index, shape))
     }
+}
+
+fn reads_state(env: &Env, expr: ExprId) -> bool {
+    let mut pending = vec![expr];
+    while let Some(expr) = pending.pop() {
+        if matches!(&env.body[expr], Expr::Name(path) if matches!(env.checked.res(path.name), Res::WithVar(_))) {
+            return true;
+        }
+        env.body[expr].for_each_operand(|operand| pending.push(operand));
+    }
+    false
 }
 
 /// Adds a variable of the right side of a composition to those of the left.

@@ -153,6 +153,10 @@ impl<'db> Lowerer<'db> {
         let env = Env { withs: position.withs.clone(), ..shape.env.clone() };
         self.nested(&shape.env, shape.id, |this| match &shape.kind {
             ShapeKind::Base(base) => this.base(shape, base, env, scope.clone(), position, draft),
+            ShapeKind::Named(..) if let Some(real) = this.with_state(&env, shape)? => {
+                this.collect_hazards(Term::TRUE, false, draft)?;
+                this.wire(&real, scope, position, draft)
+            }
             ShapeKind::Named(name, body) => {
                 let mut indices = position.indices.clone();
                 indices.retain(|index| !name.ends_with(&format!("[{index}]")) || !body.is_single());

@@ -45,6 +45,20 @@ impl<'db> Shape<'db> {
         self.vars.iter().find(|var| var.name == name)
     }
 
+    pub fn has_open_size(&self) -> bool {
+        match &self.kind {
+            ShapeKind::Base(_) => false,
+            ShapeKind::Pair(_, sides) => sides.iter().any(Shape::has_open_size),
+            ShapeKind::Multi { instances, is_generic, .. } => {
+                *is_generic || instances.iter().any(|it| it.1.has_open_size())
+            }
+            ShapeKind::Named(_, body)
+            | ShapeKind::Hide(body)
+            | ShapeKind::Rename(_, body)
+            | ShapeKind::With(_, body) => body.has_open_size(),
+        }
+    }
+
     pub fn state_type(&self) -> Ty<'db> {
         record_type(self.vars.iter().map(|var| (var.name.clone(), var.ty.clone())).collect())
     }
