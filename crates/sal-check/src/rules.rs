@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use sal_ir::rules::cut::{Canonical, Cutter, narrowed, split};
+use sal_ir::intervals::{Intervals, stated};
+use sal_ir::rules::cut::{Canonical, Cutter, Motion, narrowed, split};
 use sal_ir::rules::{self, TemporalPart, any_length};
 use sal_ir::{Claim, Control, IndexInduction, Options, Piece, Rule, System, Term, VarKind};
 
@@ -26,6 +27,9 @@ pub(crate) fn derive(
         (Rule::Flows { given, reading, stages }, ..) => {
             flows::derive((system, claim), (given, reading, stages), options, control)?
         }
+        (Rule::Cut { given, pieces }, _, Some(holds)) if !system.needs_instance() => {
+            cut(system, holds, (given, pieces), options, control)
+        }
         _ if system.has_flows() => None,
         (Rule::AnyLength { given, confined, stages }, _, Some(holds)) => {
             for_any_length(system, holds, given, confined, stages)
@@ -37,6 +41,7 @@ pub(crate) fn derive(
         (Rule::Ranking { ranks }, &Claim::Formula(formula), _) => ranking(system, formula, ranks, options),
         (Rule::Recurs(evidence), &Claim::Formula(formula), _) => recurrence::derive(system, formula, evidence),
         (Rule::Structural { facts }, _, Some(_)) => structural(system, claim, facts),
+        (&Rule::Intervals { bounds }, _, Some(holds)) => by_intervals(system, bounds, holds),
         (Rule::Reaches { routes, .. }, ..) => reaches(system, claim, routes),
         (&Rule::OutOfReach { among, .. }, ..) => {
             let target = rules::sought(&system.terms, claim).filter(|_| are_about_a_state(system, [among]));
@@ -47,9 +52,8 @@ pub(crate) fn derive(
             let problems = vec![Derived::new(rules::conformance(system, specification), true)];
             Some(Derivation { problems, ..Derivation::default() })
         }
-        (Rule::Cut { given, pieces }, _, Some(holds)) => cut(system, holds, given, pieces, control),
         (Rule::Cut { given, pieces }, Claim::DeadlockFree, _) => {
-            cut(system, system.enabled_formula(), given, pieces, control)
+            cut(system, system.enabled_formula(), (given, pieces), options, control)
         }
         _ => None,
     };
@@ -98,6 +102,12 @@ fn structural(system: &System, claim: &Claim, facts: &[(Term, Term)]) -> Option<
     Some(derivation)
 }
 
+fn by_intervals(system: &System, bounds: Term, holds: Term) -> Option<Derivation> {
+    let (terms, intervals) = (&system.terms, Intervals::new(system).filter(|_| are_about_a_state(system, [bounds]))?);
+    let bounds = stated(terms, terms.conjuncts(bounds), 0);
+    (intervals.are_invariant(&bounds) && intervals.within(bounds).satisfies(holds)).then(Derivation::default)
+}
+
 fn reaches(system: &System, claim: &Claim, routes: &[Vec<Term>]) -> Option<Derivation> {
     let terms = &system.terms;
     let own: FxHashSet<_> = system.vars.iter().chain(&system.rigid).copied().chain(system.choices()).collect();
@@ -108,9 +118,15 @@ fn reaches(system: &System, claim: &Claim, routes: &[Vec<Term>]) -> Option<Deriv
     Some(Derivation { problems: vec![Derived::new((system.clone(), served), false)], ..Derivation::default() })
 }
 
-fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: &Control) -> Option<Derivation> {
+fn cut(
+    system: &System,
+    holds: Term,
+    (given, pieces): (&[Term], &[Piece]),
+    options: &Options,
+    control: &Control,
+) -> Option<Derivation> {
     let (terms, state, system) = (&system.terms, system.state_formula(), narrowed(system));
-    let (cutter, mut derivation) = (Cutter::new(&system), Derivation::default());
+    let (cutter, motion, mut derivation) = (Cutter::new(&system), Motion::new(&system)?, Derivation::default());
     let mut facts: FxHashSet<Term> = given.iter().flat_map(|&lemma| split(terms, lemma)).collect();
     are_about_a_state(&system, pieces.iter().flat_map(|piece| piece.claims.iter().flatten()).copied()).then_some(())?;
     for Piece { bases, also, assumes, claims } in pieces {
@@ -119,7 +135,10 @@ fn cut(system: &System, holds: Term, given: &[Term], pieces: &[Piece], control: 
         (bases.iter().all(|&base| base < cutter.bases.len()) && assumes.iter().all(|it| facts.contains(it)))
             .then_some(())?;
         let formulas: Vec<Term> = claims.iter().map(|conjuncts| terms.and(conjuncts.iter().copied())).collect();
-        let copy = Canonical::new(&cutter.cut(bases, also).assuming(assumes).system, &formulas);
+        let part = cutter.cut(bases, also);
+        let may_assume = |&fact: &Term| motion.may_assume(bases, fact, options.hybrid.timed.is_some());
+        (motion.missing(bases, &part, &formulas).is_empty() && assumes.iter().all(may_assume)).then_some(())?;
+        let copy = Canonical::new(&part.assuming(assumes).system, &formulas);
         let originals = Rc::new(copy.originals);
         for &claim in &copy.claims {
             let derived = Derived::new((copy.system.clone(), Claim::always(terms, claim)), true);

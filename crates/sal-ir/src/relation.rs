@@ -1,8 +1,10 @@
 //! A system's meaning as formulas, in the plainest encoding. Proofs are re-checked against these.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Base, Command, Process, System, Term, Terms, Var, VarId, VarKind};
+use crate::{Base, Branch, Command, Process, System, Term, Terms, Var, VarId, VarKind};
+
+const MOST_WITH_OWN_FRAMES: usize = 64;
 
 impl Terms {
     /// That `value` lies within the bounds of `var`.
@@ -94,11 +96,29 @@ impl Process {
         match self {
             Process::Base(base) => terms.or(base.commands.iter().map(|command| of_command(base, command))),
             Process::Sync(parts) => terms.and(parts.iter().map(|part| part.relation(terms, of_command))),
-            Process::Async { branches, frame } => terms.or(branches.iter().map(|branch| {
-                terms.and([branch.process.relation(terms, of_command), terms.unchanged(branch.kept(frame))])
-            })),
+            Process::Async { branches, frame } => {
+                let move_of = |branch: &Branch| (branch.process.relation(terms, of_command), branch.writes.clone());
+                one_of(terms, branches.iter().map(move_of).collect(), frame)
+            }
         }
     }
+}
+
+/// One of `moves`, and what of `frame` it does not write is kept. Many are taken in halves, which share their frames.
+fn one_of(terms: &Terms, mut moves: Vec<(Term, Vec<VarId>)>, frame: &[VarId]) -> Term {
+    if moves.len() > MOST_WITH_OWN_FRAMES {
+        let second = moves.split_off(moves.len() / 2);
+        let joined = |half: Vec<(Term, Vec<VarId>)>| {
+            let written: FxHashSet<VarId> = half.iter().flat_map(|it| &it.1).copied().collect();
+            let own: Vec<VarId> = frame.iter().copied().filter(|var| written.contains(var)).collect();
+            (one_of(terms, half, &own), own)
+        };
+        moves = vec![joined(moves), joined(second)];
+    }
+    terms.or(moves.into_iter().map(|(step, mut writes)| {
+        writes.sort_unstable();
+        terms.and([step, terms.unchanged(frame.iter().copied().filter(|var| writes.binary_search(var).is_err()))])
+    }))
 }
 
 impl Command {

@@ -17,6 +17,8 @@ pub enum Rule {
     /// An invariant, by the one problem in which each state satisfies some formulas. Each of those holds by induction on
     /// the variable beside it.
     Structural { facts: Vec<(Term, Term)> },
+    /// An invariant, from bounds on single numbers. Interval arithmetic checks it, so it derives no problem.
+    Intervals { bounds: Term },
     /// `EF(p)`, by the one problem that each initial state has a route to `p`. A route has a formula for each step.
     Reaches { routes: Vec<Vec<Term>>, witness: Trace },
     /// Refutes `EF(p)`, by the one problem that `p` is out of reach of some initial states, of which `start` is one.
@@ -112,6 +114,7 @@ impl Rule {
             Rule::Ranking { .. } => "the product with a tableau of the formula, and ranks that must fall".to_owned(),
             Rule::Recurs(_) => "a round that returns to a set of states".to_owned(),
             Rule::Structural { .. } => "induction on a datatype".to_owned(),
+            Rule::Intervals { .. } => "induction in interval arithmetic".to_owned(),
             Rule::Reaches { .. } => "the states from which given steps lead to the target".to_owned(),
             Rule::OutOfReach { .. } => "the restriction to some initial states".to_owned(),
             Rule::Conformance => "the monitor of IMPLEMENTS".to_owned(),
@@ -125,7 +128,7 @@ impl Rule {
     pub fn given(&self) -> &[Term] {
         match self {
             Rule::Temporal { .. } | Rule::Conformance | Rule::Reaches { .. } | Rule::OutOfReach { .. } => &[],
-            Rule::Ranking { .. } | Rule::Recurs(_) | Rule::Structural { .. } => &[],
+            Rule::Ranking { .. } | Rule::Recurs(_) | Rule::Structural { .. } | Rule::Intervals { .. } => &[],
             Rule::Cut { given, .. } | Rule::AnyLength { given, .. } | Rule::Flows { given, .. } => given,
         }
     }
@@ -137,6 +140,7 @@ impl Rule {
             Rule::Recurs(recurrence) => recurrence.round.iter_mut().chain([&mut recurrence.set]).collect(),
             Rule::Structural { facts } => facts.iter_mut().flat_map(|(formula, on)| [formula, on]).collect(),
             Rule::Reaches { routes, .. } => routes.iter_mut().flatten().collect(),
+            Rule::Intervals { bounds } => vec![bounds],
             Rule::OutOfReach { among, .. } => vec![among],
             Rule::Cut { given, pieces } => {
                 let own = pieces.iter_mut().flat_map(|it| it.assumes.iter_mut().chain(it.claims.iter_mut().flatten()));

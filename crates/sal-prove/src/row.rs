@@ -17,6 +17,8 @@ pub struct Row {
     pub passes: &'static [Pass],
     /// It joins sooner if all before it have ended or rest.
     pub joins_after: fn(&Situation) -> Duration,
+    /// It is quick, so the others wait for it and for the check of its evidence.
+    pub leads: bool,
     /// Its claim on the cores, against the others'.
     pub share: u32,
     /// Whether it may report a search as exhausted, which gives a verdict that nothing has checked.
@@ -34,6 +36,7 @@ impl Row {
             takes: |_| true,
             passes: &[],
             joins_after: |_| Duration::ZERO,
+            leads: false,
             share: 3,
             trusted: false,
             run,
@@ -52,6 +55,8 @@ pub struct Situation<'a> {
     /// If it has quantifiers or arrays over types of open size.
     pub family: Option<FamilyKind>,
     pub has_assumptions: bool,
+    /// It is an engine's question, whose answer must be of a kind that the engine can carry back.
+    pub is_nested: bool,
     /// The number of base modules.
     pub bases: usize,
 }
@@ -65,6 +70,7 @@ impl<'a> Situation<'a> {
             is_discrete: !system.has_flows() && !system.has_elementary() && !system.needs_instance(),
             family: sal_protocols::kind_of_family(problem),
             is_finite: sal_finite::is_finite(system),
+            is_nested: false,
             bases: system.process.bases().len(),
             has_assumptions: problem.goals.iter().any(|goal| goal.role == Role::Assumed),
         }

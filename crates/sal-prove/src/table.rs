@@ -18,6 +18,8 @@ const FAMILY_HEAD_START: Duration = Duration::from_secs(5);
 /// From this many base modules on, the compositional engine does not let the others go first.
 const HUGE: usize = 100;
 
+const MANY_TERMS: usize = 1000;
+
 /// An engine for finite models, which gives the BDDs a moment to settle what is easy.
 const fn finite(name: &'static str, run: fn(&Board)) -> Row {
     let joins_after = |it: &Situation| Duration::from_millis(if it.is_chosen("auto") { 15 } else { 0 });
@@ -41,7 +43,7 @@ fn needs_flowpipes(situation: &Situation) -> bool {
 
 fn may_split(situation: &Situation) -> bool {
     let is_worthwhile = situation.bases >= sal_compose::WORTH_SPLITTING && situation.options.depth.is_none();
-    situation.is_discrete && (is_worthwhile || situation.is_chosen("compositional"))
+    (situation.is_discrete || has_flows(situation)) && (is_worthwhile || situation.is_chosen("compositional"))
 }
 
 fn before_splitting(situation: &Situation) -> Duration {
@@ -112,6 +114,13 @@ fn is_for_sat(situation: &Situation) -> bool {
     is_finite && options.least_depth == 0 && (options.solver.is_none() || situation.is_chosen("auto"))
 }
 
+/// A smaller model loses no time by a solver, whose proofs are checked by another and have certificates.
+fn suits_intervals(situation: &Situation) -> bool {
+    let Situation { problem, options, .. } = situation;
+    let is_worthwhile = problem.system.terms.count() >= MANY_TERMS && options.depth.is_none() && !options.certificate;
+    situation.is_discrete && (situation.is_chosen("intervals") || (is_worthwhile && !situation.is_nested))
+}
+
 /// It keeps quiet about a system that stays infinite, which was not meant for it.
 fn explicit_if_narrowed(board: &Board) {
     if sal_finite::is_finite(&board.problem.system) {
@@ -124,6 +133,12 @@ const SMT_PROVERS: &[&str] = &["auto", "kind", "pdr", "invgen", "spacer", "symme
 
 pub const ENGINES: &[Row] = &[
     Row {
+        chosen_by: &["auto", "intervals"],
+        takes: suits_intervals,
+        leads: true,
+        ..Row::new("intervals", sal_smt::intervals)
+    },
+    Row {
         chosen_by: &["auto", "bdd"],
         claims: &[Invariant, Initial, Deadlock, Ltl, Ctl],
         takes: |it| it.is_finite || (it.is_discrete && it.is_chosen("bdd")),
@@ -131,7 +146,11 @@ pub const ENGINES: &[Row] = &[
         trusted: true,
         ..Row::new("bdd", sal_finite::bdd)
     },
-    Row { takes: |it| it.is_finite && it.options.por != Some(true), ..finite("kind", sal_finite::induction) },
+    Row {
+        takes: |it| it.is_finite && it.options.por != Some(true),
+        share: 12,
+        ..finite("kind", sal_finite::induction)
+    },
     Row {
         chosen_by: &["auto", "explicit"],
         claims: &[Invariant, Initial, Deadlock],

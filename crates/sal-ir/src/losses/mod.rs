@@ -5,7 +5,6 @@
 
 mod equations;
 mod obvious;
-mod ranges;
 mod widen;
 
 use std::collections::BTreeMap;

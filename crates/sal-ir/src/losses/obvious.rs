@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ranges::{Range, Ranges};
+use crate::ranges::{Range, Ranges};
 use crate::{Linear, Op, Rational, Sort, Term, Terms};
 
 /// The work that one formula may take.

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::equations::{is_fractional, spread};
-use super::ranges::{Range, Ranges};
+use crate::ranges::{Range, Ranges};
 use crate::{Equation, Op, Process, Sort, System, Term, Terms, Var, VarId};
 
 pub(super) struct Widening {

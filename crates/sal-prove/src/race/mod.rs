@@ -20,8 +20,8 @@ use crate::ledger::{Decision, Ledger, MemberId, Ruling};
 use crate::row::{Row, Situation};
 use crate::turns::{Seat, Turns};
 
-/// How long the check of stored evidence keeps the engines waiting.
-const RECALL: Duration = Duration::from_millis(500);
+/// How long the check of stored evidence, or an engine that leads, keeps the others waiting.
+const HEAD_START: Duration = Duration::from_millis(500);
 
 /// What all the races of one problem share.
 #[derive(Clone, Copy)]
@@ -149,7 +149,7 @@ impl<'a> Race<'a> {
     ) -> Race<'a> {
         let (control, situation, ledger) = (
             control.for_thread(None),
-            Situation::new(problem, options),
+            Situation { is_nested: matches!(client, Client::Engine { .. }), ..Situation::new(problem, options) },
             Ledger::new(problem, matches!(client, Client::Engine { .. })),
         );
         let is_wanted = |row: &&Row| {
@@ -237,7 +237,9 @@ impl<'a> Race<'a> {
             if self.is_finished(&shared) || self.control.stop_reason().is_some() || (is_stalled && next.is_none()) {
                 return;
             }
-            let earliest = if shared.unjudged_stored > 0 { RECALL } else { Duration::ZERO };
+            let is_led = self.entrants[0].row.leads
+                && (shared.activities[0] == Activity::Working || (next == Some(1) && shared.unjudged > 0));
+            let earliest = if shared.unjudged_stored > 0 || is_led { HEAD_START } else { Duration::ZERO };
             let due_in =
                 next.map(|next| self.entrants[next].joins_after.max(earliest).saturating_sub(started.elapsed()));
             if let Some(next) = next.filter(|_| is_stalled || due_in == Some(Duration::ZERO)) {

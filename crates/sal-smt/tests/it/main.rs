@@ -1,4 +1,5 @@
 mod inference;
+mod intervals;
 mod oracle;
 mod passes;
 mod symmetry;

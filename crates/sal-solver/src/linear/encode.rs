@@ -15,6 +15,8 @@ const MOST_VALUES_OF_NUMBER: u64 = 16;
 const MOST_VALUES: usize = 40;
 const MOST_PAIRS: usize = 300;
 const MOST_OPTIONS: usize = 36;
+/// The options of one term are copied so often, and from then on it is a variable.
+const MOST_COPIES: usize = 4000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Sum {
@@ -48,6 +50,8 @@ pub(super) struct Encoder {
     numbers: FxHashMap<Cases, Sum>,
     /// And those that stand for options.
     selected: FxHashMap<Options, Sum>,
+    /// By the condition of the first option.
+    copies: FxHashMap<Lit, usize>,
 }
 
 impl Sum {
@@ -68,8 +72,8 @@ fn constant(value: Fraction) -> Encoded {
 
 impl Encoder {
     pub fn new(terms: &Terms) -> Encoder {
-        let (encoded, variables, numbers, selected) = Default::default();
-        Encoder { gates: Gates::new(), terms: terms.clone(), encoded, variables, numbers, selected }
+        let (encoded, variables, numbers, selected, copies) = Default::default();
+        Encoder { gates: Gates::new(), terms: terms.clone(), encoded, variables, numbers, selected, copies }
     }
 
     /// `None` unless it is free of quantifiers and linear, over Booleans, numbers and enumerations.
@@ -270,7 +274,7 @@ impl Encoder {
     fn both(&mut self, one: &Encoded, other: &Encoded, size: fn(usize, usize) -> usize) -> [Options; 2] {
         let operands = [one, other];
         let mut options = operands.map(|operand| match operand {
-            Encoded::Options(options) => options.clone(),
+            Encoded::Options(options) if self.may_copy(options) => options.clone(),
             _ => Rc::from([(Lit::TRUE, self.sum(operand))]),
         });
         let larger = usize::from(options[1].len() > options[0].len());
@@ -280,6 +284,14 @@ impl Encoder {
             }
         }
         options
+    }
+
+    fn may_copy(&mut self, options: &Options) -> bool {
+        options.len() <= 4 || {
+            let copies = self.copies.entry(options[0].0).or_default();
+            *copies += options.len();
+            *copies <= MOST_COPIES
+        }
     }
 
     /// `left + factor * right`
