@@ -14,7 +14,9 @@ impl Graph<'_> {
     /// (Emerson and Lei).
     pub fn fair_states(&self, within: &Bdd, fairness: &[Bdd]) -> Attempt<Bdd> {
         let manager = self.manager;
-        let mut fair = within.clone();
+        let question = self.cycle_question(within, fairness);
+        let earlier = self.peeled.borrow().iter().find(|it| it.0 == question).map(|it| it.1.clone());
+        let mut fair = earlier.unwrap_or_else(|| within.clone());
         let mut feedback = None;
         let started = manager.steps();
         loop {
@@ -27,9 +29,11 @@ impl Graph<'_> {
                 None => self.pre(&self.actions, &fair, &fair)?,
                 Some(actions) => self.backward(&self.pre(Vec::as_slice(actions), &fair, &fair)?, &fair)?,
             };
+            self.peeled.borrow_mut().retain(|it| it.0 != question);
             if fair == before || fair == manager.zero {
                 return Ok(fair);
             }
+            self.peeled.borrow_mut().push((question.clone(), fair.clone()));
             if feedback.is_none()
                 && self.actions.len() > 1
                 && manager.steps() - started > manager.tuning.plain_peeling_steps

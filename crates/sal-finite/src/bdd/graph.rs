@@ -5,6 +5,7 @@
 //! phase two and the whole of the phase one that follows it, so states in between are never stored. Phase one leaves
 //! alone the states from which it could go on forever, which is what keeps other components from being ignored.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::machine::{Machine, Translator, cluster};
@@ -49,7 +50,12 @@ pub struct Graph<'a> {
     tableau: Option<Rc<Relation>>,
     /// The bits that tell its states apart.
     bits: Vec<Bit>,
+    /// How far each search for fair cycles had got when its budget ran out. The products share it.
+    pub peeled: Rc<RefCell<Vec<(CycleQuestion, Bdd)>>>,
 }
+
+/// The steps and the bits of the tableau, the set to search, and the fairness sets.
+pub type CycleQuestion = (Vec<Bdd>, Vec<Bit>, Bdd, Vec<Bdd>);
 
 impl Region {
     /// `components` ends with the outermost, and `offset` is the index of its first among all components.
@@ -133,7 +139,8 @@ impl<'a> Graph<'a> {
         regions.retain(|region| region.active != manager.zero);
         let init = regions.iter().try_fold(machine.init.clone(), |init, region| region.settle(manager, init))?;
         let bits = (0..machine.model.state_bits).collect();
-        let mut graph = Graph { machine, manager, init, actions: Vec::new(), regions, tableau: None, bits };
+        let mut graph =
+            Graph { machine, manager, init, actions: Vec::new(), regions, tableau: None, bits, peeled: Rc::default() };
         graph.actions = machine.clusters.iter().map(|relation| graph.action(relation)).collect();
         Ok(graph)
     }
@@ -163,6 +170,11 @@ impl<'a> Graph<'a> {
             product.bits.extend(&tableau.bits);
         }
         Ok(product)
+    }
+
+    pub fn cycle_question(&self, within: &Bdd, fairness: &[Bdd]) -> CycleQuestion {
+        let (steps, bits) = self.tableau.as_ref().map(|it| (it.parts.clone(), it.writes.clone())).unwrap_or_default();
+        (steps, bits, within.clone(), fairness.to_vec())
     }
 
     /// Actions of which every cycle in `within` takes one.

@@ -7,7 +7,7 @@ use super::graph::{Action, Direction, Graph};
 use super::manager::{Attempt, Bdd};
 
 /// Its entries keep their diagrams alive, so it starts afresh beyond this many.
-const MAX_REMEMBERED: usize = 1 << 20;
+const MAX_REMEMBERED: usize = 1 << 18;
 
 /// Closures already computed, by set, constraint and first layer. They let an interrupted search catch up.
 #[derive(Default)]

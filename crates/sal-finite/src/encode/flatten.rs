@@ -1,6 +1,7 @@
 //! Multiplies a composition tree out into the alternative steps of the whole system.
 
-use sal_ir::{Base, Command, Process, System, Term, Terms, VarId};
+use rustc_hash::FxHashMap;
+use sal_ir::{Base, Command, Process, System, Term, Terms, Var, VarId, VarKind};
 
 /// One way for the system to step. A variable that is neither updated nor kept is free, but for the conditions.
 #[derive(Clone, Default)]
@@ -45,7 +46,13 @@ impl Alternative {
 /// Synchronous parts are multiplied out while that gives at most `limit` alternatives, and the part with the most
 /// always is. Each of the others becomes one condition.
 pub fn flatten(system: &System, limit: usize) -> Vec<Alternative> {
-    Flattener { system, terms: &system.terms, limit, groups: 0 }.process(&system.process)
+    Flattener { system, terms: &system.terms, limit, groups: 0, selects: false }.process(&system.process)
+}
+
+/// No synchronous parts are multiplied out. Each chooses its command by a new variable, and so keeps its updates, which
+/// lets constants run through an unrolling and spares a solver the bits that nothing reads.
+pub fn flatten_by_selectors(system: &System) -> Vec<Alternative> {
+    Flattener { system, terms: &system.terms, limit: 0, groups: 0, selects: true }.process(&system.process)
 }
 
 struct Flattener<'a> {
@@ -53,6 +60,7 @@ struct Flattener<'a> {
     terms: &'a Terms,
     limit: usize,
     groups: usize,
+    selects: bool,
 }
 
 impl Flattener<'_> {
@@ -101,7 +109,12 @@ impl Flattener<'_> {
         let main = main.map_or_else(|| vec![Alternative::default()], |main| parts.remove(main));
         let mut others = vec![Alternative::default()];
         for part in parts {
-            others = self.product(others, &if multiply || part.len() <= 1 { part } else { vec![self.collapse(part)] });
+            let part = match () {
+                () if multiply || part.len() <= 1 => part,
+                () if self.selects => vec![self.select(part)],
+                () => vec![self.collapse(part)],
+            };
+            others = self.product(others, &part);
         }
         self.product(main, &others)
     }
@@ -119,6 +132,33 @@ impl Flattener<'_> {
             one
         };
         left.into_iter().flat_map(|one| right.iter().map(move |other| join(one.clone(), other))).collect()
+    }
+
+    fn select(&self, part: Vec<Alternative>) -> Alternative {
+        let (terms, mut whole) = (self.terms, Alternative::default());
+        let selector = terms.declare(Var::range("command", 0, part.len() - 1, VarKind::Choice));
+        let chosen: Vec<Term> = (0..part.len()).map(|at| terms.eq(terms.var(selector), terms.num(at))).collect();
+        let updates: Vec<FxHashMap<VarId, Term>> = part.iter().map(|it| it.updates.iter().copied().collect()).collect();
+        let mut conditions: Vec<Vec<Term>> = part.iter().map(|it| it.conditions.clone()).collect();
+        let mut kept = Vec::new();
+        for &var in &self.system.vars {
+            let value = |at: usize| updates[at].get(&var).copied().or(part[at].keeps(var).then(|| terms.var(var)));
+            let values: Vec<Option<Term>> = (0..part.len()).map(value).collect();
+            if let Some(values) = values.iter().copied().collect::<Option<Vec<Term>>>() {
+                let choose = |rest, (&chosen, &value)| terms.ite(chosen, value, rest);
+                match chosen.iter().zip(&values).skip(1).fold(values[0], choose) {
+                    same if same == terms.var(var) => kept.push(var),
+                    value => whole.updates.push((var, value)),
+                }
+            } else {
+                let equations = values.into_iter().map(|value| value.map(|it| terms.eq(terms.next(var), it)));
+                conditions.iter_mut().zip(equations).for_each(|(own, equation)| own.extend(equation));
+            }
+        }
+        whole.keep(terms, kept);
+        whole.conditions = chosen.iter().zip(conditions).map(|(&it, own)| terms.implies(it, terms.and(own))).collect();
+        whole.choices = part.into_iter().flat_map(|alternative| alternative.choices).chain([selector]).collect();
+        whole
     }
 
     fn collapse(&self, part: Vec<Alternative>) -> Alternative {

@@ -63,6 +63,18 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     /// See [`flatten`] for `product_limit`.
     pub fn new(system: &'a System, product_limit: usize, control: &Control) -> Result<Model<'a>, Refusal> {
+        Model::of_moves(system, &|| flatten(system, product_limit), control)
+    }
+
+    pub fn for_unrolling(system: &'a System, control: &Control) -> Result<Model<'a>, Refusal> {
+        Model::of_moves(system, &|| flatten::flatten_by_selectors(system), control)
+    }
+
+    fn of_moves(
+        system: &'a System,
+        moves: &dyn Fn() -> Vec<Alternative>,
+        control: &Control,
+    ) -> Result<Model<'a>, Refusal> {
         if system.has_flows() || system.generic.is_some() {
             return Err(Refusal::unsupported("the model is not finite"));
         }
@@ -73,7 +85,11 @@ impl<'a> Model<'a> {
         vars.iter().try_for_each(|&var| encoder.declare(var))?;
         let state_bits = encoder.circuit.bit_count();
         let mut valid = vars.iter().map(|&var| encoder.valid(var, false)).collect::<Result<Vec<_>, _>>()?;
-        for choice in system.choices() {
+        let (alternatives, mut choices) = (moves(), system.choices());
+        choices.extend(alternatives.iter().flat_map(|alternative| &alternative.choices));
+        choices.sort_unstable();
+        choices.dedup();
+        for choice in choices {
             encoder.declare(choice)?;
             vars.push(choice);
         }
@@ -95,7 +111,7 @@ impl<'a> Model<'a> {
         let constraints: Vec<_> = constraints.into_iter().map(|lit| (lit, encoder.circuit.support([lit]))).collect();
         let (moves, tableau_bits) = Default::default();
         let mut model = Model { system, encoder, vars, owner, state_bits, valid, init, moves, tableau_bits };
-        for alternative in flatten(system, product_limit) {
+        for alternative in alternatives {
             model.encoder.check_limits()?;
             let encoded = model.encode_move(alternative, &constraints)?;
             if !encoded.conditions.contains(&Lit::FALSE) {

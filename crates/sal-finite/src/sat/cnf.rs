@@ -18,6 +18,12 @@ impl Cnf {
         Cnf { circuit, solver: Sat::new(control), variables: Vec::new(), count: 0 }
     }
 
+    /// Forgets the constraints, and keeps the circuit.
+    pub fn start_again(&mut self, control: &Control) {
+        (self.solver, self.count) = (Sat::new(control), 0);
+        self.variables.fill(0);
+    }
+
     pub fn fresh(&mut self) -> Lit {
         let bit = self.circuit.new_bit();
         self.circuit.current(bit)

@@ -1,17 +1,13 @@
 //! Shallow k-induction for invariants and deadlock, helped by the values that each variable never takes.
 
-use std::collections::BTreeMap;
-
-use sal_ir::{Control, Evidence, Induction, Term};
+use sal_ir::{Evidence, Induction};
 use sal_search::{Board, Find};
 
 use super::prepare;
-use super::unrolling::{Step, Unrolling, Wanted};
-use crate::encode::{Lit, Model};
+use super::unrolling::{Unrolling, Wanted};
+use super::values::Values;
 
 const DEPTH: u32 = 2;
-/// Wider variables would take too many questions to the solver, one for each value.
-const MOST_BITS: usize = 4;
 
 pub fn run(board: &Board) {
     let _ = decide(board);
@@ -21,7 +17,7 @@ pub fn run(board: &Board) {
 fn decide(board: &Board) -> Result<(), ()> {
     let (control, terms) = (board.control, &board.problem.system.terms);
     let (mut model, steps, plans) = prepare(board, false).ok_or(())?;
-    let values = values(&mut model);
+    let values = Values::new(&mut model);
     let mut open = Vec::new();
     for plan in plans.iter().filter(|plan| !plan.initial_only) {
         if let [wanted @ Wanted::State(bad)] = &plan.wanted[..] {
@@ -34,9 +30,9 @@ fn decide(board: &Board) -> Result<(), ()> {
     for depth in 0..=DEPTH {
         open.retain(|&(goal, ..)| board.is_open(goal));
         if depth == DEPTH && !open.is_empty() {
-            let never = never_true(&model, &steps, values.keys().copied().collect(), control)?;
-            proved.push(Induction::new(never.iter().map(|value| terms.not(values[value])).collect(), 1));
-            unreachable.extend(never);
+            let never = values.never_true(&model, &steps, control)?;
+            proved.push(Induction::new(never.iter().map(|&(_, test)| terms.not(test)).collect(), 1));
+            unreachable.extend(never.into_iter().map(|(test, _)| test));
         }
         for (goal, bad, [base, step]) in open.iter_mut().filter(|(goal, ..)| board.is_open(*goal)) {
             if depth > 0 {
@@ -69,31 +65,4 @@ fn decide(board: &Board) -> Result<(), ()> {
         }
     }
     Ok(())
-}
-
-/// That a variable has a value, for each value of each narrow state variable.
-fn values(model: &mut Model) -> BTreeMap<Lit, Term> {
-    let (system, mut values) = (model.system, BTreeMap::new());
-    for &var in &system.vars {
-        let (terms, bits) = (&system.terms, model.bits(var).to_vec());
-        let circuit = model.circuit_mut();
-        for value in 0..terms.domain_size(var).filter(|_| (1..=MOST_BITS).contains(&bits.len())).unwrap_or(0) {
-            let digits = (0..bits.len()).map(|place| circuit.current(bits[place]).negate_if(value >> place & 1 == 0));
-            let digits: Vec<Lit> = digits.collect();
-            let literal = terms.value(&terms.domain_value(var, value)).expect("a finite type has literals");
-            values.insert(circuit.all(digits), terms.eq(terms.var(var), literal));
-        }
-    }
-    values
-}
-
-/// The most of `candidates` that are all false initially, and stay so after a step from where they all are.
-fn never_true(model: &Model, steps: &[Step], mut candidates: Vec<Lit>, control: &Control) -> Result<Vec<Lit>, ()> {
-    let unrolling = |init| Unrolling::new(model, steps, &[], &Wanted::State(Lit::FALSE), init, control);
-    let (base, mut step) = (unrolling(&model.init), unrolling(&model.valid));
-    step.extend();
-    for mut case in [base, step] {
-        while case.drop_first_true(&mut candidates)? {}
-    }
-    Ok(candidates)
 }

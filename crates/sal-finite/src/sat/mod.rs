@@ -3,6 +3,7 @@
 mod cnf;
 pub mod induction;
 mod unrolling;
+mod values;
 
 use sal_ir::{Evidence, Reason};
 use sal_search::{Board, Find};
@@ -36,7 +37,7 @@ pub fn run_reduced_only(board: &Board) {
 }
 
 fn prepare<'a>(board: &Board<'a>, reduces: bool) -> Option<(Model<'a>, Vec<Step>, Vec<Plan>)> {
-    let model = Model::new(&board.problem.system, 0, board.control);
+    let model = Model::for_unrolling(&board.problem.system, board.control);
     let mut model = model.inspect_err(|refusal| refusal.give_for_all(board)).ok()?;
     let count = model.moves.len();
     let step = |index: usize| {

@@ -166,22 +166,6 @@ impl<'a> Unrolling<'a> {
         self.any_along(lits).into_iter().for_each(|any| self.cnf.require_if(Lit::TRUE, !any));
     }
 
-    /// Whether on some path the last state is the first in which any of `lits` holds. If so, those that do are dropped.
-    pub fn drop_first_true(&mut self, lits: &mut Vec<Lit>) -> Result<bool, ()> {
-        let (along, last) = (self.any_along(lits), self.now(lits.clone()));
-        let only_last = along.iter().enumerate().map(|(index, any)| any.negate_if(index + 1 < along.len()));
-        let only_last = self.cnf.circuit.all(only_last);
-        match self.cnf.solve(only_last) {
-            Answer::Unknown => Err(()),
-            Answer::Unsat => Ok(false),
-            Answer::Sat => {
-                let value = self.cnf.solution();
-                *lits = lits.iter().zip(last).filter(|&(_, now)| !value(now)).map(|(&lit, _)| lit).collect();
-                Ok(true)
-            }
-        }
-    }
-
     /// Adds one step, or with reduction one round.
     pub fn extend(&mut self) {
         if let Wanted::Run(..) = self.wanted {
