@@ -49,6 +49,18 @@ struct Side {
 }
 
 impl Side {
+    /// Keeps only the ends of the interval, and the tenths of the cell inside each.
+    fn refine(&mut self, sort: Sort) {
+        let Some(Interval { low, high }) = &self.interval else { return };
+        let above = low.iter().filter_map(|low| Some((low, self.grid.range(low..).nth(1)?)));
+        let below = high.iter().filter_map(|high| Some((high, self.grid.range(..high).next_back()?)));
+        let tenths = |(end, next): (&Rational, &Rational)| {
+            (1..=10).map(|count| end + (next - end) * Rational::from(count) / Rational::from(10)).collect::<Vec<_>>()
+        };
+        let points = above.chain(below).flat_map(tenths).chain(low.iter().chain(high).cloned());
+        self.grid = points.filter(|point| sort == Sort::REAL || point.is_int()).collect();
+    }
+
     fn take_in(&mut self, value: &Rational) {
         let low = self.grid.range(..=value).next_back().cloned();
         let high = self.grid.range(value..).next().cloned();
@@ -96,6 +108,14 @@ pub(crate) fn infer(system: &System, vars: &[VarId], control: &Control) -> Optio
     solver.assert(state);
     solver.assert(step);
     solver.assert_at(state, 1);
+    let start: Vec<Option<Interval>> = sides.iter().map(|side| side.interval.clone()).collect();
+    grow(&mut sides, &mut solver, terms, 1)?;
+
+    // Rounding adds up along a chain, so the box grows once more, through finer cells just inside its ends.
+    for (side, start) in sides.iter_mut().zip(start) {
+        side.refine(terms.info(side.var).sort);
+        side.interval = start;
+    }
     grow(&mut sides, &mut solver, terms, 1)?;
     Some(sides.into_iter().map(|side| Some(side.interval?.beyond_type(terms, side.var))).collect())
 }

@@ -28,7 +28,11 @@ fn key(copy: &Canonical) -> Key {
     let system = &copy.system;
     let vars = system.vars.iter().map(|&var| system.terms.var(var));
     let formulas = [system.state_formula(), system.init_formula(), system.step_formula()];
-    vars.chain(formulas).chain(copy.claims.iter().copied()).collect()
+    // The formulas leave out the equations of flows.
+    let flows = system.commands().filter_map(|command| Some((command, command.flow.as_ref()?)));
+    let flows =
+        flows.flat_map(|(command, flow)| command.terms().chain(flow.rates.iter().map(|it| system.terms.var(it.0))));
+    vars.chain(formulas).chain(flows).chain(copy.claims.iter().copied()).collect()
 }
 
 pub(crate) struct LocalSolver<'b, 'a> {

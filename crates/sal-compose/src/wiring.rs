@@ -5,7 +5,7 @@ use std::ops::Deref;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
-use sal_ir::rules::cut::{Cutter, Part};
+use sal_ir::rules::cut::{Cutter, Motion, Part};
 use sal_ir::{Piece, System, Term, VarId};
 
 /// Base modules that depend on each other in a cycle, or write the same variable, and so are proved together.
@@ -18,6 +18,8 @@ pub(crate) struct Component {
 
 pub(crate) struct Wiring<'a> {
     pub cutter: Cutter<'a>,
+    /// `None` if the flows forbid any cut.
+    pub motion: Option<Motion<'a>>,
     /// Each after all that it reads.
     pub components: Vec<Component>,
     component_of: Vec<usize>,
@@ -56,7 +58,7 @@ impl<'a> Wiring<'a> {
             Component { bases, upstream }
         };
         let components = groups.into_iter().enumerate().map(component).collect();
-        Wiring { cutter, components, component_of }
+        Wiring { cutter, motion: Motion::new(system), components, component_of }
     }
 
     /// The piece made of `components`, which also has the variables of `claims` and of the components' initialisation.
@@ -68,6 +70,19 @@ impl<'a> Wiring<'a> {
         also.extend(starts.filter(|vars| components.contains(&self.home(vars))).flatten());
         let part = self.cut(&bases, &also);
         (Piece { bases, also, assumes: Vec::new(), claims: Vec::new() }, part)
+    }
+
+    /// With the components whose flows cannot be told apart from theirs, or from what `claims` read.
+    pub fn with_flows(&self, mut components: Vec<usize>, claims: &[Term]) -> Vec<usize> {
+        while let Some(motion) = self.motion.as_ref().filter(|it| it.has_flows()) {
+            let (piece, part) = self.piece(&components, claims);
+            let missing = motion.missing(&piece.bases, &part, claims);
+            if missing.is_empty() {
+                break;
+            }
+            components = self.widen(missing.into_iter().map(|base| self.component_of[base]).chain(components), 0);
+        }
+        components
     }
 
     pub fn owner(&self, var: VarId) -> Option<usize> {
@@ -108,8 +123,11 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    /// Why the system is a single component, if it is.
+    /// Why the system cannot be split, if it cannot.
     pub fn obstacle(&self) -> Option<String> {
+        if self.motion.is_none() {
+            return Some("a value that no equation determines may change during a flow".into());
+        }
         let knot = || self.components.first().and_then(|_| self.knot(0));
         (self.components.len() <= 1).then(|| knot().unwrap_or_else(|| "the module is not a composition".into()))
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::rules::cut::{Canonical, Index, narrowed, split};
-use sal_ir::{Control, Evidence, Obligation, Piece, Problem, Reason, Role, Term, Trace};
+use sal_ir::{Control, Evidence, Obligation, Piece, Problem, Reason, Role, Term, Terms, Trace};
 use sal_search::Board;
 
 use crate::extend::{Extender, LocalFailure};
@@ -66,16 +66,10 @@ struct Failure {
     attempt: usize,
     /// The component that the claim belongs to.
     home: usize,
-    /// The last local counterexample and its attempt, which is an earlier one if this one ended undecided.
-    trace: Option<(usize, Trace)>,
-    /// The search for a trace of the whole system used all its time.
-    ran_out: bool,
-}
-
-impl Failure {
-    fn is_certain(&self) -> bool {
-        !self.ran_out && self.trace.as_ref().is_some_and(|&(attempt, _)| attempt == self.attempt)
-    }
+    /// The last local counterexample without flows, which is an earlier attempt's if this one ended undecided.
+    trace: Option<Trace>,
+    /// The claim fails on the part, and the search for a trace of the whole system did not run out of time.
+    is_certain: bool,
 }
 
 struct Prover<'a, 'b> {
@@ -175,7 +169,7 @@ impl<'a, 'b> Prover<'a, 'b> {
             let can_widen = self.sweep(round);
             self.conclude_proved();
             self.voice_doubts();
-            let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(Failure::is_certain);
+            let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(|it| it.is_certain);
             let is_hopeless = !can_widen && self.open_targets().iter().all(is_stuck);
             let is_idle = self.attempts[attempts..].iter().all(|attempt| !attempt.is_for_goal);
             if round.infer_bounds && (is_hopeless || is_idle) {
@@ -216,14 +210,21 @@ impl<'a, 'b> Prover<'a, 'b> {
             if work.is_empty() && !infer_bounds {
                 continue;
             }
-            let mentioned = system.state_vars(work.iter().map(|&(_, conjunct)| conjunct));
+            let conjuncts: Vec<Term> = work.iter().map(|&(_, conjunct)| conjunct).collect();
+            let mentioned = system.state_vars(conjuncts.iter().copied());
             let owners = mentioned.iter().filter_map(|&var| self.wiring.owner(var)).filter(|_| round.width > 0);
             let components = self.wiring.widen(owners.chain([component]), round.width);
+            let components = self.wiring.with_flows(components, &conjuncts);
             if self.wiring.size(&components) > self.largest_part {
                 work.iter().for_each(|(goal, _)| _ = live.remove(goal));
                 continue;
             }
-            for goal in self.prove_on(&components, &work, Round { infer_bounds, ..round }) {
+            let failed = self.prove_on(&components, &work, Round { infer_bounds, ..round });
+            // What has just been proved may bound a number that nothing else does.
+            if infer_bounds && !work.is_empty() && failed.is_empty() && !homes.is_empty() {
+                self.prove_on(&components, &[], round);
+            }
+            for goal in failed {
                 live.remove(&goal);
                 can_widen |= round.width == 0 || self.wiring.widen(components.iter().copied(), 1) != components;
             }
@@ -241,14 +242,17 @@ impl<'a, 'b> Prover<'a, 'b> {
             claims.push((Some(same_goal[0].0), same_goal.iter().map(|&(_, conjunct)| conjunct).collect()));
         }
         let (mut piece, bare) = self.wiring.piece(components, &work.iter().map(|&(_, it)| it).collect::<Vec<_>>());
-        let support = self.fact_index.within(&bare.scope);
+        let (motion, is_timed) = (self.wiring.motion.as_ref(), self.board.options.hybrid.timed.is_some());
+        let mut support = self.fact_index.within(&bare.scope);
+        support.retain(|&fact| motion.is_some_and(|it| it.may_assume(&piece.bases, self.facts[fact].holds, is_timed)));
         piece.assumes = support.iter().map(|&fact| self.facts[fact].holds).collect();
         let part = bare.assuming(&piece.assumes);
         // A part with nothing upstream settles its claims as it stands, so they get the time, and more of it.
         let is_closed = round.width > 0 && self.wiring.widen(components.iter().copied(), 1) == components;
         if round.infer_bounds && (work.is_empty() || !is_closed) {
             let mut bounds = self.solver.guess_bounds(&part, round.budget);
-            bounds.retain(|bound| !self.fact_of.contains_key(bound));
+            let fits = |bound: Term| motion.is_some_and(|it| it.missing(&piece.bases, &part, &[bound]).is_empty());
+            bounds.retain(|&bound| !self.fact_of.contains_key(&bound) && fits(bound));
             claims.extend((!bounds.is_empty()).then_some((None, bounds)));
         }
         if claims.is_empty() {
@@ -261,8 +265,8 @@ impl<'a, 'b> Prover<'a, 'b> {
         let (cut, first_attempt) = (self.cuts.len(), self.attempts.len());
         let together = support.chunk_by(|&one, &other| self.facts[one].source == self.facts[other].source);
         let assumed = together.map(|facts| terms.and(facts.iter().map(|&fact| self.facts[fact].holds)));
-        let assumed = assumed.chain(part.input_steps.iter().copied());
-        let assumptions: Vec<String> = assumed.map(|assumption| terms.show(assumption)).collect();
+        let steps = part.input_steps.iter().map(|&step| show_step(terms, step));
+        let assumptions: Vec<String> = assumed.map(|assumption| terms.show(assumption)).chain(steps).collect();
         let is_proved = |position: usize| answers.evidence[position].as_ref().is_some_and(Evidence::is_proof);
         for (position, (goal, conjuncts)) in claims.iter().enumerate() {
             let siblings = answers.siblings[position].iter().map(|&sibling| terms.show(formulas[sibling]));
@@ -294,10 +298,10 @@ impl<'a, 'b> Prover<'a, 'b> {
                 let local = translate(local, &copy, &part);
                 let failure = LocalFailure { components, claim: formulas[position], own: &part.own, trace: &local };
                 self.try_to_refute(goal, &failure, round.budget);
-                trace = Some((attempt, local));
+                trace = Some(local);
             }
-            let ran_out = self.control.since(started) >= round.budget;
-            self.failures.insert(goal, Failure { attempt, home, trace, ran_out });
+            let is_certain = answers.evidence[position].is_some() && self.control.since(started) < round.budget;
+            self.failures.insert(goal, Failure { attempt, home, trace, is_certain });
             failed.push(goal);
         }
         failed
@@ -312,7 +316,7 @@ impl<'a, 'b> Prover<'a, 'b> {
     }
 
     fn try_to_refute(&mut self, goal: usize, failure: &LocalFailure, budget: Duration) {
-        if self.problem.goals[goal].role != Role::Target {
+        if self.problem.goals[goal].role != Role::Target || self.problem.system.has_flows() {
             return;
         }
         let (wiring, control) = (self.wiring, self.control);
@@ -322,4 +326,15 @@ impl<'a, 'b> Prover<'a, 'b> {
             self.board.refute(goal, Some(trace));
         }
     }
+}
+
+/// A neighbour's update has its functions written out, and may fill a page.
+fn show_step(terms: &Terms, step: Term) -> String {
+    const MOST_CHARACTERS: usize = 200;
+    let (text, is_next) = (terms.show(step), |&part: &Term| terms.as_var(part).is_some_and(|(_, step)| step > 0));
+    if text.len() <= MOST_CHARACTERS {
+        return text;
+    }
+    let updated: Vec<String> = terms.post_order([step]).into_iter().filter(is_next).map(|it| terms.show(it)).collect();
+    format!("what the model says of {}", updated.join(", "))
 }

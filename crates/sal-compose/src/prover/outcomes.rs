@@ -84,7 +84,7 @@ impl Prover<'_, '_> {
 
     fn explain(&self, goal: usize, failure: &Failure) {
         let part = &self.attempts[failure.attempt].obligation.component;
-        let (reason, mut detail) = if failure.is_certain() {
+        let (reason, mut detail) = if failure.is_certain {
             let why = format!("it fails on {part} alone, by a trace that could not be extended to the whole system");
             (Reason::LocalCounterexample, why)
         } else {
@@ -94,7 +94,7 @@ impl Prover<'_, '_> {
         if let Some(knot) = self.wiring.knot(failure.home).filter(|_| is_most) {
             detail += &format!("; that part cannot be split because {knot}");
         }
-        let witness = failure.trace.clone().map(|(_, trace)| Witness { kind: WitnessKind::Local, trace });
+        let witness = failure.trace.clone().map(|trace| Witness { kind: WitnessKind::Local, trace });
         self.board.offer(Find::Witness { goal, witness });
         self.board.offer(Find::Doubt { goal, reason, detail });
     }

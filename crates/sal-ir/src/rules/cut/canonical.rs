@@ -79,7 +79,8 @@ impl<'a> Copier<'a> {
                     (command.label, command.instance, command.origin) = Default::default();
                     self.vars(&mut command.choices);
                     self.vars(&mut command.havoc);
-                    command.updates.iter_mut().for_each(|(var, _)| *var = self.var(*var));
+                    let rates = command.flow.iter_mut().flat_map(|flow| &mut flow.rates);
+                    command.updates.iter_mut().chain(rates).for_each(|(var, _)| *var = self.var(*var));
                 }
             }
             Process::Sync(parts) => parts.iter_mut().for_each(|part| self.process(part)),

@@ -2,10 +2,12 @@
 //! own proofs are complete. So no assumption can rest on itself, within a step or across steps.
 
 mod canonical;
+mod motion;
 mod ownership;
 mod part;
 
 pub use canonical::Canonical;
+pub use motion::Motion;
 pub use ownership::narrowed;
 pub use part::{Cutter, Index, Part};
 
