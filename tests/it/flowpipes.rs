@@ -121,9 +121,24 @@ fn a_sampled_loop_is_bounded_and_its_verdict_says_how_it_is_read() {
     let arguments = ["model.hsal", "--no-hollow-checks", "--engine", "flowpipe", "--timed", "0.5"];
     assert_eq!(sandbox.report(&arguments).verdicts(), "a proved, b refuted");
     let text = sandbox.run(&[&arguments[..], &["--report", "report.html"]].concat()).stdout;
-    assert!(text.contains("at the samples of timed 0.5 only") && text.contains("x reaches at most 1.00"), "{text}");
+    assert!(text.contains("only at the samples of timed 0.5") && text.contains("x reaches at most 1.00"), "{text}");
     let page = sandbox.read("report.html");
     assert!(page.contains("<h3>Reachable set</h3>") && page.contains(r#"<path class="tube" d="M"#), "{page}");
+}
+
+#[test]
+fn a_proof_under_timed_says_whether_it_holds_between_the_samples() {
+    // `x` goes from 0 to 1/4 and back, and in the next period to -1/4.
+    let module = "BEGIN INPUT push: REAL OUTPUT x, v: REAL INITIALIZATION x = 0; v = 1
+        TRANSITION [ TRUE --> xdot' = v; vdot' = push ] END
+        || BEGIN INPUT v: REAL OUTPUT push: REAL INITIALIZATION push = -2 TRANSITION push' = -2 * v' END";
+    let sandbox = Sandbox::with(&[("model.hsal", &model("", module, &["x <= 0.6", "x <= 0.2"]))]);
+    let arguments = ["model.hsal", "--timed", "1", "--hollow-timeout", "100"];
+    let run = sandbox.report(&arguments);
+    assert_eq!(run.verdicts(), "a proved, b proved");
+    assert_eq!(["a", "b"].map(|name| run.result(name)["holds_between_samples"].as_bool()), [Some(true), Some(false)]);
+    assert_eq!(run.codes(), ["between-samples"]);
+    assert_eq!(run.result("b")["vacuity"], run.result("a")["vacuity"]);
 }
 
 #[test]

@@ -22,8 +22,10 @@ mod formats;
 mod gate;
 mod generation;
 mod generation_random;
+mod growth;
 mod hollow;
 mod hybrid;
+mod hybrid_parts;
 #[cfg(target_os = "linux")]
 mod inputs;
 mod language;
@@ -46,5 +48,6 @@ mod settings;
 mod shards;
 mod stuck;
 mod support;
+mod unusual;
 mod vacuity;
 mod verdicts;

@@ -14,6 +14,8 @@ const PATIENCE: usize = 8;
 /// A long run ends after so many steps, or once the interpreter has had to look at so many terms.
 const MOST_STEPS: usize = 50_000;
 const MOST_WORK: usize = 2_000_000;
+/// In a hurry, it is left out if that work would not take it this deep.
+const LEAST_DEPTH: usize = 2000;
 
 /// What a step by the solver costs, in guessed steps.
 const SOLVER_COST: usize = 8;
@@ -198,10 +200,18 @@ impl<'r> Ending<'r> {
 
 /// For each condition, a run that ends in it, if one long run meets it. That goes far deeper than an engine's search.
 /// The runs have not been replayed.
-pub(crate) fn long_run(system: &System, conditions: &[Term], control: &Control) -> Vec<Option<Trace>> {
+pub(crate) fn long_run(
+    system: &System,
+    conditions: &[Term],
+    is_hurried: bool,
+    control: &Control,
+) -> Vec<Option<Trace>> {
     let (model, mut found) = (Model::new(system), vec![None; conditions.len()]);
     let size = model.terms.post_order(conditions.iter().copied().chain([model.transition()])).len();
     let (mut runner, most) = (Runner::new(&model, control), MOST_STEPS.min(MOST_WORK / size));
+    if is_hurried && most < LEAST_DEPTH {
+        return found;
+    }
     let mut run = Trace::default();
     while runner.cost < most && found.contains(&None) && !control.should_stop() {
         if runner.extend(&mut run).is_none() || has_outgrown(&run) {

@@ -117,7 +117,7 @@ pub fn look_at_lost_states(
     if can_be_run && !hard.is_empty() {
         let broken: Vec<Term> =
             hard.iter().map(|&it| terms.not(derived.goals[it].claim.invariant_part(terms))).collect();
-        let runs = long_run(&derived.system, &broken, &control.child(control.remaining() / 4));
+        let runs = long_run(&derived.system, &broken, false, &control.child(control.remaining() / 4));
         let mut rest = derived.clone();
         for (&goal, run) in hard.iter().zip(runs) {
             let Some(mut run) = run else { continue };

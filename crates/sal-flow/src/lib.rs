@@ -4,6 +4,7 @@
 
 pub mod abstraction;
 mod arithmetic;
+pub mod between;
 pub mod claims;
 pub mod confirm;
 mod definitions;

@@ -141,6 +141,7 @@ pub enum FindingKind {
     Tautology,
     MissingAlways,
     TimeStops,
+    BetweenSamples,
     ImplementationHalts,
     HiddenDeadlock,
     UndrivenInput,

@@ -211,6 +211,8 @@ codes! {
     TimeStops "time-stops" Warning
     "No time can pass in a hybrid module, or only a bounded amount. Look for a clock that is never reset, or for a \
      `timed` or `min-dwell` that is longer than any flow."
+    BetweenSamples "between-samples" Note
+    "An invariant that is proved under `timed` fails during the last flow of this run, which `timed` does not observe."
     ImplementationHalts "implementation-halts" Warning
     "The left side of a proved `IMPLEMENTS` can stop where the specification can go on. A module that does nothing \
      implements anything."

@@ -44,6 +44,8 @@ pub(super) enum Test {
     /// No initial state does.
     NotAtFirst(Term),
     Holds(Claim),
+    /// It holds at the instants that `timed` does not observe.
+    BetweenSamples(Term),
     /// A function of its own settles it, or nothing does.
     Apart,
 }

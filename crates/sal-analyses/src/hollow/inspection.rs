@@ -10,7 +10,7 @@ use sal_search::Model;
 use sal_solver::{Answer, Solver, decide_closed};
 
 use super::check::{Check, Inspected, Stage, Test};
-use super::{Brief, Effort, of_claim, time};
+use super::{Brief, Effort, of_claim, samples, time};
 use crate::desk::Desk;
 use crate::runs::{Ending, Runner, has_outgrown, long_run};
 
@@ -61,6 +61,7 @@ impl<'a> Inspection<'a> {
             self.try_short_runs(&model, brief.moment);
         }
         self.bound_time();
+        self.look_between_samples();
         let has_flows = self.system.has_flows();
         let is_fault = |check: &Check| !check.is_found_by_proof && matches!(check.test, Test::Never(_));
         self.checks.iter_mut().filter(|check| has_flows && is_fault(check)).for_each(|check| check.is_minor = true);
@@ -70,7 +71,7 @@ impl<'a> Inspection<'a> {
             let is_slight = |check: &Check| check.is_minor || check.question.kind == FindingKind::DeadCommand;
             let is_hurried = brief.effort == Effort::None && self.open(|check| !is_slight(check)).is_empty();
             self.ask_engines(&|_| true, if is_hurried { brief.moment / 4 } else { brief.moment });
-            self.try_long_runs(&may_lie_deep);
+            self.try_long_runs(&may_lie_deep, brief.effort == Effort::None);
         }
         self.ask_engines(&goes_on, Duration::MAX);
     }
@@ -262,6 +263,18 @@ impl<'a> Inspection<'a> {
         }
     }
 
+    fn look_between_samples(&mut self) {
+        let due = self.open(|check| matches!(check.test, Test::BetweenSamples(_)));
+        for (done, &at) in due.iter().enumerate() {
+            let Test::BetweenSamples(holds) = self.checks[at].test else { continue };
+            let control = self.desk.control.child(self.desk.control.remaining() / (due.len() - done) as u32);
+            let desk = Desk { control: &control, ..self.desk };
+            if let Some(outcome) = samples::settle(desk, self.problem(Stage::Given), holds) {
+                self.settle(at, outcome.map_err(Some));
+            }
+        }
+    }
+
     /// The system of a stage, with what is known of it.
     fn problem(&self, stage: Stage) -> Problem {
         match (stage, &self.lenient, &self.clocked) {
@@ -277,7 +290,7 @@ impl<'a> Inspection<'a> {
 
     fn by_stage(&self, wanted: &dyn Fn(&Check) -> bool) -> Vec<(Stage, Vec<usize>)> {
         let mut stages: Vec<(Stage, Vec<usize>)> = Vec::new();
-        for at in self.open(|check| wanted(check) && !matches!(check.test, Test::Apart)) {
+        for at in self.open(|check| wanted(check) && !matches!(check.test, Test::Apart | Test::BetweenSamples(_))) {
             match stages.iter_mut().find(|(stage, _)| *stage == self.checks[at].stage) {
                 Some((_, checks)) => checks.push(at),
                 None => stages.push((self.checks[at].stage, vec![at])),
@@ -288,12 +301,12 @@ impl<'a> Inspection<'a> {
         stages
     }
 
-    fn try_long_runs(&mut self, wanted: &dyn Fn(&Check) -> bool) {
+    fn try_long_runs(&mut self, wanted: &dyn Fn(&Check) -> bool, is_hurried: bool) {
         for (stage, due) in self.by_stage(wanted) {
             let system = self.problem(stage).system;
             let condition = |&at: &usize| if let Test::Never(it) = self.checks[at].test { it } else { Term::FALSE };
             let control = self.desk.control.child(self.desk.control.remaining() / 2);
-            let runs = long_run(&system, &due.iter().map(condition).collect::<Vec<_>>(), &control);
+            let runs = long_run(&system, &due.iter().map(condition).collect::<Vec<_>>(), is_hurried, &control);
             for (at, mut run) in due.into_iter().zip(runs) {
                 if run.as_mut().is_some_and(|run| self.replays(&system, run)) {
                     self.settle(at, Err(run));
@@ -324,7 +337,7 @@ impl<'a> Inspection<'a> {
                     if matches!(test, Test::Never(_)) { Claim::always(terms, never) } else { Claim::Formula(never) }
                 }
                 Test::Holds(ref claim) => claim.clone(),
-                Test::Apart => unreachable!("the engines are not asked"),
+                Test::Apart | Test::BetweenSamples(_) => unreachable!("the engines are not asked"),
             };
             // Several assertions may have one test in common.
             let (mut goals, mut numbers) = (Vec::new(), FxHashMap::default());

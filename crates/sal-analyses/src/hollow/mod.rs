@@ -4,6 +4,7 @@ mod check;
 mod inspection;
 mod of_claim;
 mod of_module;
+mod samples;
 mod standstill;
 mod time;
 
@@ -51,6 +52,12 @@ pub fn inspect(desk: Desk, problem: &Problem, brief: &Brief, tell: &dyn Fn(Inspe
             }
         }
         checks.extend(of_module::partial_operations(terms, &goal.hazards).into_iter().map(|it| it.about(at)));
+        if let Some(holds) =
+            goal.claim.invariant(terms).filter(|_| system.has_flows() && desk.options.hybrid.timed.is_some())
+        {
+            let text = format!("`{}` holds at the samples, but fails between two of them", goal.name);
+            checks.push(Check::fault(FindingKind::BetweenSamples, text, Test::BetweenSamples(holds)).about(at));
+        }
         // The finite engines warn of this themselves.
         let is_liveness = goal.claim.kind(terms) == sal_ir::ClaimKind::Ltl;
         if is_liveness && desk.options.infinite_runs && !system.has_flows() && !sal_finite::is_finite(system) {

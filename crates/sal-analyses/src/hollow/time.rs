@@ -1,7 +1,7 @@
 //! The checks that time can pass in a hybrid module.
 
 use sal_ir::number_traits::Abs;
-use sal_ir::{Control, FindingKind, HybridOptions, Process, Rational, Sort, System, Term, Terms, Var, VarId, VarKind};
+use sal_ir::{Base, Control, FindingKind, HybridOptions, Process, Rational, Sort, System, Term, Var, VarId, VarKind};
 use sal_solver::{Answer, Solver};
 
 use super::check::{Check, Stage, Test};
@@ -12,7 +12,11 @@ const SLOWEST: u32 = 1_000_000;
 /// The system with a clock in each module that has flows, and the check that one of them can advance.
 pub(super) fn clocked(system: &System, options: &HybridOptions) -> (System, Check) {
     let (terms, mut clocked) = (&system.terms, system.clone());
-    let clocks = add_clocks(terms, &mut clocked.process);
+    let clocks = add_variables(&mut clocked.process, &mut 0, &mut |_, base| {
+        let clock = terms.declare(Var::new("elapsed", Sort::REAL, VarKind::State));
+        base.commands.iter_mut().flat_map(|it| &mut it.flow).for_each(|flow| flow.rates.push((clock, terms.num(1))));
+        clock
+    });
     clocked.vars.extend(&clocks);
     clocked.init.extend(clocks.iter().map(|&clock| terms.eq(terms.var(clock), terms.num(0))));
     let has_passed = terms.or(clocks.iter().map(|&clock| terms.lt(terms.num(0), terms.var(clock))));
@@ -25,25 +29,26 @@ pub(super) fn clocked(system: &System, options: &HybridOptions) -> (System, Chec
     (clocked, Check { stage: Stage::Clocked, ..check.saying(format!("time stops: none passes at all{cause}")) })
 }
 
-fn add_clocks(terms: &Terms, process: &mut Process) -> Vec<VarId> {
+/// Gives each base module that has flows one more variable, which `add` makes from the module and its index.
+pub(super) fn add_variables(
+    process: &mut Process,
+    bases: &mut usize,
+    add: &mut dyn FnMut(usize, &mut Base) -> VarId,
+) -> Vec<VarId> {
     match process {
-        Process::Base(base) if base.commands.iter().all(|command| command.flow.is_none()) => Vec::new(),
         Process::Base(base) => {
-            let clock = terms.declare(Var::new("elapsed", Sort::REAL, VarKind::State));
-            base.controlled.push(clock);
-            base.commands
-                .iter_mut()
-                .flat_map(|it| &mut it.flow)
-                .for_each(|flow| flow.rates.push((clock, terms.num(1))));
-            vec![clock]
+            let index = std::mem::replace(bases, *bases + 1);
+            let added = base.commands.iter().any(|command| command.flow.is_some()).then(|| add(index, base));
+            base.controlled.extend(added);
+            added.into_iter().collect()
         }
-        Process::Sync(parts) => parts.iter_mut().flat_map(|part| add_clocks(terms, part)).collect(),
+        Process::Sync(parts) => parts.iter_mut().flat_map(|part| add_variables(part, bases, add)).collect(),
         Process::Async { branches, frame } => {
             let mut all = Vec::new();
             for branch in branches {
-                let clocks = add_clocks(terms, &mut branch.process);
-                branch.writes.extend(&clocks);
-                all.extend(clocks);
+                let added = add_variables(&mut branch.process, bases, add);
+                branch.writes.extend(&added);
+                all.extend(added);
             }
             frame.extend(&all);
             all

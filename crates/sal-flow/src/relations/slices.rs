@@ -7,8 +7,8 @@ use sal_ir::{Rational, Term};
 
 use super::{Fact, Relations};
 use crate::logic::{Atom, Comparison, map_leaves};
-use sal_math::exponential::Exponential;
-use sal_math::interval::{Interval, enclose};
+use sal_math::exponential::{Advance, Exponential};
+use sal_math::interval::{Enclosure, Interval, enclose};
 use sal_math::matrix::{self, Row};
 use sal_math::number::{exact, last_place, round, round_up};
 
@@ -20,6 +20,13 @@ const SMALLEST_ERROR: f64 = 1e-24;
 pub struct Slice {
     pub from: f64,
     pub to: f64,
+}
+
+/// The flow to each end of a slice, and the exponential at any time up to its length.
+struct SliceEnds {
+    ends: [Advance; 2],
+    length: Interval,
+    during: Enclosure,
 }
 
 fn error_bound(error: f64) -> Option<Rational> {
@@ -85,26 +92,37 @@ impl Relations<'_> {
         (0..self.dynamics.size()).filter(|index| !self.dynamics.laws.pivots.contains(index)).filter_map(fact).collect()
     }
 
-    /// Within a slice each direction stays between its values at the two ends, up to its curvature.
-    pub fn slice(&self, slice: Slice, directions: &[Row]) -> Option<Term> {
-        let (terms, exponential) = (self.terms, &self.dynamics.exponential);
-        let (first, last) = (exponential.at(Interval::point(slice.from)), exponential.at(Interval::point(slice.to)));
+    fn ends_of(&self, slice: Slice) -> SliceEnds {
+        let exponential = &self.dynamics.exponential;
         let length = Interval::point(slice.to) - Interval::point(slice.from);
-        let during = exponential.up_to(length.high).exponential;
-        let mut bounds = Vec::new();
+        let ends = [slice.from, slice.to].map(|time| exponential.at(Interval::point(time)));
+        SliceEnds { ends, length, during: exponential.up_to(length.high).exponential }
+    }
+
+    /// Within a slice the change of a direction stays between those at the two ends, up to a slack for its curvature.
+    pub(crate) fn changes_in(&self, slice: Slice, direction: &Row) -> Option<([Term; 2], Term)> {
+        self.changes(&self.ends_of(slice), direction)
+    }
+
+    fn changes(&self, SliceEnds { ends, length, during }: &SliceEnds, direction: &Row) -> Option<([Term; 2], Term)> {
+        let row = enclose(direction);
+        let curvature = during.after(&ends[0].exponential.after(&self.dynamics.exponential.matrix.after(&row)));
+        let sag = |entry: &Interval| Interval::within(entry.magnitude()) * *length * *length * Interval::point(0.125);
+        let mut errors: Vec<Interval> = curvature.iter().map(sag).collect();
+        let [from, to] = ends.each_ref().map(|end| self.estimate(&end.integral.after(&row), &mut errors, 13));
+        Some(([from?, to?], self.slack(&errors, self.velocities())?))
+    }
+
+    pub fn slice(&self, slice: Slice, directions: &[Row]) -> Option<Term> {
+        let (terms, ends, mut bounds) = (self.terms, self.ends_of(slice), Vec::new());
         for direction in directions {
-            let (row, change) = (enclose(direction), self.change(direction));
-            let curvature = during.after(&first.exponential.after(&exponential.matrix.after(&row)));
-            let sag = |entry: &Interval| Interval::within(entry.magnitude()) * length * length * Interval::point(0.125);
-            let mut errors: Vec<Interval> = curvature.iter().map(sag).collect();
-            let ends = [&first, &last].map(|end| self.estimate(&end.integral.after(&row), &mut errors, 13));
-            let ([Some(from), Some(to)], Some(slack)) = (ends, self.slack(&errors, self.velocities())) else {
+            let (change, Some(([from, to], slack))) = (self.change(direction), self.changes(&ends, direction)) else {
                 continue;
             };
             bounds.push(terms.or([from, to].map(|end| terms.le(change, terms.add(end, slack)))));
             bounds.push(terms.or([from, to].map(|end| terms.le(terms.sub(end, slack), change))));
             if slice.from == 0.0 {
-                bounds.extend(self.departure(direction, &during));
+                bounds.extend(self.departure(direction, &ends.during));
             }
         }
         let inside = [self.lasts_at_least(&exact(slice.from)?), self.lasts_at_most(&exact(slice.to)?)];
@@ -112,7 +130,7 @@ impl Relations<'_> {
     }
 
     /// Just after the start, a direction moves the way that its first or second derivative says.
-    fn departure(&self, direction: &Row, during: &sal_math::interval::Enclosure) -> Option<Term> {
+    fn departure(&self, direction: &Row, during: &Enclosure) -> Option<Term> {
         let (terms, zero) = (self.terms, self.zero());
         let mut cases = Vec::new();
         for sign in [Rational::ONE, Rational::NEG_ONE] {

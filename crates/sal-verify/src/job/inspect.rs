@@ -187,14 +187,15 @@ impl Execution {
             assertion: goal.and_then(|goal| Some(self.job.results[goal].as_ref()?.1.assertion.clone())),
         };
         let (mut checks, mut worst) = (Vec::new(), vec![Outcome::Excluded; self.answers.len()]);
+        let mut between = vec![Outcome::NotSettled; self.answers.len()];
         for (question, (outcome, remark)) in questions.iter().flatten().zip(outcomes) {
             let origin = remark.as_ref().map_or(question.origin, |remark| remark.origin);
             checks.push(check(question.goal, origin, code(question.kind), &question.text, *outcome));
-            use FindingKind::{DivisionByZero, IndexOutOfRange, WrongConstructor};
-            if let Some(goal) =
-                question.goal.filter(|_| !matches!(question.kind, DivisionByZero | IndexOutOfRange | WrongConstructor))
-            {
-                worst[goal] = worst[goal].max(*outcome);
+            match (question.goal, question.kind) {
+                (None, _) => {}
+                (_, FindingKind::DivisionByZero | FindingKind::IndexOutOfRange | FindingKind::WrongConstructor) => {}
+                (Some(goal), FindingKind::BetweenSamples) => between[goal] = *outcome,
+                (Some(goal), _) => worst[goal] = worst[goal].max(*outcome),
             }
         }
         if questions.is_none() && self.job.results.iter().any(Option::is_some) {
@@ -214,7 +215,10 @@ impl Execution {
                 Outcome::NotSettled => Vacuity::NotSettled,
                 Outcome::Excluded => Vacuity::NotVacuous,
             };
-            self.update(goal, |_, result| result.vacuity = Some(vacuity));
+            let holds_between = (between[goal] != Outcome::NotSettled).then_some(between[goal] == Outcome::Excluded);
+            self.update(goal, |_, result| {
+                (result.vacuity, result.scope.holds_between_samples) = (Some(vacuity), holds_between)
+            });
         }
         // A small instance may have taken over every result.
         if self.job.results.iter().any(Option::is_some) {

@@ -18,6 +18,7 @@ pub(super) fn code(kind: FindingKind) -> &'static str {
         FindingKind::Tautology => "tautology",
         FindingKind::MissingAlways => "missing-g",
         FindingKind::TimeStops => "time-stops",
+        FindingKind::BetweenSamples => "between-samples",
         FindingKind::ImplementationHalts => "implementation-halts",
         FindingKind::HiddenDeadlock => "hidden-deadlock",
         FindingKind::UndrivenInput => "undriven-input",
@@ -204,7 +205,7 @@ impl Execution {
             }
             _ if self.job.is_trial => return,
             FindingKind::NoInitialState | FindingKind::ContradictoryConstants => Severity::Error,
-            FindingKind::UndrivenInput => Severity::Note,
+            FindingKind::UndrivenInput | FindingKind::BetweenSamples => Severity::Note,
             _ => Severity::Warning,
         };
         let statistics = &self.job.statistics;

@@ -17,6 +17,9 @@ pub struct Scope {
     /// Every flow lasts this long, with its inputs held, and only the states between them count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timed: Option<String>,
+    /// Of an invariant that is proved under `timed`, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holds_between_samples: Option<bool>,
     /// The guards of flows were read as their mode invariants.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub copyguard: bool,
@@ -69,8 +72,13 @@ impl Scope {
     }
 
     pub(super) fn flows_in_words(&self) -> Vec<String> {
-        let timed =
-            self.timed.iter().map(|it| format!("at the samples of timed {it} only, with inputs held between them"));
+        let timed = self.timed.iter().map(|it| match self.holds_between_samples {
+            Some(true) => format!("at the samples of timed {it} and between them, with inputs held for each period"),
+            Some(false) => {
+                format!("at the samples of timed {it} but not between them, with inputs held for each period")
+            }
+            None => format!("looking only at the samples of timed {it}, with inputs held for each period"),
+        });
         timed.chain(self.copyguard.then(|| "with guards as mode invariants (copyguard)".to_owned())).collect()
     }
 
