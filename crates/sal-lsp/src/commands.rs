@@ -11,7 +11,7 @@ use crate::proofs::findings;
 use crate::proofs::sources::Sources;
 use crate::proofs::steps::steps;
 use crate::protocol::{
-    AbstractionParams, FindingParams, Instance, InstancesParams, ModuleParams, PlotsParams, ResultParams,
+    AbstractionParams, FindingParams, Instance, InstancesParams, ModuleParams, PlotsParams, ReachParams, ResultParams,
     VersionedResult, VersionedText,
 };
 use crate::server::Server;
@@ -111,6 +111,11 @@ impl Server {
 
     pub async fn plots(&self, params: PlotsParams) -> Result<Plots> {
         tokio::task::spawn_blocking(move || Plots::new(&params.trace)).await.map_err(|_| Error::internal_error())
+    }
+
+    pub async fn reach(&self, params: ReachParams) -> Result<sal_verify::Reach> {
+        let reach = move || sal_verify::Reach::new(&params.margins);
+        tokio::task::spawn_blocking(reach).await.map_err(|_| Error::internal_error())
     }
 
     pub async fn finding(&self, params: FindingParams) -> Result<Option<VersionedResult>> {

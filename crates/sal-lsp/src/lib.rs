@@ -56,6 +56,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
         .custom_method("sal/result", Server::result)
         .custom_method("sal/instances", Server::instances)
         .custom_method("sal/plots", Server::plots)
+        .custom_method("sal/reach", Server::reach)
         .custom_method("sal/finding", Server::finding)
         .custom_method("sal/simulate", Server::simulate)
         .custom_method("sal/tests", Server::tests)

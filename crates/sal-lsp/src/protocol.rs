@@ -59,6 +59,11 @@ pub struct PlotsParams {
 }
 
 #[derive(Deserialize)]
+pub struct ReachParams {
+    pub margins: Vec<sal_ir::Margin>,
+}
+
+#[derive(Deserialize)]
 pub struct FindingParams {
     pub uri: Url,
     pub code: String,

@@ -74,5 +74,5 @@ pub use source::{Source, line_starts};
 pub use subject::{Deadlocks, Subject, assertions_of};
 pub use survey::{Declared, Group, Survey, survey};
 pub use trace::{Command, Flow, FlowInstant, Sample, Starved, State, Trace, TraceKind, UndefinedValue, approximate};
-pub use tubes::Tube;
+pub use tubes::{Reach, Tube};
 pub use verifier::{Canceller, Config, Run, Verifier};

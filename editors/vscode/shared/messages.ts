@@ -1,7 +1,7 @@
 /** What the extension and its webviews say to each other. */
 
 import type { Picture } from "./picture";
-import type { Assertion, Instance, Location, Plots, Result, Trace } from "./protocol";
+import type { Assertion, Instance, Location, Plots, Reach, Result, Trace } from "./protocol";
 
 /** A webview says this each time it has loaded. */
 export interface Ready {
@@ -30,6 +30,7 @@ export interface ToProof {
   assertions: Assertion[];
   /** Absent unless it is about the current text. */
   result?: Result;
+  reach?: Reach;
   instances: Instance[];
 }
 

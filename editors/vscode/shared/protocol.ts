@@ -107,6 +107,19 @@ export interface Plots {
   phase: [number, number] | null;
 }
 
+/** Rectangles that together hold every run. Each axis has two places for each, and then one for each bound. */
+export interface Tube {
+  across: Axis;
+  up: Axis;
+  rectangles: number;
+}
+
+export interface Reach {
+  margins: string[];
+  /** One for each margin against time, and then the planes. */
+  tubes: Tube[];
+}
+
 export interface Instance {
   instance: string;
   status: Status | null;
@@ -146,6 +159,7 @@ export interface Result {
   refusals?: (Location & { message: string })[];
   blocked?: (Location & { message: string })[];
   obligations?: Obligation[];
+  margins?: unknown[];
 }
 
 export interface VersionedResult {

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { FromProof, ToProof } from "../shared/messages";
-import type { Instance, VersionedResult } from "../shared/protocol";
+import type { Instance, Reach, VersionedResult } from "../shared/protocol";
 import { isBusy } from "../shared/status";
 import { nameRange, reveal } from "./documents";
 import { Panel } from "./panel";
@@ -53,9 +53,11 @@ export class ProofPanel {
     const answer = settled
       ? await this.server.request<VersionedResult | null>("sal/result", { ...about, instance })
       : null;
+    const { margins = [] } = answer?.result ?? {};
+    const reach = margins.length > 0 ? await this.server.request<Reach>("sal/reach", { margins }) : undefined;
     if (update === this.updates) {
-      const result = answer?.version === document.version ? answer.result : undefined;
-      this.panel.post({ name, assertions: this.statuses.of(document), result, instances });
+      const current = answer?.version === document.version ? { result: answer.result, reach } : {};
+      this.panel.post({ name, assertions: this.statuses.of(document), instances, ...current });
     }
   }
 

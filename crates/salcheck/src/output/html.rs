@@ -89,8 +89,10 @@ fn result(result: &AssertionResult, checks: Vec<&Check>) -> String {
     details += &listing("No command can fire in the last state", &["command", "why"], blocked.collect());
     if !result.margins.is_empty() {
         details += "<h3>Reachable set</h3>\n";
-        details.extend(result.margins.iter().map(|margin| format!("<p>{}.</p>\n", escape(&margin.to_string()))));
-        let figures: String = sal_verify::Tube::all(&result.margins).iter().map(plot::tube).collect();
+        let sal_verify::Reach { margins, tubes } = sal_verify::Reach::new(&result.margins);
+        details.extend(margins.iter().map(|margin| format!("<p>{}.</p>\n", escape(margin))));
+        // Of the planes, only the first.
+        let figures: String = tubes.iter().take(margins.len() + 1).map(plot::tube).collect();
         details += &format!("<div class=\"plots\">{figures}</div>\n");
     }
     if !result.invariant.is_empty() {

@@ -22,19 +22,23 @@ const rename: Scenario = async (workbench, server) => {
   await workbench.status("3 proved");
 };
 
-/** The context's file and its user have both taken the name. */
-async function contextIsCalled(name: string, workbench: Workbench, server: CodeServer): Promise<void> {
+/** The context's file and its user have both taken the name. Each scenario has files of its own, which VS Code has not cached. */
+async function contextIsCalled(
+  [old, name, user]: [string, string, string],
+  workbench: Workbench,
+  server: CodeServer,
+): Promise<void> {
   await workbench.page
     .locator(".tab")
     .filter({ hasText: `${name}.sal` })
     .waitFor();
   await workbench.command("File: Save All Files");
-  for (const file of ["limits.sal", "filling.sal"]) {
-    const renamed = (text: string): string => text.replaceAll(/limits(?=[!:;]|\.sal)/g, name);
+  for (const file of [`${old}.sal`, `${user}.sal`]) {
+    const renamed = (text: string): string => text.replaceAll(new RegExp(`${old}(?=[!:;]|\\.sal)`, "g"), name);
     const expected = renamed(readFileSync(join("e2e/models", file), "utf8"));
     await eventually(() => assert.equal(readFileSync(join(server.workspace, renamed(file)), "utf8"), expected));
   }
-  assert.ok(!existsSync(join(server.workspace, "limits.sal")));
+  assert.ok(!existsSync(join(server.workspace, `${old}.sal`)));
 }
 
 const renameContext: Scenario = async (workbench, server) => {
@@ -44,19 +48,19 @@ const renameContext: Scenario = async (workbench, server) => {
   await workbench.page.keyboard.press("F2");
   await workbench.page.locator("input.rename-input").fill("bounds");
   await workbench.page.keyboard.press("Enter");
-  await contextIsCalled("bounds", workbench, server);
+  await contextIsCalled(["limits", "bounds", "filling"], workbench, server);
 };
 
 const renameFile: Scenario = async (workbench, server) => {
   const { page } = workbench;
-  await workbench.open("limits.sal");
+  await workbench.open("quota.sal");
   await workbench.command("File: Reveal Active File in Explorer View");
-  await page.locator(".explorer-folders-view .monaco-list-row.focused").filter({ hasText: "limits.sal" }).waitFor();
+  await page.locator(".explorer-folders-view .monaco-list-row.focused").filter({ hasText: "quota.sal" }).waitFor();
   await page.keyboard.press("F2");
   await page.locator(".explorer-folders-view input").fill("margins.sal");
   await page.keyboard.press("Enter");
   await page.locator(".monaco-dialog-box").getByRole("button", { name: "OK" }).click();
-  await contextIsCalled("margins", workbench, server);
+  await contextIsCalled(["quota", "margins", "rations"], workbench, server);
 };
 
 const suggestions: Scenario = async (workbench) => {

@@ -78,8 +78,21 @@ const cycles: Scenario = async (workbench) => {
   await workbench.screenshots("cycles");
 };
 
+const reach: Scenario = async (workbench) => {
+  const { view } = workbench;
+  await workbench.open("gusts.hsal");
+  await workbench.status("1 proved");
+  await workbench.select("gentle");
+  await workbench.command("SAL: Show Proof");
+  await view.getByText(/angle reaches at most 0\.2\d*; the bound is 0\.3/).waitFor();
+  await view.getByRole("img", { name: "angle against time" }).locator(".tube").waitFor();
+  await view.getByRole("img", { name: "rate against angle" }).locator(".tube").waitFor();
+  await workbench.screenshots("reach");
+};
+
 export const scenarios: Record<string, Scenario> = {
   "hover over a flow and plot a trajectory": hybrid,
   "the abstraction follows the model": abstraction,
   "a long flow is drawn with all its cycles": cycles,
+  "a proof shows the reachable set and its margin": reach,
 };

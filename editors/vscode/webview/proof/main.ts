@@ -6,6 +6,7 @@ import { describe, lookOf, looks } from "../../shared/status";
 import { button, html, setChildren } from "../dom";
 import { instanceChoice } from "../instances";
 import { drawGraph } from "./graph";
+import { drawReach } from "./tubes";
 import "../common.css";
 import "./style.css";
 
@@ -47,7 +48,7 @@ function obligation({ component, claim, assumptions, proved, seconds, also_cover
   );
 }
 
-function show({ name, assertions, result, instances }: ToProof): void {
+function show({ name, assertions, result, reach, instances }: ToProof): void {
   const assertion = assertions.find((it) => it.name === name);
   if (!assertion) {
     content.replaceChildren(html("p", { class: "notice" }, `${name} is no longer in an open file.`));
@@ -85,6 +86,7 @@ function show({ name, assertions, result, instances }: ToProof): void {
     !graph &&
       look === "proved" &&
       html("p", { class: "dim" }, "It rests on no lemma, and no other result rests on it."),
+    section("Margin", "Every run stays in the shaded set. The bounds are dashed.", reach && drawReach(reach)),
     section("Assumed", "The result holds only if these do.", formulas(assumed)),
     section("Not checked", "No evidence confirms this result.", formulas(unchecked)),
     section("Invariant", "The proof found these facts about every reachable state.", formulas(invariant)),

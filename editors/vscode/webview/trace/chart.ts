@@ -1,20 +1,13 @@
 /** One chart of a run: a variable against time or steps, or against another variable. The server lays out its axes. */
 
-import type { Axis, Plots } from "../../shared/protocol";
+import type { Plots } from "../../shared/protocol";
+import { drawAxes } from "../axes";
+import type { Layout } from "../axes";
 import { svg } from "../dom";
 
-const MARGIN = { top: 26, bottom: 22 };
 const MAX_DOTS = 60;
-/** Of a digit in a tick's label. */
-const CHARACTER = 6.5;
 
-export interface ChartOptions {
-  x: Axis;
-  y: Axis;
-  width: number;
-  height: number;
-  /** The room for the labels of `y`. */
-  left: number;
+export interface ChartOptions extends Layout {
   onStep: (step: number) => void;
 }
 
@@ -23,19 +16,11 @@ export interface Chart {
   setStep: (step: number) => void;
 }
 
-export function labelWidth({ ticks }: Axis): number {
-  return Math.max(0, ...ticks.map(([, label]) => label.length)) * CHARACTER;
-}
-
-function scale(from: number, to: number): (place: number) => number {
-  return (place) => Math.round((from + place * (to - from)) * 10) / 10;
-}
-
-export function drawChart(plots: Plots, { x, y, width, height, left, onStep }: ChartOptions): Chart {
+export function drawChart(plots: Plots, { onStep, ...layout }: ChartOptions): Chart {
+  const { x, y } = layout;
   const phase = x !== plots.clock;
   const stairs = !phase && !plots.timed;
-  const [right, bottom] = [width - Math.max(14, labelWidth(x) / 2 + 2), height - MARGIN.bottom];
-  const [toX, toY] = [scale(left + 4, right), scale(bottom, MARGIN.top)];
+  const { element, toX, toY } = drawAxes({ ...layout, hasUprights: phase });
   const points = plots.steps.map((step, index) => ({
     step,
     continuous: plots.continuous[index] ?? false,
@@ -52,25 +37,11 @@ export function drawChart(plots: Plots, { x, y, width, height, left, onStep }: C
       ? []
       : `M${from.x} ${from.y}L${to.x} ${to.y}`;
   });
-  const every = Math.ceil(((labelWidth(x) + 10) * x.ticks.length) / Math.max(1, right - left));
 
-  const rule = svg("line", { class: "rule", y1: MARGIN.top - 4, y2: bottom + 4 });
+  const rule = svg("line", { class: "rule", y1: toY(1) - 4, y2: toY(0) + 4 });
   const marker = svg("circle", { class: "marker", r: 4.5 });
-  const element = svg(
-    "svg",
-    { class: "chart", width, height, role: "img", "aria-label": `${y.label} against ${x.label}` },
-    ...y.ticks.flatMap(([place, label]) => [
-      svg("line", { class: "grid", x1: left, x2: right, y1: toY(place), y2: toY(place) }),
-      svg("text", { x: left - 6, y: toY(place) + 3, "text-anchor": "end" }, label),
-    ]),
-    ...x.ticks
-      .filter((_, index) => index % every === 0)
-      .flatMap(([place, label]) => [
-        phase && svg("line", { class: "grid", x1: toX(place), x2: toX(place), y1: MARGIN.top, y2: bottom }),
-        svg("text", { x: toX(place), y: height - 6, "text-anchor": "middle" }, label),
-      ]),
-    svg("text", { class: "label", x: left, y: 14 }, y.label, svg("tspan", {}, ` against ${x.label}`)),
-    !phase && rule,
+  element.append(
+    ...(phase ? [] : [rule]),
     svg("path", { class: "curve", d: curve.join("") }),
     svg("path", { class: "curve jump", d: jumps.join("") }),
     ...(states.length <= MAX_DOTS ? states.map((it) => svg("circle", { class: "dot", cx: it.x, cy: it.y, r: 2 })) : []),

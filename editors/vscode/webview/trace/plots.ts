@@ -1,8 +1,9 @@
 /** The plots under the table, and the choice of what they show. */
 
 import type { Axis, Plots as Curves } from "../../shared/protocol";
+import { labelWidth } from "../axes";
 import { button, html, setChildren } from "../dom";
-import { drawChart, labelWidth } from "./chart";
+import { drawChart } from "./chart";
 import type { Chart } from "./chart";
 
 const FIRST_PLOTS = 2;
