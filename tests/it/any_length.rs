@@ -61,7 +61,7 @@ fn proofs_for_every_length_agree_with_the_instances() {
         let sandbox = Sandbox::with(&[("chain.sal", &model)]);
         let verdicts =
             |args: &[&str]| sandbox.report(&[&["chain.sal", "--no-hollow-checks"], args].concat()).verdicts();
-        let general = verdicts(&[]);
+        let general = verdicts(&["--timeout", "5"]);
         for length in ["2", "3", "5"] {
             let instance = verdicts(&["--instance", length, "--engine", "explicit"]);
             for (general, instance) in general.split(", ").zip(instance.split(", ")) {
