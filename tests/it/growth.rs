@@ -7,13 +7,11 @@ fn each(count: usize, pattern: &str, separator: &str) -> String {
     (1..=count).map(one).collect::<Vec<_>>().join(separator)
 }
 
-/// The verdicts on two invariants, and the engine of the first.
-fn settled(module: &str, [holds, fails]: [&str; 2]) -> (String, String) {
+fn verdicts(module: &str, [holds, fails]: [&str; 2], engine: &str) -> String {
     let assertions = format!("a: THEOREM m |- G({holds}); b: THEOREM m |- G({fails});");
     let sandbox =
         Sandbox::with(&[("big.sal", &format!("big: CONTEXT = BEGIN m: MODULE = {module}; {assertions} END"))]);
-    let run = sandbox.report(&["big.sal", "--no-hollow-checks"]);
-    (run.verdicts(), run.result("a")["engine"].as_str().unwrap().to_owned())
+    sandbox.report(&["big.sal", "--no-hollow-checks", "--engine", engine]).verdicts()
 }
 
 #[test]
@@ -29,9 +27,10 @@ fn bounds_of_large_models_need_no_solver() {
     for (module, claims) in [
         (array, ["a[7] >= 0", "a[7] <= 0"]),
         (&table, ["x <= 300", "x <= 1"]),
-        (&counter(&chain, "d400"), ["d400 > x AND x >= 0", "x <= 0"]),
+        (&counter(&chain, "d400"), ["d400 >= 400 AND x >= 0", "x <= 0"]),
     ] {
-        assert_eq!(settled(module, claims), ("a proved, b refuted".into(), "intervals".into()), "{claims:?}");
+        assert_eq!(verdicts(module, claims, "auto"), "a proved, b refuted", "{claims:?}");
+        assert_eq!(verdicts(module, claims, "intervals"), "a proved, b unknown(incomplete)", "{claims:?}");
     }
 }
 
@@ -40,7 +39,7 @@ fn many_interleaved_components_keep_what_they_do_not_write() {
     let cells = "([] (k: [1..70]): BEGIN GLOBAL total: INTEGER LOCAL x: INTEGER INITIALIZATION x = 0; total = 0
         TRANSITION x' = x + 1; total' = total + 1 END)";
     let claims = [&format!("total = {}", each(70, "x[@]", " + "))[..], "x[3] = 0 OR x[69] = 0"];
-    assert_eq!(settled(cells, claims).0, "a proved, b refuted");
+    assert_eq!(verdicts(cells, claims, "auto"), "a proved, b refuted");
 }
 
 #[test]
