@@ -13,6 +13,7 @@ mod recurrence;
 mod rules;
 mod runs;
 mod verdict;
+mod wide;
 
 pub use checker::{Checker, Session};
 pub use runs::replay;

@@ -1,6 +1,7 @@
 //! Evidence from an earlier run is checked again, and its rejection is only a miss.
 
-use sal_ir::{Control, Evidence, Exhaustion, Options, Problem};
+use sal_ir::{Base, Command, Control, Evidence, Exhaustion, Goal, Induction, Options, Problem, Process, Role, Sort};
+use sal_ir::{System, Term, Terms, Var, VarId, VarKind};
 use sal_prove::{ENGINES, Event, Scheduler, Stored};
 
 use crate::{PATIENCE, decide, false_sums, true_sums};
@@ -56,4 +57,52 @@ fn no_change_to_its_bytes_forges_a_verdict() {
         }
     }
     assert!(readable > 10, "{readable}");
+}
+
+/// Components that take turns at a lock, and the claim that none is inside while another holds it. `slip` may change
+/// the commands of one of them, given its variable and the lock.
+fn many_at_a_lock(slip: fn(&Terms, &mut Vec<Command>, VarId, VarId)) -> Problem {
+    const COUNT: i64 = 36;
+    let t = Terms::new();
+    let declare = |name: &str| t.declare(Var::new(name, Sort::INT, VarKind::State));
+    let (lock, inside) = (declare("lock"), Vec::from_iter((1..=COUNT).map(|at| (at, declare(&format!("in{at}"))))));
+    let is = |var, value: i64| t.eq(t.var(var), t.num(value));
+    let component = |&(at, own): &(i64, VarId)| {
+        let command = |guard, [now, holder]: [i64; 2]| Command {
+            guard,
+            updates: vec![(own, t.num(now)), (lock, t.num(holder))],
+            ..Command::default()
+        };
+        let mut commands = vec![command(is(lock, 0), [1, at]), command(is(own, 1), [0, 0])];
+        if at == COUNT / 2 {
+            slip(&t, &mut commands, own, lock);
+        }
+        Process::Base(Base { controlled: vec![lock, own], commands, ..Base::default() })
+    };
+    let process = Process::interleave(inside.iter().map(component).collect());
+    let vars: Vec<VarId> = [lock].into_iter().chain(inside.iter().map(|it| it.1)).collect();
+    let pairs = inside.iter().flat_map(|&(at, own)| (0..=COUNT).filter(move |&it| it != at).map(move |it| (own, it)));
+    let holders = inside.iter().map(|&(at, own)| t.implies(is(own, 1), is(lock, at)));
+    let claim = t.and(pairs.map(|(own, other)| t.not(t.and([is(own, 1), is(lock, other)]))).chain(holders));
+    let init = vars.iter().map(|&var| is(var, 0)).collect();
+    let system = System { vars, init, ..System::new(t.clone(), process) };
+    Problem { system, goals: vec![Goal::invariant(&t, "goal", claim, Role::Target)] }
+}
+
+#[test]
+fn an_induction_over_many_components_is_checked_for_each_of_their_commands() {
+    let accepted = |slip| {
+        let problem = many_at_a_lock(slip);
+        let formulas = vec![problem.goals[0].claim.invariant(&problem.system.terms).unwrap()];
+        let induction = Induction { formulas, depth: 1, uses: Vec::new(), acyclic: false, ends_all_runs: false };
+        recall(&problem, Evidence::Invariant(vec![induction]))
+    };
+    assert_eq!(accepted(|_, _, _, _| {}), (true, true));
+    assert_eq!(accepted(|_, commands, _, _| commands[0].guard = Term::TRUE), (false, false));
+    assert_eq!(accepted(|_, commands, own, _| commands[1].updates.retain(|it| it.0 != own)), (false, false));
+    assert_eq!(accepted(|_, commands, _, lock| commands[0].updates.retain(|it| it.0 != lock)), (false, false));
+    assert_eq!(
+        accepted(|t, commands, _, lock| commands[0].updates[1].1 = t.add(t.var(lock), t.num(1))),
+        (false, false)
+    );
 }
