@@ -60,6 +60,8 @@ const renameFile: Scenario = async (workbench, server) => {
   await page.locator(".explorer-folders-view input").fill("margins.sal");
   await page.keyboard.press("Enter");
   await page.locator(".monaco-dialog-box").getByRole("button", { name: "OK" }).click();
+  // VS Code opens a file that was changed in the background a moment later, and saves only what is open.
+  await page.locator(".tab.dirty").filter({ hasText: "rations.sal" }).waitFor();
   await contextIsCalled(["quota", "margins", "rations"], workbench, server);
 };
 

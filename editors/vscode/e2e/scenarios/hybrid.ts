@@ -39,7 +39,8 @@ const abstraction: Scenario = async (workbench) => {
   await text.getByText("4321").first().waitFor();
   await workbench.command("File: Save All Files");
   await page.locator(".tab.dirty").waitFor({ state: "detached" });
-  await page.reload();
+  // Unlike the browser's own reload, this waits until the layout is stored.
+  await Promise.all([page.waitForEvent("load"), workbench.command("Developer: Reload Window")]);
   await workbench.status("2 error");
   await text.getByText("nought").first().waitFor();
   await text.getByText("4321").first().waitFor();
