@@ -156,3 +156,23 @@ fn no_other_engine_decides_what_calls_a_function() {
     assert!(["a", "b"].iter().all(|it| run.result(it)["status"] == "unknown"), "{}", run.verdicts());
     assert_eq!(run.status, 3, "{}", run.stderr);
 }
+
+#[test]
+fn a_claim_may_bring_its_own_horizon_and_a_guard_may_bound_an_input() {
+    // Full throttle covers `t²`.
+    let module = "INPUT u: REAL LOCAL x, v, t: REAL INITIALIZATION x = 0; v = 0; t = 0
+      TRANSITION [ -1 <= u AND u <= 2 --> xdot' = v; vdot' = u; tdot' = 1 ]";
+    assert_eq!(verdicts(module, &["t <= 3 => x <= 9.01", "t <= 3 => x <= 8.9"]), "a proved, b refuted");
+    // Where no flow follows, the input may be anything.
+    assert_eq!(verdicts(module, &["t <= 3 => u <= 2"]), "a unknown(unsupported)");
+}
+
+#[test]
+fn a_proof_does_without_reals_that_no_flow_reads() {
+    // `x = t e^-t` peaks at 0.3679, but the guard ends each flow before it passes 0.3.
+    let module = "LOCAL x, y, limit, note: REAL INITIALIZATION x = 0; y = 1
+      TRANSITION [ x' <= note' AND note' <= limit AND limit <= 0.3 AND y' >= 0.5 -->
+        xdot' = y - x; ydot' = -y; note' IN {v: REAL | v >= 0} ]";
+    let claims = ["x <= 0.37", "x <= 0.31", "note <= 1"];
+    assert_eq!(verdicts(module, &claims), "a proved, b unknown(incomplete), c unknown(unsupported)");
+}

@@ -21,6 +21,7 @@ const MOST_SAMPLES: usize = 200;
 /// The trace, if the run is certainly real and ends where the invariant fails. With `course.leaves_domain`, it ends
 /// where an operation is about to have no value instead, and that operation comes with it.
 pub fn follow(plant: &Plant, invariant: Term, course: &Course, stop: Stop) -> Option<(Trace, Option<Term>)> {
+    plant.ignored.is_empty().then_some(())?;
     let (terms, judge, automaton) = (plant.terms, Judge::new(plant), plant.automaton(invariant).ok()?);
     let start =
         plant.starts.get(course.start).filter(|_| course.values.len() == plant.reals.len() && !plant.options.opt)?;

@@ -1,5 +1,6 @@
 //! A system as a hybrid automaton of numbers, for flows that are too large or too curved for relations.
 
+mod bystanders;
 pub mod calculus;
 mod compile;
 mod course;

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Fired, HybridOptions, Process, Sort, System, Term, VarId};
 use sal_pipe::linear::MOST_VARIABLES;
 
+use super::bystanders::bystanders;
 use super::reading::{Plant, Step};
 use crate::invariant::{Invariant, Moving};
 use crate::mode::Flows;
@@ -61,13 +62,20 @@ fn combinations(process: &Process, bases: &mut usize) -> Option<Vec<Combination>
 impl<'a> Plant<'a> {
     /// The error says why flowpipes cannot follow the system.
     pub fn new(system: &'a System, options: &'a HybridOptions) -> Result<Plant<'a>, String> {
+        Plant::without(system, options, Vec::new()).or_else(|why| {
+            let ignored = bystanders(system, &Flows::new(system, options));
+            if ignored.is_empty() { Err(why) } else { Plant::without(system, options, ignored).map_err(|_| why) }
+        })
+    }
+
+    fn without(system: &'a System, options: &'a HybridOptions, ignored: Vec<VarId>) -> Result<Plant<'a>, String> {
         let (terms, unknowns) = (&system.terms, system.undefined_vars());
         let is_real = |var: &VarId| terms.info(*var).sort == Sort::REAL;
         if system.needs_instance() {
             return Err("the module has open parameters".into());
         }
         let flows = Flows::new(system, options);
-        let is_own = |var: &VarId| !flows.is_defined(*var) && !unknowns.contains(var);
+        let is_own = |var: &VarId| !flows.is_defined(*var) && !unknowns.contains(var) && !ignored.contains(var);
         let own: Vec<VarId> = system.vars.iter().chain(&system.rigid).copied().filter(is_own).collect();
         if let Some(&var) = system.process.bases().iter().flat_map(|base| &base.defined).find(|var| is_own(var)) {
             return Err(format!("`{}` is not defined by an equation", terms.info(var).name));
@@ -85,9 +93,24 @@ impl<'a> Plant<'a> {
         }
         let mut discrete: Vec<VarId> = own.into_iter().filter(|var| !is_real(var)).collect();
         discrete.sort_unstable();
-        let (columns, (inputs, starts, places)) = (reals.iter().copied().zip(0..).collect(), Default::default());
-        let mut plant = Plant { system, terms, options, flows, reals, size, columns, discrete, inputs, starts, places };
-        plant.inputs = plant.read_inputs()?;
+        let (columns, (guarded, inputs, starts, places)) =
+            (reals.iter().copied().zip(0..).collect(), Default::default());
+        let mut plant = Plant {
+            system,
+            terms,
+            options,
+            flows,
+            reals,
+            size,
+            columns,
+            discrete,
+            ignored,
+            guarded,
+            inputs,
+            starts,
+            places,
+        };
+        plant.read_inputs()?;
         plant.read_starts()?;
         let all = combinations(&system.process, &mut 0)
             .ok_or_else(|| format!("commands can be combined in more than {MOST_COMBINATIONS} ways"))?;
@@ -146,7 +169,8 @@ impl<'a> Plant<'a> {
         next.retain(|&var, _| self.column(var).is_some() || self.discrete.binary_search(&var).is_ok());
         let flowing: Vec<VarId> = rates.iter().map(|it| it.0).collect();
         let invariant = self.flows.invariant(&flows, Moving { flowing: &flowing, drifting: &[] });
-        Ok(Effect { fired, guard: self.bare(terms.and(guards)), rates, invariant, next })
+        let invariant = invariant.map(|holds| self.kept(holds));
+        Ok(Effect { fired, guard: self.kept(self.bare(terms.and(guards))), rates, invariant, next })
     }
 
     /// Puts in the next values that are assigned.

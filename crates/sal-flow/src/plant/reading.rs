@@ -20,6 +20,11 @@ pub struct Plant<'a> {
     pub size: usize,
     pub(super) columns: FxHashMap<VarId, usize>,
     pub(super) discrete: Vec<VarId>,
+    /// Reals that no flow depends on, and that could not be followed. Without the conditions on them, the plant has
+    /// more runs than the system.
+    pub(super) ignored: Vec<VarId>,
+    /// Inputs that only guards bound. They may have other values where no command reads them.
+    pub(super) guarded: Vec<VarId>,
     pub inputs: Vec<Span>,
     pub starts: Vec<Beginning>,
     pub places: Vec<Place>,
@@ -94,7 +99,17 @@ impl Plant<'_> {
 
     /// What makes a state, apart from the definitions.
     pub(super) fn state(&self) -> Term {
-        self.terms.and(self.flows.state().iter().copied())
+        self.kept(self.terms.and(self.flows.state().iter().copied()))
+    }
+
+    /// The conjuncts that read nothing that is ignored.
+    pub(super) fn kept(&self, formula: Term) -> Term {
+        let terms = self.terms;
+        if self.ignored.is_empty() {
+            return formula;
+        }
+        let is_kept = |&it: &Term| !terms.free_vars([it]).iter().any(|var| self.ignored.contains(var));
+        terms.and(terms.conjuncts(formula).into_iter().filter(is_kept))
     }
 
     pub(super) fn place(&mut self, values: Vec<Term>) -> Result<usize, String> {

@@ -36,18 +36,42 @@ fn spans(terms: &Terms, atoms: &[Atom]) -> FxHashMap<VarId, Span> {
 }
 
 impl Plant<'_> {
-    pub(super) fn read_inputs(&self) -> Result<Vec<Span>, String> {
+    pub(super) fn read_inputs(&mut self) -> Result<(), String> {
         let known = spans(self.terms, &atoms(self.terms, self.bare(self.state())));
-        let span = |var: &VarId| {
-            let span = known.get(var).filter(|it| it.low <= it.high).cloned();
-            span.ok_or_else(|| format!("the input `{}` needs a type with two bounds", self.terms.info(*var).name))
-        };
-        self.reals[self.size..].iter().map(span).collect()
+        for var in self.reals[self.size..].to_vec() {
+            self.guarded.extend((!known.contains_key(&var)).then_some(var));
+            let span = known.get(&var).cloned().or_else(|| self.guarded_span(var)).filter(|it| it.low <= it.high);
+            let why = || format!("the input `{}` needs a type with two bounds", self.terms.info(var).name);
+            self.inputs.push(span.ok_or_else(why)?);
+        }
+        Ok(())
+    }
+
+    /// What the guards allow of an input that only commands read, as they start. Each that does must bound it.
+    fn guarded_span(&self, input: VarId) -> Option<Span> {
+        let (terms, mut all) = (self.terms, Vec::new());
+        let reads = |term: Term, step: u32| terms.timed_vars([self.bare(term)]).contains(&(input, step));
+        let definitions = self.system.definitions.iter().map(|it| it.1);
+        (!definitions.chain([self.system.init_formula(), self.state()]).any(|it| reads(it, 0))).then_some(())?;
+        for command in self.system.process.bases().into_iter().flat_map(|base| &base.commands) {
+            let rates = command.flow.iter().flat_map(|flow| &flow.rates);
+            let values = command.updates.iter().chain(rates).map(|it| it.1);
+            let section = command.flow.as_ref().map(|flow| flow.invariant);
+            let parts: Vec<Term> = values.chain(section).chain([command.guard, command.constraint]).collect();
+            if parts.iter().any(|&it| reads(it, 1)) || is_partial(terms, self.bare(command.guard)) {
+                return None;
+            } else if parts.iter().any(|&it| reads(it, 0)) {
+                all.push(spans(terms, &atoms(terms, self.bare(command.guard))).remove(&input)?);
+            }
+        }
+        // A guard is tested anyway, so the ends may be taken in.
+        let (low, high) = (all.iter().map(|it| &it.low).min()?, all.iter().map(|it| &it.high).max()?);
+        Some(Span { low: low.clone(), high: high.clone(), is_open: [false; 2] })
     }
 
     pub(super) fn read_starts(&mut self) -> Result<(), String> {
         let terms = self.terms;
-        let initial = self.bare(terms.and([self.system.init_formula(), self.state()]));
+        let initial = self.kept(self.bare(terms.and([self.system.init_formula(), self.state()])));
         let literal = |conjunct: Term| match (terms.op(conjunct), terms.args(conjunct)) {
             (&Op::Var(var, _), _) => Some((var, Term::TRUE)),
             (Op::Not, &[inner]) => Some((terms.as_var(inner)?.0, Term::FALSE)),

@@ -44,6 +44,9 @@ impl Span {
 
 impl Plant<'_> {
     pub fn automaton(&self, invariant: Term) -> Result<Automaton, String> {
+        if let Some(&input) = self.guarded.iter().find(|&&it| self.terms.mentions(self.bare(invariant), it)) {
+            return Err(format!("the input `{}` needs a type with two bounds", self.terms.info(input).name));
+        }
         let start = |it: &Beginning| {
             let ranges = it.spans.iter().map(Span::range).collect();
             Ok(Start { location: it.place, ranges, values: self.compile(it.values.iter().copied())? })

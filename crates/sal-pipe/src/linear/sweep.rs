@@ -42,6 +42,8 @@ pub struct Sweep {
     pub safe: Program,
     pub invariant: Program,
     period: Option<Interval>,
+    /// From this time on the claim holds by its clocks alone, as `t < 5 => x < 2` does.
+    moot_from: Option<f64>,
     /// The length of a step.
     pub stride: f64,
     pub now: f64,
@@ -91,13 +93,19 @@ impl Sweep {
         let mut tracked: Vec<Form> = Vec::new();
         let observed: Vec<Observed> =
             forms.iter().map(|it| observe(it, &affine, (&ranges, &gains), &mut tracked)).collect();
-        let has_ended = |time: f64| {
-            let range = |it: &Observed| it.tracked.map_or(it.start + it.rate * time.range(), |_| Interval::ALL);
-            invariant.truth(&observed.iter().map(range).collect::<Vec<_>>()) == Truth::Fails
+        let clocks = |time: Interval| -> Vec<Interval> {
+            observed.iter().map(|it| it.tracked.map_or(it.start + it.rate * time, |_| Interval::ALL)).collect()
+        };
+        let is_moot = |time: f64| {
+            let later = clocks(Interval::new(time, f64::INFINITY));
+            safe.truth(&later) == Truth::Holds && invariant.truth(&later) != Truth::Undefined
         };
         let stride = if automaton.period.is_some() { 1.0 } else { super::sparse::Sparse::new(&affine.rows).stride() };
         let times = (-40..60).map(|it| 2f64.powi(it)).filter(|&time| time <= stride * MOST_STEPS);
-        let horizon = times.filter(|&time| automaton.period.is_none() || time >= 1.0).find(|&time| has_ended(time));
+        let mut times = times.filter(|&time| automaton.period.is_none() || time >= 1.0);
+        let end = times.clone().find(|&time| invariant.truth(&clocks(time.range())) == Truth::Fails);
+        let moot_from = times.find(|&time| end.is_none() && is_moot(time) && !is_moot(0.0));
+        let horizon = end.or(moot_from);
         let growth = match automaton.period {
             Some(_) => Growth::of_map(&affine.rows, horizon, stop),
             None => Growth::of_flow(&affine.rows, horizon, stop),
@@ -105,7 +113,8 @@ impl Sweep {
         let adjoint = Adjoint::new(affine, growth.ok_or(if stop() { Failure::Stopped } else { Failure::Endless })?);
         let stride = horizon.filter(|_| automaton.period.is_none()).map_or(stride, |it| stride.min(it / 64.0));
         let trackers = tracked.iter().map(|form| adjoint.tracker(form)).collect();
-        Ok(Sweep { adjoint, forms, observed, trackers, safe, invariant, period: automaton.period, stride, now: 0.0 })
+        let period = automaton.period;
+        Ok(Sweep { adjoint, forms, observed, trackers, safe, invariant, period, moot_from, stride, now: 0.0 })
     }
 
     fn piece(&self, time: Interval, tracked: impl Fn(usize) -> Interval) -> Piece {
@@ -151,9 +160,13 @@ impl Sweep {
         }
     }
 
-    /// Whether no run gets past now.
+    /// Whether no run gets past now, or the claim asks nothing of those that do.
     pub fn has_ended(&self) -> bool {
-        self.invariant.truth(&self.instant().ranges) == Truth::Fails
+        self.is_moot() || self.invariant.truth(&self.instant().ranges) == Truth::Fails
+    }
+
+    fn is_moot(&self) -> bool {
+        self.moot_from.is_some_and(|time| self.now >= time)
     }
 
     pub fn is_too_long(&self) -> bool {
@@ -228,7 +241,7 @@ fn observe(
     Observed { tracked, start, rate }
 }
 
-/// Shows the claim up to where the invariant ends all runs, or for all time if the system decays.
+/// Shows the claim up to where the invariant ends all runs or the claim's own clock runs out, or for all time if the system decays.
 pub fn prove(automaton: &Automaton, stop: Stop) -> Result<Tube, Failure> {
     let (mut sweep, mut tube) = (Sweep::new(automaton, stop)?, Tube::default());
     let (safe, initial) = (&automaton.locations[0].safe, automaton.initial_box(&automaton.starts[0]));
@@ -262,6 +275,9 @@ pub fn prove(automaton: &Automaton, stop: Stop) -> Result<Tube, Failure> {
         if sweep.now > 2.0 * sweep.stride * MOST_STEPS {
             return Err(Failure::Endless);
         }
+    }
+    if sweep.is_moot() {
+        tube.add(slice(&sweep, &sweep.piece(Interval::new(sweep.now, f64::INFINITY), |_| Interval::ALL)));
     }
     Ok(tube)
 }
