@@ -43,6 +43,14 @@ pub struct Gate {
     pub region: Region,
     /// The states are in the middle of a long flow along this edge.
     pub resumes: Option<usize>,
+    /// That flow may have passed through a violation, which counts if it ever ends.
+    pub is_tainted: bool,
+}
+
+impl Gate {
+    fn between_steps(location: usize, region: Region) -> Gate {
+        Gate { location, region, resumes: None, is_tainted: false }
+    }
 }
 
 pub struct Edge {
@@ -61,7 +69,12 @@ pub struct EdgeFlow {
     pub invariant: Region,
     /// The parts of the invariant in which a step matters, each with its gate, or `None` for a violation.
     pub exits: Vec<(Region, Option<usize>)>,
-    pub resume: usize,
+    /// Where it can end, if anywhere.
+    pub end: Option<Region>,
+    /// The violations that it may pass through.
+    pub hazards: Vec<Region>,
+    /// The gates in the middle of a flow that has not passed through one, and of one that may have.
+    pub resume: [usize; 2],
 }
 
 /// A conjunction within a formula, and the path that led to it.
@@ -89,16 +102,18 @@ impl Automaton {
     pub fn new(model: &Model, invariant: Term, at_instants: bool, control: &Control) -> Option<Automaton> {
         let (terms, system) = (model.terms, model.system);
         let own = system.vars.iter().copied().filter(|&var| !model.flows.is_defined(var));
-        let (reals, discrete): (Vec<VarId>, Vec<VarId>) = own.partition(|&var| terms.info(var).sort == Sort::REAL);
-        if reals.len() > MOST_DIMENSIONS || !system.rigid.is_empty() || model.options.timed.is_some() {
+        let (mut reals, discrete): (Vec<VarId>, Vec<VarId>) = own.partition(|&var| terms.info(var).sort == Sort::REAL);
+        let [state, init, step, invariant] =
+            [model.state, model.init, model.step, invariant].map(|term| model.flows.expand(term));
+        let read = read_reals(model, terms.and([state, step]), invariant);
+        reals.retain(|var| read.contains(var));
+        if !(1..=MOST_DIMENSIONS).contains(&reals.len()) || !system.rigid.is_empty() || model.options.timed.is_some() {
             return None;
         }
         // A location has one value of each variable that does not flow.
         if at_instants && model.modes.iter().any(|mode| !mode.drifting.is_empty()) {
             return None;
         }
-        let [state, init, step, invariant] =
-            [model.state, model.init, model.step, invariant].map(|term| model.flows.expand(term));
         let scales = scales(terms, &reals, terms.and([step, invariant]));
         let (locations, edges, gates, initial, fields, units) = Default::default();
         let automaton = Automaton { locations, edges, gates, initial, fields, units };
@@ -119,7 +134,7 @@ impl Automaton {
         for cube in builder.cubes(terms.and([state, init]), 0)? {
             let location = builder.location(&cube.path, 0)?;
             if let Some(region) = builder.region(&cube.atoms, 0..1) {
-                let gate = builder.gate(Gate { location, region, resumes: None });
+                let gate = builder.gate(Gate::between_steps(location, region));
                 builder.automaton.initial.push(gate);
             }
         }
@@ -152,6 +167,18 @@ impl Automaton {
             widest_gap.map(|gap| gap.max(size.unwrap_or(0.0) / 8.0)).or(size).unwrap_or_else(|| approximate(scale));
         unit.log2().round().exp2()
     }
+}
+
+/// Leaves out a variable that only records something, such as a distance travelled. It would multiply the cells.
+fn read_reals(model: &Model, step: Term, invariant: Term) -> Vec<VarId> {
+    let terms = model.terms;
+    let frames: Vec<Term> = model.reals().into_iter().map(|var| terms.unchanged([var])).collect();
+    let mut readers: Vec<Term> = terms.post_order([step]);
+    readers.retain(|it| Atom::of(terms, *it).is_some() && !frames.contains(it));
+    for mode in &model.modes {
+        readers.extend(mode.dynamics.rates.iter().map(|rate| mode.dynamics.term(terms, rate, 0)));
+    }
+    terms.free_vars(readers.into_iter().chain([invariant]))
 }
 
 fn scales(terms: &Terms, reals: &[VarId], formula: Term) -> Vec<Rational> {
@@ -274,14 +301,14 @@ impl Builder<'_> {
                     .chain(exits.iter().map(|(kept, _)| kept))
                     .any(|other| other.certainly_contains(&region))
                 {
-                    exits.push((region.clone(), Some(self.gate(Gate { location, region, resumes: None }))));
+                    exits.push((region.clone(), Some(self.gate(Gate::between_steps(location, region)))));
                 }
             }
             self.automaton.edges[edge].flow.as_mut()?.exits = exits;
         }
         let flows = self.automaton.edges[first..].iter_mut().filter_map(|edge| edge.flow.as_mut());
         for flow in flows.filter(|_| self.at_instants) {
-            flow.exits.extend(violations.iter().filter_map(|violation| Some((flow.invariant.meet(violation)?, None))));
+            flow.hazards = violations.iter().filter_map(|violation| flow.invariant.meet(violation)).collect();
         }
         self.automaton.locations.push(Location { edges, violations });
         Some(())
@@ -295,14 +322,14 @@ impl Builder<'_> {
             return Some(None);
         };
         let region = Region { bounds: relation.bounds[size..].to_vec(), oblique: end.oblique.clone() };
-        let arrival = Some(self.gate(Gate { location: target, region, resumes: None }));
+        let arrival = Some(self.gate(Gate::between_steps(target, region)));
         let Some(mode) = self.model.mode_of(&cube.path.states[0]).map(|mode| &self.model.modes[mode]) else {
             return Some(Some(Edge { start, relation, arrival, flow: None }));
         };
         let dynamics = &mode.dynamics;
         let mut field = vec![vec![Rational::ZERO; size + 1]; size];
         for (var, rate) in dynamics.flowing.iter().zip(&dynamics.rates) {
-            let index = self.reals.iter().position(|real| real == var)?;
+            let Some(index) = self.reals.iter().position(|real| real == var) else { continue };
             let row = row_over(terms, &self.reals, &Linear::of(terms, self.at(source, dynamics.term(terms, rate, 0))))?;
             let scales = self.scales.iter().cloned().chain([Rational::ONE]);
             field[index] = row.iter().zip(scales).map(|(entry, scale)| entry * &self.scales[index] / scale).collect();
@@ -315,25 +342,25 @@ impl Builder<'_> {
             let unchanged = Atom::of(terms, terms.unchanged([var])).map(|atom| atom.to_term(terms));
             dynamics.flowing.contains(&var) || cube.atoms.iter().any(|atom| Some(atom.to_term(terms)) == unchanged)
         };
-        let (arrival, exits) = match source == target && self.reals.iter().all(stays) {
-            true => (None, Vec::from_iter(end.meet(&invariant).map(|end| (end, None)))),
+        let (arrival, end) = match source == target && self.reals.iter().all(stays) {
+            true => (None, end.meet(&invariant)),
             false => {
                 let bound = |(&range, &flows): (&Interval, &bool)| if flows { range } else { Interval::ALL };
                 let end = Region { bounds: end.bounds.iter().zip(&flowing).map(bound).collect(), oblique: Vec::new() };
-                (arrival, Vec::from_iter(end.meet(&invariant).map(|end| (end, arrival))))
+                (arrival, end.meet(&invariant))
             }
         };
+        let resumes = Some(self.automaton.edges.len());
+        let middle = |is_tainted| Gate { location: source, region: invariant.clone(), resumes, is_tainted };
         let flow = EdgeFlow {
             field: position_or_push(&mut self.automaton.fields, field),
             time_scale: dynamics.time_scale(),
-            resume: self.gate(Gate {
-                location: source,
-                region: invariant.clone(),
-                resumes: Some(self.automaton.edges.len()),
-            }),
+            resume: [false, true].map(|is_tainted| self.gate(middle(is_tainted))),
+            exits: Vec::from_iter(end.clone().map(|end| (end, arrival))),
+            hazards: Vec::new(),
             flowing,
             invariant,
-            exits,
+            end,
         };
         Some(Some(Edge { start, relation, arrival, flow: Some(flow) }))
     }

@@ -135,8 +135,8 @@ impl Pipes {
                 continue;
             }
             let trends = vec![None; start.len()];
-            Pipe { automaton, edge: index, flow, field, before, start, precision, trends, images: &mut images }
-                .run()?;
+            let (is_tainted, images) = (gate.is_tainted, &mut images);
+            Pipe { automaton, edge: index, flow, field, before, start, precision, trends, is_tainted, images }.run()?;
         }
         Some(images)
     }
@@ -164,6 +164,8 @@ struct Pipe<'a> {
     precision: f64,
     /// For each coordinate: 1 or -1 if it has risen or fallen strictly ever since the start, and otherwise 0.
     trends: Vec<Option<i8>>,
+    /// It may have passed through a violation.
+    is_tainted: bool,
     images: &'a mut Vec<Image>,
 }
 
@@ -184,7 +186,8 @@ impl Pipe<'_> {
             front = next;
         }
         let bounds = self.flow.invariant.clip(&front.position);
-        self.images.extend(bounds.map(|bounds| Image { edge: self.edge, gate: self.flow.resume, bounds }));
+        let gate = self.flow.resume[usize::from(self.is_tainted)];
+        self.images.extend(bounds.map(|bounds| Image { edge: self.edge, gate, bounds }));
         Some(())
     }
 
@@ -224,8 +227,11 @@ impl Pipe<'_> {
         }
         let exits: Vec<&(Region, Option<usize>)> =
             self.flow.exits.iter().filter(|(region, _)| touches(region)).collect();
+        let is_tainted = self.is_tainted || self.flow.hazards.iter().any(touches);
+        let violates = is_tainted && self.flow.end.iter().any(touches);
         // A run that dips out of the invariant ends there, even at a face from which nothing goes on.
-        let matters = !exits.is_empty() || !self.flow.invariant.surrounds(&position);
+        let matters =
+            violates || is_tainted != self.is_tainted || !exits.is_empty() || !self.flow.invariant.surrounds(&position);
         if matters && !fine && depth < DEEPEST && length > self.precision * self.flow.time_scale / 256.0 {
             let middle = self.field.front(&self.start, from.time.midpoint(to.time));
             return match self.slice(from, &middle, depth + 1)? {
@@ -233,6 +239,7 @@ impl Pipe<'_> {
                 Course::Ended => Some(Course::Ended),
             };
         }
+        (!violates).then_some(())?;
         for (region, gate) in exits {
             let Some(mut bounds) = region.clip(&position) else { continue };
             if self.field.cross(&self.flow.invariant, &mut bounds, -1.0) {
@@ -243,7 +250,7 @@ impl Pipe<'_> {
                 });
             }
         }
-        self.trends = trends;
+        (self.trends, self.is_tainted) = (trends, is_tainted);
         Some(if self.flow.invariant.may_meet(&to.position) { Course::Continues } else { Course::Ended })
     }
 }

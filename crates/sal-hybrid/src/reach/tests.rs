@@ -63,6 +63,16 @@ impl Vehicle {
         std::iter::successors(Some(start), step).take(SECONDS * STEPS_A_SECOND)
     }
 
+    /// Without a last flow that has not yet met a border, where only that makes it a step.
+    fn instants(&self, start: State) -> Vec<State> {
+        let mut run: Vec<State> = self.simulate(start).collect();
+        let sides = |state: &State| [state[0] > 0.0, state[1] > 0.0, state[0] <= WALL];
+        if self.runs_through {
+            run.truncate(run.windows(2).rposition(|pair| sides(&pair[0]) != sides(&pair[1])).unwrap_or(0) + 1);
+        }
+        run
+    }
+
     /// How far the fixpoint gets, within so many of its steps, in showing that the vehicle never enters `bad`.
     fn avoids(&self, bad: Ranges, steps: usize) -> Progress {
         let terms = Terms::new();
@@ -126,7 +136,7 @@ fn random_flows_that_boxes_prove_safe_are_safe_in_simulation() {
         let (shift, radius) = if seed % 2 == 0 { (0.0, 1.5 * MARGIN) } else { (0.6, 0.1) };
         let centre = centre.map(|value| value + shift * (random.f64() - 0.5));
         let is_inside = |state: State| (0..4).all(|at| (state[at] - centre[at]).abs() < radius - MARGIN);
-        let is_reached = starts.iter().any(|&start| vehicle.simulate(start).any(is_inside));
+        let is_reached = starts.iter().any(|&start| vehicle.instants(start).into_iter().any(is_inside));
         let is_proved = vehicle.avoids(centre.map(|value| (value - radius, value + radius)), 1500) == Progress::Proved;
         assert!(!(is_reached && is_proved), "seed {seed}: {vehicle:?} reaches {centre:?}");
         (tried, reached, proved) = (tried + 1, reached + u32::from(is_reached), proved + u32::from(is_proved));
@@ -163,4 +173,19 @@ fn chattering_along_a_face_does_not_drift() {
     let beyond = |y: f64| [ANY, (y, ANY.1), ANY, ANY];
     assert_eq!(vehicle.avoids(beyond(2.5), 20_000), Progress::Proved);
     assert_ne!(vehicle.avoids(beyond(1.49), 2000), Progress::Proved);
+}
+
+#[test]
+fn an_instant_counts_only_if_its_flow_can_end() {
+    // It coasts north past 2, and then goes on or turns back to the border.
+    let heading = |north: i8| Vehicle {
+        headings: [None, None, None, Some((0, north))],
+        coupling: (0.0, 0.0),
+        start: [(1.0, 1.0), (1.0, 1.0), (0.0, 0.0), (3.0, 3.0)],
+        runs_through: true,
+        counts: false,
+    };
+    let north = [ANY, (2.0, ANY.1), ANY, ANY];
+    assert_eq!(heading(1).avoids(north, 20_000), Progress::Proved);
+    assert_ne!(heading(-1).avoids(north, 2000), Progress::Proved);
 }
