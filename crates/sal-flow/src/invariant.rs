@@ -1,7 +1,7 @@
 //! Which part of a flow's guard must hold at every instant.
 
 use rustc_hash::FxHashMap;
-use sal_ir::{Op, Term, Terms, VarId};
+use sal_ir::{Op, Sort, Term, Terms, VarId};
 
 use crate::arithmetic::{exists, implies};
 use crate::logic::{Atom, Comparison, leaves, map_leaves, normal_form, split_conditionals, split_extrema};
@@ -171,7 +171,11 @@ impl Reader<'_> {
             let holds = side.iter().filter(|it| !it.has_twin).map(|it| it.holds);
             holds.filter(|it| !terms.conjuncts(found.certain).contains(it)).collect::<Vec<_>>()
         };
-        let (starts, ends) = (single(starts), single(ends));
+        let comparable = |side: &[Condition], other: &[Condition]| {
+            let known = terms.free_vars(other.iter().map(|it| it.holds).chain([tests]));
+            single(side).into_iter().filter(|&it| !self.needs_more(it, &known)).collect::<Vec<_>>()
+        };
+        let (starts, ends) = (comparable(starts, ends), comparable(ends, starts));
         for pair in starts.iter().flat_map(|&start| ends.iter().map(move |&end| [start, end])) {
             let [first, second] = pair.map(|holds| terms.free_vars([holds]));
             let overlap = first.iter().any(|&var| self.moving.contains(var) && second.contains(&var))
@@ -181,6 +185,17 @@ impl Reader<'_> {
             }
         }
         found
+    }
+
+    /// Whether it is a comparison that a real beyond the `known` variables can make false, so that it follows from
+    /// nothing about them.
+    fn needs_more(&self, formula: Term, known: &[VarId]) -> bool {
+        let (terms, Some(Atom { form, .. })) = (self.terms, Atom::of(self.terms, formula)) else { return false };
+        let is_free = |&part: &Term| {
+            let is_other = |var: VarId| !known.contains(&var) && !self.moving.contains(var);
+            terms.sort(part) == Sort::REAL && terms.as_var(part).is_some_and(|(var, _)| is_other(var))
+        };
+        form.parts.keys().all(|&part| terms.as_var(part).is_some()) && form.parts.keys().any(is_free)
     }
 
     /// The most formulas of the first list that are together equivalent to some of the second.
