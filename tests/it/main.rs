@@ -48,6 +48,7 @@ mod settings;
 mod shards;
 mod stuck;
 mod support;
+mod switching;
 mod unusual;
 mod vacuity;
 mod verdicts;

@@ -1,6 +1,6 @@
 //! The discrete system that stands for a model.
 
-use sal_ir::{Base, Command, HybridOptions, Process, Sort, System, Term, Var, VarId, VarKind};
+use sal_ir::{Base, Command, HybridOptions, Merge, Process, Sort, System, Term, Var, VarId, VarKind};
 
 use crate::mode::Mode;
 use crate::model::Model;
@@ -15,25 +15,25 @@ pub struct Abstraction {
     pub reduction: Term,
     /// State variables of `reduction`: the last step was in this mode, and the next could be merged with it.
     pub flags: Vec<VarId>,
-    /// The mode of each flag.
-    pub merged: Vec<usize>,
+    /// One for each flag.
+    pub merged: Vec<Merge>,
     pub is_relaxed: bool,
 }
 
 impl Abstraction {
-    /// It keeps the reachable states only if [`Abstraction::unmerged`] is unsatisfiable for each of the `merged` modes.
-    pub fn new(model: &Model, is_relaxed: bool, merged: Vec<usize>) -> Abstraction {
+    /// It keeps the reachable states only if [`Abstraction::unmerged`] is unsatisfiable for each of `merged`.
+    pub fn new(model: &Model, is_relaxed: bool, merged: Vec<Merge>) -> Abstraction {
         let (terms, discrete) = (model.terms, if is_relaxed { model.relaxed } else { model.step });
         let options =
             HybridOptions { timed: model.options.timed.clone().filter(|_| !is_relaxed), ..model.options.clone() };
         let mut reduction = vec![terms.not(terms.unchanged(model.system.vars.iter().copied()))];
         let mut flags = Vec::new();
-        for &index in &merged {
+        for &Merge { mode: index, is_partial } in &merged {
             let (mode, flag) =
                 (&model.modes[index], terms.helper(Var::new(format!("flowed#{index}"), Sort::BOOL, VarKind::State), 0));
             let selected = model.selected(mode);
             reduction.push(terms.eq(terms.next(flag), terms.and([selected, steady(model, mode), model.is_whole()])));
-            reduction.push(terms.not(terms.and([terms.var(flag), selected])));
+            reduction.push(terms.not(terms.and([terms.var(flag), selected, continues(model, mode, is_partial)])));
             flags.push(flag);
         }
         let (step, reduction) = (terms.and([discrete, model.initial_relations(&options)]), terms.and(reduction));
@@ -41,9 +41,9 @@ impl Abstraction {
     }
 
     /// That two flows in a row in this mode are not one flow. `None` if they never are.
-    pub fn unmerged(model: &Model, is_relaxed: bool, mode: usize) -> Option<Term> {
+    pub fn unmerged(model: &Model, is_relaxed: bool, merge: Merge) -> Option<Term> {
         let (terms, mode) =
-            (model.terms, model.modes.get(mode).filter(|_| is_relaxed || model.options.timed.is_none())?);
+            (model.terms, model.modes.get(merge.mode).filter(|_| is_relaxed || model.options.timed.is_none())?);
         let step = terms.and([model.whole(if is_relaxed { model.relaxed } else { model.step }), model.selected(mode)]);
         // The merged step may make the choices of either half.
         let merged = |choices_from: u32| {
@@ -55,7 +55,7 @@ impl Abstraction {
         Some(terms.and(states.chain([
             step,
             steady(model, mode),
-            terms.shift(step, 1),
+            terms.shift(terms.and([step, continues(model, mode, merge.is_partial)]), 1),
             terms.not(merged(0)),
             terms.not(merged(1)),
         ])))
@@ -89,4 +89,10 @@ fn steady(model: &Model, mode: &Mode) -> Term {
     read.retain(|var| !mode.dynamics.flowing.contains(var));
     let is_choice = |&var: &VarId| model.terms.info(var).kind == VarKind::Choice;
     if read.iter().any(is_choice) { Term::FALSE } else { model.terms.unchanged(read) }
+}
+
+/// What a merge asks of its second flow.
+fn continues(model: &Model, mode: &Mode, is_partial: bool) -> Term {
+    let still = model.system.vars.iter().copied().filter(|&var| !mode.moving().contains(var));
+    model.terms.unchanged(still.filter(|&var| is_partial && !model.flows.is_defined(var)))
 }

@@ -27,6 +27,7 @@ pub mod smt;
 #[cfg(test)]
 mod tests;
 mod throughout;
+pub mod trap;
 
 pub use explain::{FlowFacts, Relation, Replacement, Scope, explain, replacement};
 pub use promise::doubts;

@@ -13,6 +13,7 @@ use crate::instants::{Instants, unseen_modes};
 use crate::model::{Model, Path};
 use crate::recipes::Recipes;
 use crate::runs::{allow_halting, lacks_a_certain_step};
+use crate::trap::Trap;
 
 /// A model, with the instants of its flows made into states as a [`Reading`] says.
 pub struct View<'a> {
@@ -139,9 +140,14 @@ impl View<'_> {
         }
         let merged = if is_invariant { &stage.merged[..] } else { &[] };
         let mut side_conditions: Vec<Term> =
-            merged.iter().map(|&mode| Abstraction::unmerged(model, stage.is_relaxed, mode)).collect::<Option<_>>()?;
+            merged.iter().map(|&it| Abstraction::unmerged(model, stage.is_relaxed, it)).collect::<Option<_>>()?;
         let mut lemmas: Vec<Term> =
             stage.recipes.iter().map(|(mode, it)| recipes.lemma(*mode, it)).collect::<Option<_>>()?;
+        if let Some(polytope) = stage.trap {
+            let trap = Trap::new(model, polytope)?;
+            lemmas.push(trap.lemma);
+            side_conditions.push(trap.leak);
+        }
         lemmas.extend((!is_invariant).then(|| model.is_whole()));
         let mut system = Abstraction::new(model, stage.is_relaxed, merged.to_vec()).system(model, lemmas, is_invariant);
         // Elsewhere a fact that is only assumed could make a state look stuck.
@@ -216,8 +222,7 @@ impl View<'_> {
             return false;
         }
         let formula = if let &Claim::Formula(formula) = part { Some(formula) } else { None };
-        let stage =
-            Abstracted { formula, is_relaxed: false, merged: Vec::new(), recipes: recipes.to_vec(), is_total: true };
+        let stage = Abstracted { formula, recipes: recipes.to_vec(), is_total: true, ..Abstracted::default() };
         let Some(Discrete { system, .. }) = self.discrete(&stage, &Recipes::new(self.model, &self.reading.tested), &[])
         else {
             return false;

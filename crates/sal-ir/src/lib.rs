@@ -69,7 +69,7 @@ pub use monitor::Monitor;
 pub use pipe::{Band, Course, Lasts, Leg, Margin, Pipe, Side};
 pub use progress::{Effort, Finding, FindingKind, Obligation, Reason, Statistics, Unknown, Witness, WitnessKind};
 pub use replay::{ReplayError, Replayer};
-pub use rule::{Abstracted, IndexInduction, Piece, Reading, Recipe, Rule, Watch};
+pub use rule::{Abstracted, IndexInduction, Merge, Piece, Reading, Recipe, Rule, Watch};
 pub use site::{Occasion, Site};
 pub use sort::{Constructor, Sort, SortKind};
 pub use spelling::{Compound, Layout, Spelling, Written};

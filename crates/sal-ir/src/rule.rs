@@ -75,18 +75,27 @@ pub struct Watch {
 }
 
 /// A claim about one abstraction of the flows. One about states may assume the invariants of the earlier stages.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Abstracted {
     /// `None` claims freedom from deadlock.
     pub formula: Option<Term>,
     /// The flows lose their period, and the guards that compare their two ends.
     pub is_relaxed: bool,
-    /// The modes in which two flows in a row are one.
-    pub merged: Vec<usize>,
+    pub merged: Vec<Merge>,
     /// Further relations, each of a mode.
     pub recipes: Vec<(usize, Recipe)>,
+    /// A polytope that no flow leaves.
+    pub trap: Option<Term>,
     /// Every state certainly has a successor, so the abstraction hides no deadlock.
     pub is_total: bool,
+}
+
+/// That two flows in a row in a mode are one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    pub mode: usize,
+    /// Only if the second changes nothing but what flows.
+    pub is_partial: bool,
 }
 
 /// How to build a relation that is true of every flow of a mode. Floats are kept as their bits.

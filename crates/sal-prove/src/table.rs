@@ -321,10 +321,11 @@ pub const ENGINES: &[Row] = &[
     // The relations go first where they apply, and end at once where they do not.
     Row { chosen_by: &["auto", "flowpipe"], takes: needs_flowpipes, share: 16, ..flows("flowpipe", sal_reach::run) },
     Row { share: 12, trusted: true, ..flows("boxes", sal_hybrid::boxes) },
+    Row { joins_after: |_| Duration::from_millis(500), share: 8, ..flows("polytope", sal_hybrid::polytope) },
     Row { chosen_by: &[], share: 2, ..flows("hybrid", sal_hybrid::general) },
     Row {
         takes: |it| has_flows(it) && !it.options.hybrid.opt && it.problem.system.rigid.is_empty(),
-        share: 2,
+        share: 8,
         ..flows("simulation", sal_hybrid::simulation)
     },
 ];

@@ -1,6 +1,7 @@
 //! Tests that span several modules.
 
 mod trajectories;
+mod traps;
 
 use proptest::test_runner::{Config, RngSeed};
 

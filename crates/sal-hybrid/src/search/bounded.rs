@@ -320,7 +320,7 @@ impl<'a, 'b> Bounded<'a, 'b> {
             is_relaxed: abstraction.is_relaxed,
             merged,
             recipes,
-            is_total: false,
+            ..Abstracted::default()
         };
         if property.reach == 0 {
             let induction =

@@ -110,13 +110,8 @@ impl Candidates {
         let holds = terms.and(left.iter().copied());
         if holds != Term::TRUE {
             let (formula, merged) = (Some(terms.temporal(Temporal::G, &[holds])), abstraction.merged.clone());
-            let abstracted = Abstracted {
-                formula,
-                is_relaxed: abstraction.is_relaxed,
-                merged,
-                recipes: Vec::new(),
-                is_total: false,
-            };
+            let abstracted =
+                Abstracted { formula, is_relaxed: abstraction.is_relaxed, merged, ..Abstracted::default() };
             let proof = Evidence::Invariant(vec![Induction::new(vec![holds], 1)]);
             ledger.add_fact(holds, Stage { abstracted, side_conditions: abstraction.merged.len(), proof });
         }

@@ -91,7 +91,7 @@ impl General<'_, '_> {
         let (ledger, claim) = (self.ledger, &self.ledger.parts[part].claim);
         let formula = if let &Claim::Formula(formula) = claim { Some(formula) } else { None };
         let (merged, recipes) = (self.abstraction.merged.clone(), self.refiner.recipes());
-        let mut stage = Abstracted { formula, is_relaxed: false, merged, recipes, is_total: true };
+        let mut stage = Abstracted { formula, merged, recipes, is_total: true, ..Abstracted::default() };
         let is_wary = ledger.view.fears_deadlock(claim) && !ledger.is_total();
         let mut found = ask(ledger, part, (stage.clone(), self.refiner.builder), !is_wary, control);
         // Letting the abstraction halt gives it runs that are of no use for refuting.
