@@ -7,6 +7,7 @@ mod candidates;
 mod closed_loop;
 mod general;
 mod ledger;
+mod outposts;
 mod polytope;
 mod simulation;
 mod sketch;

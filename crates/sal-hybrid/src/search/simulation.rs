@@ -2,7 +2,7 @@
 //! counts once it has been confirmed.
 //!
 //! The solver supplies everything discrete, one step at a time. Free reals prefer the ends of their ranges, and flows
-//! prefer to stop where a comparison changes its truth.
+//! prefer to stop where a comparison changes its truth. Most walks go on from a kind of state that few have reached.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,18 +11,21 @@ use sal_ir::{Assignment, Control, Evaluator, Landing, Rational, Sort, Term, Valu
 use sal_search::Board;
 
 use super::ledger::{Ledger, Property, with_ledger};
+use super::outposts::Outposts;
 use super::sketch::{Sketch, Stop};
 use sal_flow::logic::{Atom, atoms};
 use sal_flow::model::{Model, Path};
 use sal_flow::smt::{Answer, Smt};
 use sal_math::number::ratio;
 
-const MOST_FOR_A_STEP: Duration = Duration::from_secs(1);
+const MOST_FOR_A_STEP: Duration = Duration::from_secs(2);
 const MOST_CONFIRMING: Duration = Duration::from_secs(2);
 /// The terms of a walk are never freed.
-const MOST_WALKS: u64 = 2000;
+const MOST_WALKS: u64 = 4000;
 const LENGTHS: [usize; 8] = [8, 16, 8, 32, 8, 16, 8, 96];
+const FROM_AN_OUTPOST: usize = 2;
 const MOST_BRANCHES: usize = 6;
+const MOST_STARTS: usize = 32;
 const MOST_STOPS: usize = 6;
 
 struct Simulation<'a, 'b> {
@@ -36,6 +39,9 @@ struct Simulation<'a, 'b> {
     surfaces: Vec<Atom>,
     /// The numbers with which each real is compared: at first, and in a step.
     landmarks: [BTreeMap<VarId, Vec<Rational>>; 2],
+    /// The reals that no flow reads and that may start anywhere. The first step chooses them, to suit its guard.
+    helpers: Vec<VarId>,
+    outposts: Outposts<'a>,
 }
 
 /// Takes walks, each seeded by its number.
@@ -51,6 +57,8 @@ pub fn run(board: &Board) {
             random: fastrand::Rng::with_seed(0),
             surfaces: atoms(model.terms, tests.map(|test| model.flows.expand(test))),
             landmarks: [landmarks(model, model.init, 0), landmarks(model, model.step, 1)],
+            helpers: helpers(model),
+            outposts: Outposts::new(model),
             ledger,
             model,
             properties,
@@ -67,19 +75,39 @@ pub fn run(board: &Board) {
 
 impl Simulation<'_, '_> {
     fn walk(&mut self, length: usize) -> Option<()> {
-        let (model, terms) = (self.model, self.model.terms);
-        self.smt.reset();
-        self.smt.assert(terms.and([model.state, model.init]));
-        let wishes = self.wishes(None);
-        let mut path = self.grant(Vec::new(), wishes, 0)?;
-        while path.steps() < length {
-            let state = path.states.pop()?;
+        let (mut path, mut left) = match self.outposts.choose(&mut self.random) {
+            Some(path) => (path, FROM_AN_OUTPOST),
+            None => (self.promising_start()?, length),
+        };
+        while left > 0 {
+            let mut state = path.states.pop()?;
+            state.retain(|var, _| !(path.states.is_empty() && self.helpers.contains(var)));
             let [mut choices, next] = <[Assignment; 2]>::try_from(self.step(&state)?.states).ok()?;
-            choices.extend(state.into_iter().filter(|(var, _)| model.system.vars.contains(var)));
+            choices.extend(state.into_iter().filter(|(var, _)| self.model.system.vars.contains(var)));
             path.states.extend([choices, next]);
             self.judge(&path);
+            let is_new = self.outposts.visit(&path, &mut self.random);
+            left = if is_new { FROM_AN_OUTPOST.max(left - 1) } else { left - 1 };
         }
         Some(())
+    }
+
+    /// Where helpers make each step dear, one from which a flow has something to aim at.
+    fn promising_start(&mut self) -> Option<Path> {
+        for _ in 0..if self.helpers.is_empty() { 0 } else { MOST_STARTS } {
+            let path = self.start()?;
+            if (0..self.model.modes.len().min(MOST_BRANCHES)).any(|mode| !self.aim(mode, &path.states[0]).is_empty()) {
+                return Some(path);
+            }
+        }
+        self.start()
+    }
+
+    fn start(&mut self) -> Option<Path> {
+        self.smt.reset();
+        self.smt.assert(self.model.terms.and([self.model.state, self.model.init]));
+        let wishes = self.wishes(None);
+        self.grant(Vec::new(), wishes, 0)
     }
 
     /// Tries to confirm each violation that the last step completes.
@@ -113,14 +141,16 @@ impl Simulation<'_, '_> {
         let violation = terms.not(terms.and(invariants.map(|property| property.at(terms, 1))));
         for branch in self.branches() {
             let same = self.same_kind(&branch);
-            let stops = match model.mode_of(&branch.states[0]) {
+            let (stops, aimed) = match model.mode_of(&branch.states[0]) {
                 Some(mode) => self.stops(mode, state, &branch.states[0]),
-                None => vec![Stop { formula: Term::TRUE, surface: Term::TRUE }],
+                None => (vec![Stop { formula: Term::TRUE, surface: Term::TRUE }], Vec::new()),
             };
             let flows = |stop: &Stop| vec![same, from_here(stop.formula)];
             let anywhere = terms.or(stops.iter().map(|stop| terms.and(flows(stop))));
-            if let Some(path) = self.grant(vec![anywhere, violation], Vec::new(), 1) {
-                return Some(path);
+            for end in aimed.iter().map(|stop| terms.and(flows(stop))).chain([anywhere]) {
+                if let Some(path) = self.grant(vec![end, violation], Vec::new(), 1) {
+                    return Some(path);
+                }
             }
             for stop in stops.iter().take(MOST_STOPS) {
                 let wishes = [vec![from_here(stop.surface)], self.wishes(Some(state))].concat();
@@ -151,19 +181,30 @@ impl Simulation<'_, '_> {
         branches
     }
 
-    /// Where the flow may stop, in a random order that favours the last.
-    fn stops(&mut self, mode: usize, state: &Assignment, choices: &Assignment) -> Vec<Stop> {
+    /// Where the flow may stop, in a random order that favours the last. Then [`Simulation::aim`].
+    fn stops(&mut self, mode: usize, state: &Assignment, choices: &Assignment) -> (Vec<Stop>, Vec<Stop>) {
         let (model, rigid) = (self.model, Assignment::default());
         let mut start = choices.clone();
         start.extend(
             state.iter().filter(|(var, _)| model.system.vars.contains(var)).map(|(&var, it)| (var, it.clone())),
         );
-        let start = Evaluator::new(model.terms, &rigid, &[&start, &start]);
-        let mut stops = Sketch::new(model, &model.modes[mode], start).stops(&self.surfaces, &mut self.random);
+        let at_start = Evaluator::new(model.terms, &rigid, &[&start, &start]);
+        let mut stops = Sketch::new(model, &model.modes[mode], at_start).stops(&self.surfaces, &mut self.random);
         stops.reverse();
         let favoured = usize::from(self.random.u8(..4) > 0).min(stops.len());
         self.random.shuffle(&mut stops[favoured..]);
-        stops
+        (stops, if self.helpers.is_empty() { Vec::new() } else { self.aim(mode, &start) })
+    }
+
+    /// The stops beyond the first comparison of an open property that a flow crosses. Guards with helpers have so
+    /// many comparisons that the other stops seldom get that far.
+    fn aim(&mut self, mode: usize, start: &Assignment) -> Vec<Stop> {
+        let (model, rigid) = (self.model, Assignment::default());
+        let open = self.properties.iter().filter(|it| self.ledger.is_open(it.part));
+        let surfaces = atoms(model.terms, open.map(|it| model.flows.expand(it.holds)));
+        let start = Evaluator::new(model.terms, &rigid, &[start, start]);
+        let stops = Sketch::new(model, &model.modes[mode], start).stops(&surfaces, &mut self.random);
+        stops.into_iter().skip_while(|it| it.surface == Term::TRUE).skip(1).collect()
     }
 
     /// Random values for the first state, or for the one after `before`.
@@ -208,6 +249,12 @@ impl Simulation<'_, '_> {
         }
         Some(path)
     }
+}
+
+fn helpers(model: &Model) -> Vec<VarId> {
+    let mut bound = model.terms.free_vars([model.init, model.state]);
+    bound.extend(model.modes.iter().flat_map(|mode| [mode.dynamics.flowing.clone(), mode.reads(model.terms)].concat()));
+    model.reals().into_iter().filter(|var| !bound.contains(var)).collect()
 }
 
 /// For each real, the numbers with which a formula compares it alone at this step.

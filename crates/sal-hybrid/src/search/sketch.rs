@@ -8,10 +8,13 @@ use sal_flow::model::Model;
 use sal_math::interval::Interval;
 use sal_math::number::{approximate, exact, significant};
 
-const SEGMENTS: usize = 256;
-/// The length of a trajectory, in time scales.
-const HORIZONS: [f64; 4] = [8.0, 32.0, 32.0, 256.0];
-const MOST_CROSSINGS: usize = 8;
+/// For each doubling of the time. So they lengthen as the fast parts of a solution fade.
+const SEGMENTS: usize = 64;
+/// The length of a trajectory, in doublings of four time scales.
+const HORIZONS: [i32; 6] = [1, 3, 3, 6, 9, 12];
+const MOST_CROSSINGS: usize = 16;
+/// There and back, or an oscillation would use them all up.
+const CROSSINGS_OF_A_SURFACE: usize = 2;
 const DIGITS: i32 = 8;
 
 /// A way for a flow to end.
@@ -56,8 +59,12 @@ impl<'a> Sketch<'a> {
             let end = |(_, changes): &Sample| self.ends(changes.iter().map(|&change| terms.num(short(change))));
             return Vec::from_iter(samples.get(1).map(end).map(|formula| Stop { formula, surface: Term::TRUE }));
         }
-        let horizon = HORIZONS[random.usize(..HORIZONS.len())] * dynamics.time_scale();
-        let samples = dynamics.samples(&origin, &velocities, horizon, SEGMENTS);
+        let mut samples: Vec<Sample> = Vec::new();
+        for doublings in 0..=HORIZONS[random.usize(..HORIZONS.len())] {
+            let horizon = 2f64.powi(doublings + 2) * dynamics.time_scale();
+            let known = if doublings == 0 { 0 } else { SEGMENTS + 1 };
+            samples.extend(dynamics.samples(&origin, &velocities, horizon, 2 * SEGMENTS).into_iter().skip(known));
+        }
         let mut crossings: Vec<(usize, f64, Term)> = Vec::new();
         for (atom, step) in surfaces.iter().flat_map(|atom| [(atom, 0), (atom, 1)]) {
             let Some(direction) = dynamics.direction(terms, &atom.form, step) else { continue };
@@ -65,9 +72,10 @@ impl<'a> Sketch<'a> {
                 (direction.iter().map(approximate).collect(), atom.form.to_term(terms));
             let first = approximate(&self.number(form));
             let value = |(_, changes): &Sample| first + direction.iter().zip(changes).map(|(a, b)| a * b).sum::<f64>();
+            let most = crossings.len() + CROSSINGS_OF_A_SURFACE;
             for (index, pair) in samples.windows(2).enumerate() {
                 let (before, after) = (value(&pair[0]), value(&pair[1]));
-                if before * after < 0.0 || (before == 0.0 && after != 0.0) {
+                if crossings.len() < most && (before * after < 0.0 || (before == 0.0 && after != 0.0)) {
                     let surface = terms.eq(terms.shift(form, 1 - step), terms.num(0));
                     let surface =
                         if before == 0.0 || terms.has_next(form) != (step == 1) { Term::TRUE } else { surface };
