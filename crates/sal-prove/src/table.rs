@@ -142,7 +142,7 @@ pub const ENGINES: &[Row] = &[
         chosen_by: &["auto", "bdd"],
         claims: &[Invariant, Initial, Deadlock, Ltl, Ctl],
         takes: |it| it.is_finite || (it.is_discrete && it.is_chosen("bdd")),
-        share: 12,
+        share: 32,
         trusted: true,
         ..Row::new("bdd", sal_finite::bdd)
     },

@@ -64,6 +64,10 @@ impl Execution {
         let usual = if self.job.whole_module { Effort::Major } else { Effort::None };
         let effort = chosen.map_or((usual, Duration::ZERO), |limit| (Effort::All, limit));
         let mut inspection = Inspection { proved: proved.collect(), effort, questions: None, outcomes: Vec::new() };
+        // Who asks about some assertions only has no proof to doubt if they all fail.
+        if inspection.proved.is_empty() && effort.0 == Effort::None {
+            return;
+        }
         match self.recall_inspection().filter(|stored: &Inspection| stored.serves_for(&inspection, self.answers.len()))
         {
             Some(stored) => {
