@@ -38,7 +38,7 @@ fn spans(terms: &Terms, atoms: &[Atom]) -> FxHashMap<VarId, Span> {
 impl Plant<'_> {
     pub(super) fn read_inputs(&mut self) -> Result<(), String> {
         let known = spans(self.terms, &atoms(self.terms, self.bare(self.state())));
-        for var in self.reals[self.size..].to_vec() {
+        for &var in &self.reals[self.size..] {
             self.guarded.extend((!known.contains_key(&var)).then_some(var));
             let span = known.get(&var).cloned().or_else(|| self.guarded_span(var)).filter(|it| it.low <= it.high);
             let why = || format!("the input `{}` needs a type with two bounds", self.terms.info(var).name);
