@@ -1,6 +1,7 @@
 //! SMT and SAT solving over our own terms.
 
 mod answer;
+mod denial;
 mod eliminate;
 mod formulas;
 mod general;

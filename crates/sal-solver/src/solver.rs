@@ -6,9 +6,12 @@ use std::time::{Duration, Instant};
 use sal_ir::{Assignment, Control, State, System, Term, Terms, Trace, Value, VarId};
 
 use crate::answer::Answer;
+use crate::denial::Denial;
 use crate::general::GeneralSolver;
 use crate::linear::{LinearSolver, Refusal};
 use crate::outside::Outside;
+
+const FIRST_PATIENCE: Duration = Duration::from_millis(100);
 
 /// For `scripts/bench-solvers`.
 static IS_Z3_ONLY: LazyLock<bool> = LazyLock::new(|| std::env::var_os("SALCHECK_Z3_ONLY").is_some());
@@ -29,12 +32,13 @@ pub struct Solver {
     was_linear: bool,
     /// Z3 needs its strongest arithmetic.
     is_hard: bool,
+    core_of_cases: Option<Vec<Term>>,
 }
 
 impl Solver {
     /// Z3. A check ends with [`Answer::Unknown`] as soon as `control` says to stop.
     pub fn new(terms: &Terms, control: &Control) -> Solver {
-        let (assertions, linear, general, outside, was_linear, is_hard) = Default::default();
+        let (assertions, linear, general, outside, was_linear, is_hard, core_of_cases) = Default::default();
         Solver {
             terms: terms.clone(),
             control: control.clone(),
@@ -44,6 +48,7 @@ impl Solver {
             outside,
             was_linear,
             is_hard,
+            core_of_cases,
         }
     }
 
@@ -113,6 +118,36 @@ impl Solver {
         if let Some(outside) = &mut self.outside {
             return outside.check(&self.assertions, assumptions, &self.control, deadline);
         }
+        self.core_of_cases = None;
+        match Denial::among(&self.terms, assumptions) {
+            Some(denial) => self.check_by_cases(assumptions, denial, deadline),
+            None => self.check_until(assumptions, deadline),
+        }
+    }
+
+    /// Takes turns between the whole question and its cases, for ever longer. Cases go on as long as each is answered.
+    fn check_by_cases(&mut self, assumptions: &[Term], mut denial: Denial, deadline: Instant) -> Answer {
+        let mut patience = FIRST_PATIENCE;
+        loop {
+            let end = deadline.min(self.control.now() + patience);
+            let answer = self.check_until(assumptions, end);
+            if answer != Answer::Unknown || self.control.now() < end || end == deadline || self.control.should_stop() {
+                return answer;
+            }
+            match denial.go_on(|case| {
+                let answer = self.check_until(case, deadline.min(self.control.now() + patience));
+                (answer, if answer == Answer::Unsat { self.core() } else { Vec::new() })
+            }) {
+                Answer::Unknown => patience *= 4,
+                answer => {
+                    self.core_of_cases = Some(denial.core());
+                    return answer;
+                }
+            }
+        }
+    }
+
+    fn check_until(&mut self, assumptions: &[Term], deadline: Instant) -> Answer {
         let answer = self.check_linear(assumptions, deadline);
         self.was_linear = answer.is_some();
         answer.unwrap_or_else(|| self.check_general(assumptions, deadline))
@@ -157,6 +192,9 @@ impl Solver {
     pub fn core(&mut self) -> Vec<Term> {
         if let Some(outside) = &mut self.outside {
             return outside.core(&self.control);
+        }
+        if let Some(core) = &self.core_of_cases {
+            return core.clone();
         }
         match (&self.linear, &mut self.general) {
             (Some((linear, _)), _) if self.was_linear => linear.core.clone(),
