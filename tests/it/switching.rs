@@ -50,3 +50,13 @@ fn a_condition_on_a_helper_at_the_end_is_no_mode_invariant() {
         xdot' = -x; half' IN {v: REAL | TRUE} ] END";
     assert_eq!(check(module, &["x > 0.01"], &[]).verdicts(), "a refuted");
 }
+
+#[test]
+fn a_run_of_several_long_stiff_flows_is_validated() {
+    // The spring settles at `push` within each stage.
+    let module = "BEGIN LOCAL x, v, t, push: REAL, stage: [0..6]
+      INITIALIZATION x = 0; v = 0; t = 0; push = 1; stage = 0
+      TRANSITION [ t = 0 AND t' = 100 --> xdot' = v; vdot' = 10000 * (push - x) - 10 * v; tdot' = 1
+        [] t = 100 AND stage < 6 --> t' = 0; stage' = stage + 1; push' = x + 1 ] END";
+    assert_eq!(check(module, &["stage = 6 => push < 6.9"], &[]).verdicts(), "a refuted");
+}

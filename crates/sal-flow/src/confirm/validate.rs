@@ -6,7 +6,9 @@ use super::noise::Noise;
 use super::plan::{Leg, Plan};
 use super::samples::{self, Curve};
 use super::throughout::Trajectory;
-use sal_math::interval::{Interval, dot, enclose};
+use crate::dynamics::Dynamics;
+use sal_math::exponential::Advance;
+use sal_math::interval::{Enclosure, Interval, dot, enclose};
 use sal_math::matrix::{self, Row};
 
 /// A trace that is certainly real. `free` gives the values that neither the plan nor a flow determines.
@@ -29,6 +31,13 @@ pub fn validate(plan: &Plan, free: &[Rational]) -> Option<Trace> {
         return None;
     }
     run.trace()
+}
+
+/// Of a form: what does not flow.
+fn held_part(dynamics: &Dynamics, form: &Row) -> Row {
+    let mut held = form.clone();
+    held[..dynamics.size()].fill(Rational::ZERO);
+    held
 }
 
 struct Run<'a> {
@@ -70,12 +79,19 @@ impl Run<'_> {
 
     fn curve<'l>(&self, leg: &'l Leg) -> Curve<'l> {
         let dynamics = &leg.mode.dynamics;
-        let drive = |rate: &Row| {
-            let mut held = rate.clone();
-            held[..dynamics.size()].fill(Rational::ZERO);
-            self.noise.sharp_bounds(self.at_start(leg, &held))
-        };
+        let drive = |rate: &Row| self.noise.sharp_bounds(self.at_start(leg, &held_part(dynamics, rate)));
         Curve { dynamics, drive: dynamics.rates.iter().map(drive).collect() }
+    }
+
+    /// By two formulas. In a stiff flow the velocities magnify the width of the start, so the second does without them.
+    fn changes(&self, leg: &Leg, advance: &Advance, velocities: &[Interval]) -> Vec<Interval> {
+        let (dynamics, size) = (&leg.mode.dynamics, leg.mode.dynamics.size());
+        let bounds = |row: &[Rational]| self.noise.bounds(self.at_start(leg, row));
+        let start: Vec<Interval> = (0..size).map(|index| bounds(&matrix::unit(size, index))).collect();
+        let drive: Vec<Interval> = dynamics.rates.iter().map(|rate| bounds(&held_part(dynamics, rate))).collect();
+        let free = advance.exponential.zip(&Enclosure::identity(size), std::ops::Sub::sub).apply(&start);
+        let (driven, direct) = (advance.integral.apply(&drive), advance.integral.apply(velocities));
+        (0..size).map(|index| direct[index].meet(free[index] + driven[index])).collect()
     }
 
     /// Gives the flowing variables their true values at the end of a flow, whose invariant must hold throughout.
@@ -99,7 +115,7 @@ impl Run<'_> {
             return None;
         }
         let advance = dynamics.exponential.at(time);
-        let changes = advance.integral.apply(&velocities);
+        let changes = self.changes(leg, &advance, &velocities);
         for &index in loose.iter().filter(|&&index| surface.is_none_or(|(solved, _)| solved != index)) {
             let unit = matrix::unit(dynamics.size(), index);
             let change = match terms.as_num(duration).and_then(|time| dynamics.polynomial_change(&unit, time)) {
