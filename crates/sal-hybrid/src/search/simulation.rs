@@ -51,12 +51,16 @@ pub fn run(board: &Board) {
         let properties: Vec<Property> =
             ledger.properties.iter().filter(|it| ledger.is_target(it.part)).copied().collect();
         let tests = properties.iter().map(|property| property.holds).chain([model.step]);
+        // An input is chosen one step before the guard that bounds it.
+        let (mut inputs, controlled) = (landmarks(model, model.step, 0), model.system.process.controlled());
+        inputs.retain(|var, _| !controlled.contains(var));
+        let with_inputs = |own: BTreeMap<_, _>| inputs.clone().into_iter().chain(own).collect();
         let mut simulation = Simulation {
             control: board.control,
             smt: Smt::quick(model, board.control),
             random: fastrand::Rng::with_seed(0),
             surfaces: atoms(model.terms, tests.map(|test| model.flows.expand(test))),
-            landmarks: [landmarks(model, model.init, 0), landmarks(model, model.step, 1)],
+            landmarks: [landmarks(model, model.init, 0), landmarks(model, model.step, 1)].map(with_inputs),
             helpers: helpers(model),
             outposts: Outposts::new(model),
             ledger,
