@@ -14,6 +14,11 @@ pub(crate) fn formulas(board: &Board) -> Vec<Term> {
     goals.chain([board.model().step, board.model().init, board.model().state]).collect()
 }
 
+/// With what has been proved. A lemma may be all that ties a claim to a function or a product.
+pub(crate) fn formulas_and_facts(board: &Board) -> Vec<Term> {
+    [formulas(board), board.facts(0)].concat()
+}
+
 fn subterms(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
     terms.post_order_until(roots, |term| {
         matches!(terms.op(term), Op::Forall(_) | Op::Exists(_) | Op::Lambda(_) | Op::Function)

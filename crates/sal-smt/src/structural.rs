@@ -7,7 +7,7 @@ use sal_ir::{Evidence, Op, Rule, Sort, SortKind, Term, VarKind};
 use sal_search::{Board, Find};
 use sal_solver::{Answer, Solver};
 
-use crate::features::{distinct, formulas};
+use crate::features::{distinct, formulas_and_facts};
 use crate::liveness::ask;
 
 const MOST_GUESSES: usize = 120;
@@ -57,7 +57,8 @@ fn guesses(board: &Board) -> Vec<Term> {
             && terms.is_formula(terms.eq(term, terms.shift(term, 1)), |_, _| true)
     };
     let is_data = |term: Term| matches!(terms.sort_kind(terms.sort(term)), SortKind::Datatype { .. });
-    let mut calls = distinct(terms.calls(formulas(board)).into_iter().chain(measures(board)).filter(is_static));
+    let mut calls =
+        distinct(terms.calls(formulas_and_facts(board)).into_iter().chain(measures(board)).filter(is_static));
     calls.retain(|&call| !is_data(call));
     let numbers = calls.iter().filter(|&&call| terms.sort(call).is_numeric());
     let mut guesses: Vec<Term> =
@@ -93,7 +94,7 @@ fn guesses(board: &Board) -> Vec<Term> {
 /// Each function of one parameter that gives a number, on each variable that it can take.
 pub(crate) fn measures(board: &Board) -> Vec<Term> {
     let (model, terms) = (board.model(), board.model().terms);
-    let calls = terms.calls(formulas(board)).into_iter().filter(|&call| terms.sort(call).is_numeric());
+    let calls = terms.calls(formulas_and_facts(board)).into_iter().filter(|&call| terms.sort(call).is_numeric());
     let functions = distinct(calls.map(|call| terms.args(call)[0]));
     let vars = || model.vars.iter().chain(&model.system.rigid).map(|&var| terms.var(var));
     let pairs = functions.into_iter().flat_map(|function| vars().map(move |var| [function, var]));

@@ -10,7 +10,7 @@ use sal_ir::{Rational, State, Term, Trace};
 use sal_search::cube::is_control;
 use sal_search::{Board, Sample, Stepper, Walker};
 
-use crate::features::formulas;
+use crate::features::formulas_and_facts;
 use crate::structural::measures;
 use vanishing::{equations, monomials};
 
@@ -31,7 +31,8 @@ struct Guesser<'b, 'a> {
 
 pub fn run(board: &Board) {
     let (model, terms) = (board.model(), board.model().terms);
-    let (is_nonlinear, measures) = (formulas(board).into_iter().any(|it| terms.is_nonlinear(it)), measures(board));
+    let (is_nonlinear, measures) =
+        (formulas_and_facts(board).into_iter().any(|it| terms.is_nonlinear(it)), measures(board));
     if !is_nonlinear && measures.is_empty() {
         return;
     }
