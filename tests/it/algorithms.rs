@@ -117,6 +117,22 @@ fn functions_on_lists_are_unfolded_and_proved_by_induction() {
 }
 
 #[test]
+fn a_lemma_may_be_all_that_calls_a_function() {
+    let stack = "s: MODULE = BEGIN
+        LOCAL stack: List, height: INTEGER
+        INITIALIZATION stack = nil; height = 0
+        TRANSITION [
+          TRUE --> stack' = cons(0, stack); height' = height + 1
+          [] cons?(stack) --> stack' = tail(stack); height' = height - 1
+        ]
+      END;
+      counted: LEMMA s |- G(height = size(stack));
+      bare: THEOREM s |- G(height = 0 => nil?(stack));
+      low: THEOREM s |- G(height < 3);";
+    assert_verdicts(&format!("{LISTS}{stack}"), "counted proved, bare proved, low refuted");
+}
+
+#[test]
 fn a_function_that_may_not_end_proves_nothing() {
     for body in ["f(l) + 1", "f(tail(l)) + 1", "IF nil?(l) THEN f(cons(0, l)) ELSE f(tail(l)) + 1 ENDIF"] {
         let claim = "s: MODULE = BEGIN INPUT l: List END; wrong: THEOREM s |- G(f(l) = 7);";

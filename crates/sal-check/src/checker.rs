@@ -404,6 +404,7 @@ impl Session<'_> {
                 }
                 // Only the solver below unfolds recursive functions.
                 Err(Answer::Unknown) if !terms.calls(query.spelt_out().iter().map(|it| it.0)).is_empty() => {}
+                Err(_) if families::is_polynomial(terms, &query) => {}
                 Err(answer) => return Err(failure(answer)),
             }
         }

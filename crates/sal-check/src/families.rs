@@ -1,4 +1,4 @@
-//! Puts a query with counts, open types or many components to Z3 case by case, with functions in the place of arrays.
+//! Puts a query with counts, products, open types or many components to Z3 case by case, with functions for arrays.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sal_ir::{Control, FirstOrder, System, Term, Terms};
@@ -14,8 +14,17 @@ pub(crate) fn needs_cases(system: &System, query: &Query) -> bool {
     let (terms, own) = (&system.terms, Vec::from_iter(query.formulas.iter().map(|&(formula, _)| formula)));
     match query.spelt_out().iter().any(|&(formula, _)| terms.has_binder(formula)) {
         true => system.family.is_some(),
-        false => (query.steps <= 1 && !terms.counted(&own).is_empty()) || is_wide(system, query),
+        false => {
+            (query.steps <= 1 && !terms.counted(&own).is_empty())
+                || is_polynomial(terms, query)
+                || is_wide(system, query)
+        }
     }
+}
+
+/// A step of polynomial invariants. With the assignments of one command put in, they mostly cancel.
+pub(crate) fn is_polynomial(terms: &Terms, query: &Query) -> bool {
+    query.steps == 1 && query.formulas.iter().any(|&(formula, _)| terms.is_nonlinear(formula))
 }
 
 /// The paths of one case, less the equations that `restater` puts in.
