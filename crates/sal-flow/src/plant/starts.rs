@@ -53,7 +53,7 @@ impl Plant<'_> {
         let reads = |term: Term, step: u32| terms.timed_vars([self.bare(term)]).contains(&(input, step));
         let definitions = self.system.definitions.iter().map(|it| it.1);
         (!definitions.chain([self.system.init_formula(), self.state()]).any(|it| reads(it, 0))).then_some(())?;
-        for command in self.system.process.bases().into_iter().flat_map(|base| &base.commands) {
+        for command in self.system.commands() {
             let rates = command.flow.iter().flat_map(|flow| &flow.rates);
             let values = command.updates.iter().chain(rates).map(|it| it.1);
             let section = command.flow.as_ref().map(|flow| flow.invariant);

@@ -104,7 +104,7 @@ impl Sweep {
         let times = (-40..60).map(|it| 2f64.powi(it)).filter(|&time| time <= stride * MOST_STEPS);
         let mut times = times.filter(|&time| automaton.period.is_none() || time >= 1.0);
         let end = times.clone().find(|&time| invariant.truth(&clocks(time.range())) == Truth::Fails);
-        let moot_from = times.find(|&time| end.is_none() && is_moot(time) && !is_moot(0.0));
+        let moot_from = if end.is_some() || is_moot(0.0) { None } else { times.find(|&time| is_moot(time)) };
         let horizon = end.or(moot_from);
         let growth = match automaton.period {
             Some(_) => Growth::of_map(&affine.rows, horizon, stop),
@@ -241,7 +241,7 @@ fn observe(
     Observed { tracked, start, rate }
 }
 
-/// Shows the claim up to where the invariant ends all runs or the claim's own clock runs out, or for all time if the system decays.
+/// Shows the claim until the invariant ends all runs or its own clock runs out, or for all time if the system decays.
 pub fn prove(automaton: &Automaton, stop: Stop) -> Result<Tube, Failure> {
     let (mut sweep, mut tube) = (Sweep::new(automaton, stop)?, Tube::default());
     let (safe, initial) = (&automaton.locations[0].safe, automaton.initial_box(&automaton.starts[0]));
