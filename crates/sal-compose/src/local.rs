@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use sal_ir::rules::cut::{Canonical, Part};
 use sal_ir::{Assignment, Evidence, Fired, Goal, Options, Problem, Role, State, System, Term, Trace, VarId};
-use sal_search::{Board, Question};
+use sal_search::{Board, Find, Question};
 
 use crate::bounds::{self, Interval};
 
@@ -19,6 +19,7 @@ pub(crate) struct Answers {
     /// Counts the distinct problems solved, so equal numbers mean one proof.
     pub number: usize,
     budget: Duration,
+    ran_out: bool,
 }
 
 /// The formulas of a canonical copy, and its claims.
@@ -40,21 +41,29 @@ pub(crate) struct LocalSolver<'b, 'a> {
     answers: FxHashMap<Key, Rc<Answers>>,
     bounds: FxHashMap<(Key, Vec<usize>), Vec<Option<Interval>>>,
     solved: usize,
+    /// The engine that settled the hardest part so far, and the time that it took.
+    favourite: Option<(String, Duration)>,
+    /// Set when an answer is missing for lack of time.
+    pub ran_out: bool,
 }
 
 impl<'b, 'a> LocalSolver<'b, 'a> {
     pub fn new(board: &'b Board<'a>) -> LocalSolver<'b, 'a> {
-        LocalSolver { board, answers: FxHashMap::default(), bounds: FxHashMap::default(), solved: 0 }
+        let (answers, bounds) = Default::default();
+        LocalSolver { board, answers, bounds, solved: 0, favourite: None, ran_out: false }
     }
 
     pub fn decide(&mut self, copy: &Canonical, budget: Duration) -> Rc<Answers> {
         let key = key(copy);
         let is_final = |known: &&Rc<Answers>| known.budget >= budget || known.evidence.iter().all(Option::is_some);
         if let Some(known) = self.answers.get(&key).filter(is_final) {
+            self.ran_out |= known.ran_out;
             return known.clone();
         }
         let started = self.board.control.now();
-        let evidence = decide_invariants(self.board, copy.system.clone(), &copy.claims, budget);
+        let (evidence, ran_out) =
+            self.by_favourite(copy, budget).map_or_else(|| self.by_all(copy, budget), |it| (it, false));
+        self.ran_out |= ran_out;
         let siblings = |(own, evidence): (usize, &Option<Evidence>)| {
             let Some(Evidence::Invariant(inductions)) = evidence else { return Vec::new() };
             let is_used = |&other: &usize| inductions.iter().any(|it| it.formulas.contains(&copy.claims[other]));
@@ -63,9 +72,27 @@ impl<'b, 'a> LocalSolver<'b, 'a> {
         let siblings = evidence.iter().enumerate().map(siblings).collect();
         self.solved += 1;
         let seconds = self.board.control.since(started).as_secs_f64();
-        let answers = Rc::new(Answers { evidence, siblings, seconds, number: self.solved, budget });
+        let answers = Rc::new(Answers { evidence, siblings, seconds, number: self.solved, budget, ran_out });
         self.answers.insert(key, answers.clone());
         answers
+    }
+
+    /// Parts that differ only in their constants yield to the same engine, which is far quicker without its rivals.
+    fn by_favourite(&self, copy: &Canonical, budget: Duration) -> Option<Vec<Option<Evidence>>> {
+        let (engine, took) = self.favourite.as_ref()?;
+        let (found, _) = ask(self.board, engine, copy.system.clone(), &copy.claims, (4 * *took).min(budget / 2));
+        found.iter().all(Option::is_some).then_some(found)
+    }
+
+    /// Also whether the time was up before all was decided.
+    fn by_all(&mut self, copy: &Canonical, budget: Duration) -> (Vec<Option<Evidence>>, bool) {
+        let started = self.board.control.now();
+        let (found, last_engine) = ask(self.board, "auto", copy.system.clone(), &copy.claims, budget);
+        let (took, is_whole) = (self.board.control.since(started), found.iter().all(Option::is_some));
+        if is_whole && self.favourite.as_ref().is_none_or(|(_, most)| took > *most) {
+            self.favourite = Some((last_engine, took));
+        }
+        (found, !is_whole && took >= budget)
     }
 
     /// Bounds on the part's own numbers, one term for each variable. They are a guess until they are proved.
@@ -77,7 +104,9 @@ impl<'b, 'a> LocalSolver<'b, 'a> {
         let key = (key(&copy), wanted.clone());
         if !self.bounds.contains_key(&key) {
             let copies: Vec<VarId> = wanted.iter().map(|&at| copy.system.vars[at]).collect();
-            let Some(found) = bounds::infer(&copy.system, &copies, &self.board.control.child(budget)) else {
+            let control = self.board.control.child(budget);
+            let Some(found) = bounds::infer(&copy.system, &copies, &control) else {
+                self.ran_out |= control.stop_reason().is_some();
                 return Vec::new();
             };
             self.bounds.insert(key.clone(), found);
@@ -95,9 +124,20 @@ pub(crate) fn decide_invariants(
     claims: &[Term],
     budget: Duration,
 ) -> Vec<Option<Evidence>> {
+    ask(board, "auto", system, claims, budget).0
+}
+
+/// The evidence for each claim, and the engine that gave the last.
+fn ask(
+    board: &Board,
+    engine: &str,
+    system: System,
+    claims: &[Term],
+    budget: Duration,
+) -> (Vec<Option<Evidence>>, String) {
     let goals = claims.iter().map(|&claim| Goal::invariant(&system.terms, "", claim, Role::Target)).collect();
     let problem = Problem { system, goals };
-    let (engine, timeout) = ("auto".to_owned(), budget);
+    let (engine, timeout) = (engine.to_owned(), budget);
     let options = Options {
         engine,
         timeout,
@@ -108,9 +148,14 @@ pub(crate) fn decide_invariants(
         ..board.options.clone()
     };
     let control = board.control.child(budget);
-    let replies =
-        board.ask(Question { problem: &problem, options: &options, control: &control, needs_certificate: true });
-    replies.into_iter().map(|reply| reply?.evidence.ok()).collect()
+    let question = Question { problem: &problem, options: &options, control: &control, needs_certificate: true };
+    let (mut found, mut last_engine) = (vec![None; claims.len()], String::new());
+    board.listen(question, &mut |engine, find| {
+        if let Find::Evidence { goal, evidence } = find {
+            (found[goal], last_engine) = (Some(evidence), engine.to_owned());
+        }
+    });
+    (found, last_engine)
 }
 
 /// A run of the canonical copy, over the variables and commands of the whole system.

@@ -2,6 +2,7 @@
 //! component that it mentions, going downstream.
 
 mod outcomes;
+mod rounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -15,22 +16,12 @@ use sal_search::Board;
 use crate::extend::{Extender, LocalFailure};
 use crate::local::{Answers, LocalSolver, translate};
 use crate::wiring::Wiring;
+use rounds::{Outlook, Round, Rounds};
 
 /// With fewer components than this, `auto` leaves the system whole.
 pub const WORTH_SPLITTING: usize = 4;
 /// From this many on, splitting is likely to pay whatever the goals are.
 const LARGE: usize = 16;
-const FIRST_BUDGET: Duration = Duration::from_secs(1);
-
-/// What one pass along the wiring may use.
-#[derive(Clone, Copy)]
-struct Round {
-    /// How many wires upstream a part reaches.
-    width: usize,
-    infer_bounds: bool,
-    /// For each part.
-    budget: Duration,
-}
 
 struct Fact {
     holds: Term,
@@ -90,6 +81,8 @@ struct Prover<'a, 'b> {
     failures: FxHashMap<usize, Failure>,
     /// The most variables that a part may own.
     largest_part: usize,
+    /// A search for a trace of the whole system has lacked time in this round.
+    ran_out: bool,
 }
 
 /// For a system that is large, or has a goal that falls into claims about several components: there this engine is
@@ -144,6 +137,7 @@ impl<'a, 'b> Prover<'a, 'b> {
             cuts: Vec::new(),
             attempts: Vec::new(),
             failures: FxHashMap::default(),
+            ran_out: false,
             // Beside the other engines, a part that is most of the system would only repeat their work.
             largest_part: wiring.writers.len() / if board.options.engine == "compositional" { 1 } else { 2 },
         };
@@ -163,8 +157,11 @@ impl<'a, 'b> Prover<'a, 'b> {
     }
 
     fn deepen(&mut self) {
-        let mut round = Round { width: 0, infer_bounds: false, budget: FIRST_BUDGET };
-        while !self.open_targets().is_empty() && !self.control.should_stop() {
+        let mut rounds = Rounds::new(self.wiring.components.len());
+        while !self.open_targets().is_empty()
+            && !self.control.should_stop()
+            && let Some(round) = rounds.take()
+        {
             let attempts = self.attempts.len();
             let can_widen = self.sweep(round);
             self.conclude_proved();
@@ -172,15 +169,8 @@ impl<'a, 'b> Prover<'a, 'b> {
             let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(|it| it.is_certain);
             let is_hopeless = !can_widen && self.open_targets().iter().all(is_stuck);
             let is_idle = self.attempts[attempts..].iter().all(|attempt| !attempt.is_for_goal);
-            if round.infer_bounds && (is_hopeless || is_idle) {
-                return;
-            }
-            let width = if round.infer_bounds { (2 * round.width).clamp(1, self.wiring.components.len()) } else { 0 };
-            round = Round {
-                width,
-                infer_bounds: true,
-                budget: (round.budget * if width == 0 { 4 } else { 2 }).min(self.control.remaining()),
-            };
+            let ran_out = std::mem::take(&mut self.solver.ran_out) | std::mem::take(&mut self.ran_out);
+            rounds.follow(round, Outlook { ran_out, wider_may_do: !is_hopeless && !is_idle });
         }
     }
 
@@ -300,7 +290,9 @@ impl<'a, 'b> Prover<'a, 'b> {
                 self.try_to_refute(goal, &failure, round.budget);
                 trace = Some(local);
             }
-            let is_certain = answers.evidence[position].is_some() && self.control.since(started) < round.budget;
+            let is_late = self.control.since(started) >= round.budget;
+            self.ran_out |= is_late;
+            let is_certain = answers.evidence[position].is_some() && !is_late;
             self.failures.insert(goal, Failure { attempt, home, trace, is_certain });
             failed.push(goal);
         }
