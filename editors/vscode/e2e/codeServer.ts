@@ -2,17 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -81,16 +71,6 @@ export class CodeServer {
     );
     const ended = once(child, "exit").then(() => Promise.reject(new Error("code-server has stopped")));
     return `${await Promise.race([address, ended])}?folder=${encodeURIComponent(this.workspace)}`;
-  }
-
-  /** Undoes what a scenario saved. A file that is as it was is left alone, so that the server hears of no change. */
-  restoreModels(): void {
-    const differs = (from: string, to: string): boolean =>
-      !existsSync(to) || statSync(from).isDirectory() || !readFileSync(from).equals(readFileSync(to));
-    readdirSync(this.workspace)
-      .filter((name) => !existsSync(join("e2e/models", name)))
-      .forEach((name) => rmSync(join(this.workspace, name), { recursive: true }));
-    cpSync("e2e/models", this.workspace, { recursive: true, filter: differs });
   }
 
   bundledProgram(): string {

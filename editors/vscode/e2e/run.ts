@@ -45,7 +45,6 @@ async function run(vsix: string, filter: string): Promise<void> {
       const started = Date.now();
       process.stdout.write(`${name} ... `);
       await workbench.clear();
-      server.restoreModels();
       await scenario(workbench, server);
       console.log(`${Math.round((Date.now() - started) / 1000)} s`);
     }

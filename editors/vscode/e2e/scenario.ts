@@ -3,7 +3,10 @@
 import type { CodeServer } from "./codeServer";
 import type { Workbench } from "./workbench";
 
-/** It starts with no editor or side bar open, and with the files of `e2e/models` in the workspace. */
+/**
+ * It starts with no editor or side bar open, and with the files of `e2e/models` in the workspace. A file that it leaves
+ * changed must be its own. None is put back: VS Code would notice that at some moment of the next scenario.
+ */
 export type Scenario = (workbench: Workbench, server: CodeServer) => Promise<void>;
 
 export const trustWorkspace: Scenario = async (workbench) => {

@@ -9,7 +9,7 @@ import { eventually } from "../workbench";
 import type { Workbench } from "../workbench";
 
 const rename: Scenario = async (workbench, server) => {
-  await workbench.open("counters.sal");
+  await workbench.open("ledger.sal");
   await workbench.status("3 proved");
   await workbench.select("sums");
   await workbench.page.keyboard.press("F2");
@@ -17,12 +17,12 @@ const rename: Scenario = async (workbench, server) => {
   await workbench.page.keyboard.press("Enter");
   await workbench.editor.getByText("totals").nth(3).waitFor();
   await workbench.command("File: Save All Files");
-  const expected = readFileSync("e2e/models/counters.sal", "utf8").replaceAll("sums", "totals");
-  await eventually(() => assert.equal(readFileSync(join(server.workspace, "counters.sal"), "utf8"), expected));
+  const expected = readFileSync("e2e/models/ledger.sal", "utf8").replaceAll("sums", "totals");
+  await eventually(() => assert.equal(readFileSync(join(server.workspace, "ledger.sal"), "utf8"), expected));
   await workbench.status("3 proved");
 };
 
-/** The context's file and its user have both taken the name. Each scenario has files of its own, which VS Code has not cached. */
+/** The context's file and its user have both taken the name. */
 async function contextIsCalled(
   [old, name, user]: [string, string, string],
   workbench: Workbench,
@@ -42,13 +42,13 @@ async function contextIsCalled(
 }
 
 const renameContext: Scenario = async (workbench, server) => {
-  await workbench.open("limits.sal");
+  await workbench.open("ceiling.sal");
   await workbench.select("CONTEXT");
   await workbench.page.keyboard.press("Home");
   await workbench.page.keyboard.press("F2");
   await workbench.page.locator("input.rename-input").fill("bounds");
   await workbench.page.keyboard.press("Enter");
-  await contextIsCalled(["limits", "bounds", "filling"], workbench, server);
+  await contextIsCalled(["ceiling", "bounds", "stock"], workbench, server);
 };
 
 const renameFile: Scenario = async (workbench, server) => {

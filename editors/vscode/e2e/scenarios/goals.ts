@@ -23,11 +23,11 @@ const stuckProof: Scenario = async (workbench) => {
 
 const coverage: Scenario = async (workbench) => {
   const { page, editor } = workbench;
-  await workbench.open("cart.sal");
+  await workbench.open("wagon.sal");
   await workbench.select("rolling");
   await workbench.command("SAL: Generate Tests and Show Coverage");
   await workbench.notification("9 of 11 goals covered, 2 unreachable");
-  await page.locator(".test-coverage-list-item").filter({ hasText: "cart.sal" }).waitFor();
+  await page.locator(".test-coverage-list-item").filter({ hasText: "wagon.sal" }).waitFor();
   await editor.locator(".coverage-deco-gutter.coverage-deco-miss").first().waitFor();
   await editor.locator(".coverage-deco-gutter.coverage-deco-hit").first().waitFor();
   await workbench.screenshots("coverage");

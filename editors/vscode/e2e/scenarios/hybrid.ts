@@ -27,7 +27,7 @@ const hybrid: Scenario = async (workbench) => {
 const abstraction: Scenario = async (workbench) => {
   const { page } = workbench;
   const text = page.locator('.monaco-editor[data-uri^="sal-abstraction"] .view-lines');
-  await workbench.open("ball.hsal");
+  await workbench.open("stone.hsal");
   await workbench.command("SAL: Show Abstraction");
   await text.getByText("CONTEXT").waitFor();
   await workbench.replace("height = 5", "height = 4321");
@@ -41,18 +41,18 @@ const abstraction: Scenario = async (workbench) => {
   await page.locator(".tab.dirty").waitFor({ state: "detached" });
   // Unlike the browser's own reload, this waits until the layout is stored.
   await Promise.all([page.waitForEvent("load"), workbench.command("Developer: Reload Window")]);
-  await workbench.status("2 error");
+  await workbench.status("1 error");
   await text.getByText("nought").first().waitFor();
   await text.getByText("4321").first().waitFor();
 
-  await workbench.select("ball");
+  await workbench.select("drop");
   await workbench.command("File: Reveal Active File in Explorer View");
   await page
     .locator(".explorer-folders-view .monaco-list:focus .monaco-list-row.focused")
-    .getByText("ball.hsal")
+    .getByText("stone.hsal")
     .waitFor();
   await page.keyboard.press("F2");
-  await page.locator(".explorer-folders-view input").fill("toys/ball.hsal");
+  await page.locator(".explorer-folders-view input").fill("toys/stone.hsal");
   await page.keyboard.press("Enter");
   await page.locator('.monaco-editor[data-uri^="sal-abstraction"][data-uri*="toys"]').waitFor();
   await workbench.replace("nought", "77");

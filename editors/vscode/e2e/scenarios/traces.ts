@@ -100,7 +100,10 @@ const instances: Scenario = async (workbench, server) => {
   await workbench.open("filling.sal");
   await workbench.status("1 refuted");
   await workbench.lens("✗ refuted");
+  // The list shows the choice at once, and is replaced when that instance's trace has come.
+  const earlier = await instance.elementHandle();
   await instance.selectOption("3");
+  await earlier?.waitForElementState("hidden");
   await eventually(async () => assert.equal(await instance.inputValue(), "3"));
 
   await workbench.lens("Simulate");
