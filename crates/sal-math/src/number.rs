@@ -46,6 +46,11 @@ pub fn significant(value: &Rational, digits: i32) -> Rational {
     round(value, &last_place(approximate(value), digits))
 }
 
+/// A guess as a decimal of so many significant digits. It is zero for what is not a number.
+pub fn short(value: f64, digits: i32) -> Rational {
+    significant(&exact(value).unwrap_or_default(), digits)
+}
+
 /// A decimal with about `digits` significant digits that is not below `value`.
 pub fn round_up(value: &Rational, digits: i32) -> Rational {
     let unit = last_place(approximate(value), digits);

@@ -7,12 +7,13 @@ use sal_flow::plant::calculus::{Monomial, derivative, is_square};
 use sal_flow::plant::{Plant, level};
 use sal_ir::{Elementary, Op, Pipe, Rational, Term, VarId};
 use sal_math::matrix::left_kernel;
+use sal_math::number::short;
 use sal_pipe::Interval;
 use sal_pipe::automaton::Automaton;
 use sal_pipe::barrier::{Barrier, Level};
 use sal_pipe::outcome::Stop;
 
-use crate::choices::{along, decimal};
+use crate::choices::along;
 
 /// Bounds the whole search by the work done, which is the same in every run.
 const MOST_POLLS: usize = 5000;
@@ -43,7 +44,7 @@ pub fn find(plant: &Plant, automaton: &Automaton, stop: Stop) -> Option<Pipe> {
         let unit = 0.02 * heights.width().max(1e-3 * heights.magnitude()).max(1e-6);
         let mut region = start.clone();
         for step in 0..LEVELS {
-            let function = terms.sub(function, terms.num(decimal(heights.high + unit * 1.15f64.powi(step), 6)));
+            let function = terms.sub(function, terms.num(short(heights.high + unit * 1.15f64.powi(step), 6)));
             match grow(automaton, Some(&level(plant, function)?), &mut region, stop) {
                 Ok(()) => return Some(pipe(region, Some(function))),
                 Err(Trouble::Leaks) => {}

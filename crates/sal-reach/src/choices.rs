@@ -2,7 +2,7 @@
 
 use sal_flow::plant::Span;
 use sal_ir::Rational;
-use sal_math::number::{exact, ratio, significant};
+use sal_math::number::ratio;
 
 /// The value so far along a span, from 0 to 1.
 pub fn along(span: &Span, fraction: f64) -> Rational {
@@ -14,8 +14,4 @@ pub fn along(span: &Span, fraction: f64) -> Rational {
 
 pub fn all_along(spans: &[Span], fractions: &[f64]) -> Vec<Rational> {
     spans.iter().zip(fractions).map(|(span, &fraction)| along(span, fraction)).collect()
-}
-
-pub fn decimal(value: f64, digits: i32) -> Rational {
-    significant(&exact(value).unwrap_or_default(), digits)
 }

@@ -1,11 +1,10 @@
 //! Searches initial states and input signals for a run that breaks the claim.
 
 use sal_ir::Course;
-use sal_math::number::approximate;
+use sal_math::number::{approximate, short};
 use sal_pipe::automaton::Automaton;
 use sal_pipe::outcome::Stop;
 
-use crate::choices::decimal;
 use crate::simulation::{Outcome, Simulator, Trial};
 
 /// How many runs that seem to fail may turn out not to be valid, in one round.
@@ -43,7 +42,7 @@ pub fn refute<T>(
         // The very centre is often at rest, and shows no time scale.
         let typical = search.trial(f64::MAX / 1e3, 1, &mut |_| 0.83);
         let time = simulator.run(&typical, steps, f64::NEG_INFINITY).time;
-        let horizon = approximate(&decimal(if time > 0.0 { time * 1.04 } else { 1.0 }, 2));
+        let horizon = approximate(&short(if time > 0.0 { time * 1.04 } else { 1.0 }, 2));
         if horizons.last().is_none_or(|it| horizon > it.0) {
             horizons.push((horizon, steps));
         }

@@ -3,12 +3,13 @@
 use sal_flow::logic::atoms;
 use sal_flow::plant::Plant;
 use sal_ir::{Course, Lasts, Leg, Rational};
+use sal_math::number::short;
 use sal_pipe::Interval;
 use sal_pipe::automaton::{Automaton, Flow, Move};
 use sal_pipe::program::{Node, Truth};
 use sal_pipe::taylor::series;
 
-use crate::choices::{all_along, decimal};
+use crate::choices::all_along;
 
 const ORDER: usize = 9;
 const LOOKS_IN_A_STEP: usize = 6;
@@ -137,7 +138,7 @@ impl<'a> Simulator<'a> {
             let lasts = match (stage.level.map(|it| &self.levels[it]), &plant.options.timed) {
                 (_, Some(period)) => Lasts::For(period.clone()),
                 (Some(it), _) => Lasts::Until { variable: it.variable, value: it.exact.clone(), about: stage.duration },
-                (None, _) => Lasts::For(decimal(stage.duration, if at + 1 == count { digits } else { 10 })),
+                (None, _) => Lasts::For(short(stage.duration, if at + 1 == count { digits } else { 10 })),
             };
             Leg { step: stage.step, lasts, inputs: all_along(&plant.inputs, &trial.signal[stage.part]) }
         };

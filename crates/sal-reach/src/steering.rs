@@ -2,14 +2,14 @@
 
 use sal_flow::plant::Plant;
 use sal_ir::{Course, Lasts, Leg, Rational};
-use sal_math::number::approximate;
+use sal_math::number::{approximate, short};
 use sal_pipe::Interval;
 use sal_pipe::automaton::Automaton;
 use sal_pipe::linear::{Aim, Piece, Sweep};
 use sal_pipe::outcome::Stop;
 use sal_pipe::program::Truth;
 
-use crate::choices::{all_along, decimal};
+use crate::choices::all_along;
 
 /// An instant at which the claim fails if one form is taken as far as it can go.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub fn refute<T>(
     let deepest = *targets.iter().max_by(|a, b| a.depth.total_cmp(&b.depth))?;
     let early = *targets.iter().find(|it| it.depth >= deepest.depth / 2.0).unwrap_or(&deepest);
     [(early, 3), (deepest, 6)].into_iter().find_map(|(target, digits)| {
-        let time = decimal(target.time, if target.is_event { 10 } else { digits });
+        let time = short(target.time, if target.is_event { 10 } else { digits });
         let aim = sweep.aim(target.form, approximate(&time), stop)?;
         courses(plant, automaton, (&aim, target), &time).into_iter().find_map(validated)
     })

@@ -6,7 +6,7 @@ use sal_flow::model::{Model, Path};
 use sal_ir::{Assignment, Evaluator, Rational, Term, Value, VarKind};
 use sal_math::interval::Interval;
 use sal_math::matrix;
-use sal_math::number::{approximate, exact, significant};
+use sal_math::number::{approximate, short, significant};
 
 use crate::run::{Demand, Surface};
 use crate::validation::slack;
@@ -49,10 +49,6 @@ pub(crate) struct Trajectory<'a> {
     /// With the choices of the step.
     start: &'a Assignment,
     velocities: Vec<Interval>,
-}
-
-fn short(value: f64, digits: i32) -> Rational {
-    significant(&exact(value).unwrap_or_default(), digits)
 }
 
 impl<'a> Trajectory<'a> {

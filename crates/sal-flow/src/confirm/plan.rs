@@ -8,7 +8,7 @@ use crate::logic::{Atom, Comparison};
 use crate::mode::Mode;
 use crate::model::{Model, Path};
 use sal_math::matrix::{self, Row, Span};
-use sal_math::number::{abs, exact, significant};
+use sal_math::number::{abs, short};
 
 /// Rows have a column for each real value of the path, the latest first, and then the constant.
 pub struct Plan<'a> {
@@ -147,7 +147,7 @@ impl<'a> Plan<'a> {
 
     pub fn rounded(&self, values: &[f64], digits: i32) -> Row {
         let tidy = |value: f64| if value.abs() < 1e-13 { 0.0 } else { value };
-        values.iter().map(|&value| significant(&exact(tidy(value)).unwrap_or_default(), digits)).collect()
+        values.iter().map(|&value| short(tidy(value), digits)).collect()
     }
 }
 

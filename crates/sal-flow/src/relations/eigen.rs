@@ -9,7 +9,7 @@ use super::{DIGITS, Fact, Names, Relations};
 use sal_math::exponential::exp;
 use sal_math::interval::Interval;
 use sal_math::matrix::{self, Row};
-use sal_math::number::{abs, approximate, decimal, exact, ratio, round_down, round_up, significant};
+use sal_math::number::{abs, approximate, decimal, exact, ratio, round_down, round_up, short, significant};
 use sal_math::roots::Root;
 use sal_math::spectrum::{Eigenform, Part};
 
@@ -234,7 +234,7 @@ impl Relations<'_> {
                 let rows = [&form.re, &form.im].map(|row| matrix::times(row, &part.space.rows));
                 let entries = rows.iter().flat_map(|row| &row[..self.dynamics.size()]);
                 let length = entries.map(|entry| approximate(entry).powi(2)).sum::<f64>().sqrt();
-                let bound = terms.num(significant(&exact(length / 10.0).unwrap_or_default(), 3));
+                let bound = terms.num(short(length / 10.0, 3));
                 let body = terms.and(rows.iter().map(|row| terms.le(self.size(self.end(row)), bound)));
                 facts.push(Fact::new(
                     "oscillation over",

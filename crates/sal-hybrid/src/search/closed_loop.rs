@@ -11,7 +11,7 @@ use sal_flow::model::Model;
 use sal_flow::smt::{Answer, Smt};
 use sal_math::interval::Interval;
 use sal_math::matrix::{self, Row, Span};
-use sal_math::number::{approximate, exact, significant};
+use sal_math::number::{approximate, short, significant};
 use sal_math::spectrum::Spectrum;
 
 const MOST_MAPS: usize = 4;
@@ -42,14 +42,13 @@ pub fn contracting_shapes(model: &Model, control: &Control) -> Vec<Vec<Row>> {
     shapes.iter().map(|sides| sides.iter().map(shorten).collect()).collect()
 }
 
-fn short(value: f64) -> Rational {
-    significant(&exact(value).unwrap_or_default(), DIGITS)
-}
-
 fn polygon(re: &Row, im: &Row, sides: u32) -> Vec<Row> {
     let side = |index: u32| {
         let (sine, cosine) = (TAU * f64::from(index) / f64::from(sides)).sin_cos();
-        matrix::times(&[cosine, sine].map(|weight| short((weight * 1e6).round() / 1e6)), &[re.clone(), im.clone()])
+        matrix::times(
+            &[cosine, sine].map(|weight| short((weight * 1e6).round() / 1e6, DIGITS)),
+            &[re.clone(), im.clone()],
+        )
     };
     (0..sides).map(side).collect()
 }
@@ -80,7 +79,7 @@ fn sampled(model: &Model, mode: &Mode, period: &Rational) -> Vec<Linear> {
     let (terms, dynamics) = (model.terms, &mode.dynamics);
     let integral = dynamics.exponential.at(Interval::of(period)).integral;
     let form = |(index, &var): (usize, &VarId)| {
-        let weights: Row = integral.row(index).iter().map(|entry| short(entry.middle())).collect();
+        let weights: Row = integral.row(index).iter().map(|entry| short(entry.middle(), DIGITS)).collect();
         let change = dynamics.term(terms, &dynamics.derivative(&weights), 0);
         Linear::difference(terms, terms.next(var), terms.add(terms.var(var), change))
     };

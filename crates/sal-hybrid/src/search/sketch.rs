@@ -6,7 +6,7 @@ use sal_flow::logic::Atom;
 use sal_flow::mode::Mode;
 use sal_flow::model::Model;
 use sal_math::interval::Interval;
-use sal_math::number::{approximate, exact, significant};
+use sal_math::number::{approximate, short};
 
 /// For each doubling of the time. So they lengthen as the fast parts of a solution fade.
 const SEGMENTS: usize = 64;
@@ -35,10 +35,6 @@ pub struct Sketch<'a> {
 /// A time, and how far each flowing variable has moved by then.
 type Sample = (f64, Vec<f64>);
 
-fn short(value: f64) -> Rational {
-    significant(&exact(value).unwrap_or_default(), DIGITS)
-}
-
 impl<'a> Sketch<'a> {
     pub fn new(model: &'a Model<'a>, mode: &'a Mode, start: Evaluator<'a>) -> Sketch<'a> {
         Sketch { model, mode, start }
@@ -56,7 +52,7 @@ impl<'a> Sketch<'a> {
         let origin = vec![Interval::ZERO; dynamics.size()];
         if let Some(period) = &options.timed {
             let samples = dynamics.samples(&origin, &velocities, approximate(period), 1);
-            let end = |(_, changes): &Sample| self.ends(changes.iter().map(|&change| terms.num(short(change))));
+            let end = |(_, changes): &Sample| self.ends(changes.iter().map(|&change| terms.num(short(change, DIGITS))));
             return Vec::from_iter(samples.get(1).map(end).map(|formula| Stop { formula, surface: Term::TRUE }));
         }
         let mut samples: Vec<Sample> = Vec::new();
@@ -104,7 +100,7 @@ impl<'a> Sketch<'a> {
         let (terms, flowing) = (self.model.terms, &self.mode.dynamics.flowing);
         let moved = |var, _| {
             let index = flowing.iter().position(|&flowing| flowing == var)?;
-            Some(terms.add(terms.var(var), terms.num(short(changes[index]))))
+            Some(terms.add(terms.var(var), terms.num(short(changes[index], DIGITS))))
         };
         self.start.holds(terms.substitute(self.mode.invariant.demanded, moved)) == Ok(true)
     }
@@ -118,11 +114,11 @@ impl<'a> Sketch<'a> {
     /// On the segment between the first two samples.
     fn stop(&self, samples: &[Sample], surface: Term) -> Stop {
         let (terms, (from, first), (to, last)) = (self.model.terms, &samples[0], &samples[1]);
-        let since = terms.sub(terms.var(self.model.duration), terms.num(short(*from)));
+        let since = terms.sub(terms.var(self.model.duration), terms.num(short(*from, DIGITS)));
         let change = |(&first, &last): (&f64, &f64)| {
-            terms.add(terms.num(short(first)), terms.scale(&short((last - first) / (to - from)), since))
+            terms.add(terms.num(short(first, DIGITS)), terms.scale(&short((last - first) / (to - from), DIGITS), since))
         };
-        let within = [terms.le(terms.num(0), since), terms.le(since, terms.num(short(to - from)))];
+        let within = [terms.le(terms.num(0), since), terms.le(since, terms.num(short(to - from, DIGITS)))];
         Stop { formula: terms.and(within.into_iter().chain([self.ends(first.iter().zip(last).map(change))])), surface }
     }
 }
