@@ -6,7 +6,7 @@ use sal_search::{Board, Find, Question};
 use crate::row::Row;
 
 /// It takes the place of the whole table.
-pub(crate) const APART: Row = Row { claims: &ClaimKind::ALL, ..Row::new("auto", run) };
+pub(crate) const APART: Row = Row { claims: &ClaimKind::ALL, relays: true, ..Row::new("auto", run) };
 
 /// Whether some goal could serve as a lemma for another, though the options forbid that.
 pub(crate) fn is_needed(problem: &Problem, options: &Options) -> bool {

@@ -27,6 +27,8 @@ pub(crate) struct Standing {
     pub is_fact: bool,
     /// A counterexample has been offered.
     pub has_run: bool,
+    /// A proof has gone to an engine that relays it.
+    pub is_relayed: bool,
     /// The offers that have not been judged.
     pub pending_runs: usize,
     pub pending_proofs: usize,
@@ -150,6 +152,7 @@ impl Standing {
             decision: None,
             is_fact: false,
             has_run: false,
+            is_relayed: false,
             pending_runs: 0,
             pending_proofs: 0,
             safe_states: 0,

@@ -23,6 +23,8 @@ pub struct Row {
     pub share: u32,
     /// Whether it may report a search as exhausted, which gives a verdict that nothing has checked.
     pub trusted: bool,
+    /// It passes on the proofs of the engines that it asks. They go on until one has been checked, which may be slow.
+    pub relays: bool,
     pub run: fn(&Board),
 }
 
@@ -39,6 +41,7 @@ impl Row {
             leads: false,
             share: 3,
             trusted: false,
+            relays: false,
             run,
         }
     }

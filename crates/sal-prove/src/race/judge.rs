@@ -139,6 +139,15 @@ impl Race<'_> {
             Evidence::By(Rule::Recurs(_), _) => return Err(Failure::Undecided(Reason::Incomplete, String::new())),
             proof => proof,
         };
+        if evidence.is_proof() && matches!(self.client, Client::Engine { relays: true, .. }) {
+            self.change(|Shared { ledger, news, .. }| {
+                ledger.goals[goal].is_relayed = true;
+                let note = member.and_then(|member| ledger.goals[goal].notes.remove(&member)).unwrap_or_default();
+                news.extend(note.findings.into_iter().map(|finding| News::Event(Event::Finding(finding))));
+                news.push(News::Evidence { goal, engine, evidence, obligations: note.obligations });
+            });
+            return Ok(());
+        }
         let is_given = |goal: &sal_ir::Goal| matches!(goal.role, Role::Assumed | Role::Known);
         let ruling = match evidence.is_proof() {
             true if self.problem.goals.iter().any(is_given) => Ruling::HoldsIfAssumed,

@@ -35,8 +35,9 @@ impl Race<'_> {
     /// Runs the table on a question, at the expense of the member that asks it.
     pub(super) fn answer(&self, asker: MemberId, question: Question, hear: &mut dyn FnMut(&str, Find)) {
         let Question { problem, options, control, needs_certificate } = question;
-        let seat = &self.entrants[asker].seat;
-        let race = Race::new(self.contest, Client::Engine { seat, needs_certificate }, problem, options, control);
+        let Entrant { seat, row, .. } = &self.entrants[asker];
+        let client = Client::Engine { seat, needs_certificate, relays: row.relays };
+        let race = Race::new(self.contest, client, problem, options, control);
         seat.delegate(|| {
             race.run(&mut |news| match news {
                 News::Event(Event::InternalError { message, .. }) => self.void(None, message),
@@ -86,7 +87,9 @@ impl Drop for Member<'_, '_> {
 impl Member<'_, '_> {
     fn offer_evidence(&self, engine: &str, goal: GoalId, evidence: Evidence) {
         let (race, control) = (self.race, &self.entrant.control);
-        self.leave(goal);
+        if !(self.entrant.row.relays && evidence.is_proof()) {
+            self.leave(goal);
+        }
         let offer = |evidence| Offer { goal, engine: engine.to_owned(), evidence, member: Some(self.id), attempts: 0 };
         match (evidence, race.client) {
             (run @ (Evidence::Run(_) | Evidence::Flight(_) | Evidence::Course(_)), _) => {

@@ -10,9 +10,7 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use sal_check::Checker;
-use sal_ir::{
-    ClaimKind, Control, Evidence, GoalId, Interrupt, Obligation, Options, Problem, Reason, Role, WitnessKind,
-};
+use sal_ir::{ClaimKind, Control, Evidence, GoalId, Interrupt, Obligation, Options, Problem, Reason, WitnessKind};
 
 use crate::apart;
 use crate::event::{Event, Stored};
@@ -39,6 +37,7 @@ enum Client<'a> {
     Engine {
         seat: &'a Arc<Seat>,
         needs_certificate: bool,
+        relays: bool,
     },
 }
 
@@ -322,9 +321,7 @@ impl<'a> Race<'a> {
         shared.is_over = true;
         let Shared { ledger, news, activities, stopped, .. } = &mut *shared;
         let engine = self.options.engine.as_str();
-        for (goal, standing) in
-            ledger.goals.iter().enumerate().filter(|(_, it)| it.role == Role::Target && it.decision.is_none())
-        {
+        for (goal, standing) in ledger.open_targets().filter(|(_, it)| !it.is_relayed) {
             let takes = |member: &MemberId| self.entrants[*member].row.claims.contains(&standing.kind);
             let members: Vec<MemberId> = (0..self.entrants.len()).filter(takes).collect();
             let (reason, detail) = match self.control.stop_reason() {

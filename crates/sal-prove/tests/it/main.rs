@@ -1,3 +1,4 @@
+mod apart;
 mod endless;
 mod liars;
 mod shortening;
