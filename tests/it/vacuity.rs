@@ -176,6 +176,36 @@ fn a_check_that_runs_out_of_time_says_so_and_can_be_denied() {
 }
 
 #[test]
+fn what_is_live_in_one_instance_or_dead_in_all_is_settled_for_a_family() {
+    let model = "m{N: nznat}: CONTEXT = BEGIN
+        Node: TYPE = [1..N];
+        s: MODULE = BEGIN OUTPUT up: ARRAY Node OF BOOLEAN, last: Node, odd: BOOLEAN
+        INITIALIZATION up = [[i: Node] FALSE]; last = 1; odd = FALSE
+        TRANSITION [ ([] (i: Node): rise: NOT up[i] --> up'[i] = TRUE; last' = i)
+        [] pair: last > 1 AND up[1] -->
+        [] never: last > 1 AND NOT up[last] --> odd' = TRUE
+        [] beyond: up[last + 1] --> ] END;
+        live: THEOREM s |- G(last > 1 => up[last]);
+        idle: THEOREM s |- G(odd => up[1]);
+        false_one: THEOREM s |- G(last < 3);
+        trivial: THEOREM s |- G(EXISTS (i: Node): i = last OR up[i]); END";
+    let run = Sandbox::with(&[("m.sal", model)]).report(&["m.sal", "--hollow-timeout", "60"]);
+    assert_eq!(vacuity(&run), "live not-vacuous, idle vacuous, false_one -, trivial not-settled");
+    let open = list(&run, "checks").into_iter().filter(|it| it["outcome"] != "excluded");
+    let open: Vec<_> =
+        open.map(|it| format!("{} {} {}", it["line"], text(&it, "code"), text(&it, "outcome"))).collect();
+    assert_eq!(
+        open,
+        [
+            "7 dead-command found",
+            "8 index-out-of-range not-settled",
+            "10 unreachable-premise found",
+            "12 tautology not-settled"
+        ]
+    );
+}
+
+#[test]
 fn an_input_spelt_almost_like_an_output_gets_a_hint() {
     let model = "a: MODULE = BEGIN OUTPUT pressure, valve_a, lane1: BOOLEAN INITIALIZATION pressure = FALSE END;
         b: MODULE = BEGIN INPUT presure, valve_b, lane2: BOOLEAN OUTPUT alarm: BOOLEAN INITIALIZATION alarm = FALSE

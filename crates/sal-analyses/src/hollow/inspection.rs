@@ -43,10 +43,15 @@ impl<'a> Inspection<'a> {
         Inspection { desk, system, terms: &system.terms, known, lenient, clocked, checks, is_open, tell }
     }
 
-    /// A system that stands for every instance is not `is_concrete`, and its runs show nothing.
+    /// A system that stands for every instance is not `is_concrete`, and gets only the checks that need no run.
     pub fn run(mut self, brief: &Brief, is_concrete: bool) {
         self.try_two_states(brief.moment);
         if !is_concrete {
+            if self.system.generic.is_none() {
+                self.try_one_query(&Model::new(self.system), brief.moment);
+                let limit = if brief.effort == Effort::All { self.desk.control.remaining() / 4 } else { brief.moment };
+                self.ask_engines(&|check| check.stage == Stage::Given && check.is_found_by_proof, limit);
+            }
             return;
         }
         self.exclude_losses(brief);
@@ -151,7 +156,8 @@ impl<'a> Inspection<'a> {
             let of_one_state = claim.invariant(terms).or((!terms.is_temporal(*formula)).then_some(*formula));
             let fails = terms.not(of_one_state.unwrap_or_else(|| of_claim::on_two_states(terms, *formula)));
             match Solver::quick(terms, self.desk.control).check_within(&[fails], moment) {
-                Answer::Sat => self.settle(at, Err(None)),
+                // The solver's parameters need not be those of an instance.
+                Answer::Sat if !self.system.needs_instance() => self.settle(at, Err(None)),
                 Answer::Unsat if of_one_state.is_some() && self.is_confirmed(at, &[fails], moment) => {
                     self.settle(at, Ok(()))
                 }
@@ -194,7 +200,7 @@ impl<'a> Inspection<'a> {
             let query = [start.unwrap_or(Term::TRUE), condition, state];
             match solver.check_within(&query[..2], moment) {
                 Answer::Unsat if self.is_confirmed(at, &query, moment) => self.settle(at, Ok(())),
-                Answer::Sat if start.is_some() => {
+                Answer::Sat if start.is_some() && !self.system.needs_instance() => {
                     let Some(mut run) = model.trace(&mut solver, 0..=0) else { continue };
                     if self.replays(self.system, &mut run) {
                         self.settle(at, Err(Some(run)));

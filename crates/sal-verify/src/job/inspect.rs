@@ -53,8 +53,6 @@ impl Execution {
             return;
         }
         self.hint_at_inputs();
-        let has_proof = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.proof().is_some());
-        let proved = (0..self.answers.len()).filter(|&goal| self.job.results[goal].is_some()).filter(has_proof);
         let options = &self.job.options;
         let chosen = options.hollow_timeout.or(match options.deny {
             Deny::Nothing => None,
@@ -63,7 +61,7 @@ impl Execution {
         });
         let usual = if self.job.whole_module { Effort::Major } else { Effort::None };
         let effort = chosen.map_or((usual, Duration::ZERO), |limit| (Effort::All, limit));
-        let mut inspection = Inspection { proved: proved.collect(), effort, questions: None, outcomes: Vec::new() };
+        let mut inspection = Inspection { proved: self.proved_goals(), effort, questions: None, outcomes: Vec::new() };
         // Who asks about some assertions only has no proof to doubt if they all fail.
         if inspection.proved.is_empty() && effort.0 == Effort::None {
             return;
@@ -76,7 +74,10 @@ impl Execution {
             }
             None => {
                 let limit = chosen.unwrap_or(solving_time.clamp(IN_ALL.0, IN_ALL.1));
-                if self.ask_worker(&mut inspection, limit, (solving_time / 4).clamp(MOMENT.0, MOMENT.1)).is_some() {
+                let (started, moment) = (Instant::now(), (solving_time / 4).clamp(MOMENT.0, MOMENT.1));
+                if self.ask_worker(&mut inspection, limit, moment).is_some() {
+                    let left = if effort.0 == Effort::None { moment } else { limit.saturating_sub(started.elapsed()) };
+                    self.try_instances(&mut inspection, (left, moment));
                     self.remember_inspection(&inspection);
                 }
             }
@@ -85,6 +86,31 @@ impl Execution {
             self.show_inner_findings(&inspection);
             self.show_outcomes(&inspection);
         }
+    }
+
+    pub(super) fn proved_goals(&self) -> Vec<usize> {
+        let has_proof = |&goal: &usize| self.answers[goal].as_ref().is_some_and(|answer| answer.proof().is_some());
+        (0..self.answers.len()).filter(|&goal| self.job.results[goal].is_some()).filter(has_proof).collect()
+    }
+
+    fn try_instances(&mut self, Inspection { questions, outcomes, .. }: &mut Inspection, time: (Duration, Duration)) {
+        let open = questions.iter().flatten().enumerate().filter(|&(at, _)| outcomes[at].0 == Outcome::NotSettled);
+        for at in self.excluded_in_instances(open.collect(), time) {
+            outcomes[at].0 = Outcome::Excluded;
+        }
+    }
+
+    /// The outcomes that the cheap means give, if `proved` were the goals with a proof.
+    pub(super) fn glance_at(
+        &mut self,
+        proved: Vec<usize>,
+        limit: Duration,
+        moment: Duration,
+    ) -> Vec<(Question, Outcome)> {
+        let mut inspection =
+            Inspection { proved, effort: (Effort::None, limit), questions: None, outcomes: Vec::new() };
+        self.ask_worker(&mut inspection, limit, moment);
+        inspection.questions.into_iter().flatten().zip(inspection.outcomes.into_iter().map(|it| it.0)).collect()
     }
 
     /// Each proved goal, with what its proof assumed as one more premise.

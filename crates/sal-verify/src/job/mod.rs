@@ -5,6 +5,7 @@ mod attempt;
 mod general;
 mod inputs;
 mod inspect;
+mod inspect_instances;
 mod keys;
 mod learnt;
 mod present;
@@ -75,6 +76,8 @@ pub(crate) struct Execution {
     cache: Option<(Arc<Cache>, Keys)>,
     /// The search for hollow proofs is done, or not wanted.
     inspected: bool,
+    /// The job's trials, which that search needs after they have ended.
+    instances: Vec<Job>,
     /// For each goal.
     answers: Vec<Option<Answer>>,
     vetting: Vetting,
@@ -102,6 +105,7 @@ impl Execution {
             vetting: Vetting::default(),
             stuck: Default::default(),
             learnt: Default::default(),
+            instances: job.trials.clone(),
             job,
             around,
             cache: None,
