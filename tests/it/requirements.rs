@@ -90,6 +90,8 @@ fn a_lemma_about_a_component_serves_only_where_it_still_holds() {
            TRANSITION bad' = (k = 5000 AND d = 125000000001) END;
          writer: MODULE = BEGIN GLOBAL c: INTEGER TRANSITION c' = c + 1 END;
          cubed: LEMMA cubes |- G(c = k * k * k);
+         % A depth keeps out the engines that would find the lemma by themselves.
+         % salcheck: depth 3
          read: THEOREM (RENAME c TO d IN cubes) [] reader |- G(NOT bad);
          % salcheck: assume cubed
          written: THEOREM cubes [] writer |- G(c = k * k * k);",

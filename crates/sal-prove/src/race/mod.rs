@@ -236,7 +236,7 @@ impl<'a> Race<'a> {
             if self.is_finished(&shared) || self.control.stop_reason().is_some() || (is_stalled && next.is_none()) {
                 return;
             }
-            let is_led = self.entrants[0].row.leads
+            let is_led = self.entrants.first().is_some_and(|it| it.row.leads)
                 && (shared.activities[0] == Activity::Working || (next == Some(1) && shared.unjudged > 0));
             let earliest = if shared.unjudged_stored > 0 || is_led { HEAD_START } else { Duration::ZERO };
             let due_in =

@@ -8,10 +8,15 @@ use crate::{PATIENCE, decide, false_sums, true_sums};
 
 /// Whether the goal holds, and whether the stored evidence showed that.
 fn recall(problem: &Problem, evidence: Evidence) -> (bool, bool) {
+    recall_beside("auto", problem, evidence)
+}
+
+/// On a slow machine a prover may overtake the check of a stored proof, which `bmc` cannot.
+fn recall_beside(engine: &str, problem: &Problem, evidence: Evidence) -> (bool, bool) {
     let (stored, mut answer) = (vec![Stored { goal: 0, engine: "pdr".into(), evidence }], None);
     Scheduler::default().prove(
         problem,
-        &Options::default(),
+        &Options { engine: engine.to_owned(), ..Options::default() },
         stored,
         &Control::new(PATIENCE),
         &mut |event| match event {
@@ -95,7 +100,7 @@ fn an_induction_over_many_components_is_checked_for_each_of_their_commands() {
         let problem = many_at_a_lock(slip);
         let formulas = vec![problem.goals[0].claim.invariant(&problem.system.terms).unwrap()];
         let induction = Induction { formulas, depth: 1, uses: Vec::new(), acyclic: false, ends_all_runs: false };
-        recall(&problem, Evidence::Invariant(vec![induction]))
+        recall_beside("bmc", &problem, Evidence::Invariant(vec![induction]))
     };
     assert_eq!(accepted(|_, _, _, _| {}), (true, true));
     assert_eq!(accepted(|_, commands, _, _| commands[0].guard = Term::TRUE), (false, false));
