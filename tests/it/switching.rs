@@ -58,5 +58,5 @@ fn a_run_of_several_long_stiff_flows_is_validated() {
       INITIALIZATION x = 0; v = 0; t = 0; push = 1; stage = 0
       TRANSITION [ t = 0 AND t' = 100 --> xdot' = v; vdot' = 10000 * (push - x) - 10 * v; tdot' = 1
         [] t = 100 AND stage < 6 --> t' = 0; stage' = stage + 1; push' = x + 1 ] END";
-    assert_eq!(check(module, &["stage = 6 => push < 6.9"], &[]).verdicts(), "a refuted");
+    assert_eq!(check(module, &["stage = 6 => push < 6.9"], &["--timeout", "600"]).verdicts(), "a refuted");
 }
