@@ -41,7 +41,7 @@ pub(crate) struct LocalSolver<'b, 'a> {
     answers: FxHashMap<Key, Rc<Answers>>,
     bounds: FxHashMap<(Key, Vec<usize>), Vec<Option<Interval>>>,
     solved: usize,
-    /// The engine that settled the hardest part so far, and the time that it took.
+    /// The engine that settled the hardest part so far, and the time that it took. It lasts until it fails.
     favourite: Option<(String, Duration)>,
     /// Set when an answer is missing for lack of time.
     pub ran_out: bool,
@@ -78,10 +78,12 @@ impl<'b, 'a> LocalSolver<'b, 'a> {
     }
 
     /// Parts that differ only in their constants yield to the same engine, which is far quicker without its rivals.
-    fn by_favourite(&self, copy: &Canonical, budget: Duration) -> Option<Vec<Option<Evidence>>> {
-        let (engine, took) = self.favourite.as_ref()?;
-        let (found, _) = ask(self.board, engine, copy.system.clone(), &copy.claims, (4 * *took).min(budget / 2));
-        found.iter().all(Option::is_some).then_some(found)
+    fn by_favourite(&mut self, copy: &Canonical, budget: Duration) -> Option<Vec<Option<Evidence>>> {
+        let (engine, took) = self.favourite.take()?;
+        let (found, _) = ask(self.board, &engine, copy.system.clone(), &copy.claims, (2 * took).min(budget / 2));
+        found.iter().all(Option::is_some).then_some(())?;
+        self.favourite = Some((engine, took));
+        Some(found)
     }
 
     /// Also whether the time was up before all was decided.
