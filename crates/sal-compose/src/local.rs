@@ -43,7 +43,7 @@ pub(crate) struct LocalSolver<'b, 'a> {
     solved: usize,
     /// The engine that settled the hardest part so far, and the time that it took. It lasts until it fails.
     favourite: Option<(String, Duration)>,
-    /// Set when an answer is missing for lack of time.
+    /// In this round an answer, or a search for a trace of the whole system, has lacked time.
     pub ran_out: bool,
 }
 

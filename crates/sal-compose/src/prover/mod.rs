@@ -81,8 +81,6 @@ struct Prover<'a, 'b> {
     failures: FxHashMap<usize, Failure>,
     /// The most variables that a part may own.
     largest_part: usize,
-    /// A search for a trace of the whole system has lacked time in this round.
-    ran_out: bool,
 }
 
 /// For a system that is large, or has a goal that falls into claims about several components: there this engine is
@@ -137,7 +135,6 @@ impl<'a, 'b> Prover<'a, 'b> {
             cuts: Vec::new(),
             attempts: Vec::new(),
             failures: FxHashMap::default(),
-            ran_out: false,
             // Beside the other engines, a part that is most of the system would only repeat their work.
             largest_part: wiring.writers.len() / if board.options.engine == "compositional" { 1 } else { 2 },
         };
@@ -169,7 +166,7 @@ impl<'a, 'b> Prover<'a, 'b> {
             let is_stuck = |goal: &usize| self.failures.get(goal).is_some_and(|it| it.is_certain);
             let is_hopeless = !can_widen && self.open_targets().iter().all(is_stuck);
             let is_idle = self.attempts[attempts..].iter().all(|attempt| !attempt.is_for_goal);
-            let ran_out = std::mem::take(&mut self.solver.ran_out) | std::mem::take(&mut self.ran_out);
+            let ran_out = std::mem::take(&mut self.solver.ran_out);
             rounds.follow(round, Outlook { ran_out, wider_may_do: !is_hopeless && !is_idle });
         }
     }
@@ -291,7 +288,7 @@ impl<'a, 'b> Prover<'a, 'b> {
                 trace = Some(local);
             }
             let is_late = self.control.since(started) >= round.budget;
-            self.ran_out |= is_late;
+            self.solver.ran_out |= is_late;
             let is_certain = answers.evidence[position].is_some() && !is_late;
             self.failures.insert(goal, Failure { attempt, home, trace, is_certain });
             failed.push(goal);
