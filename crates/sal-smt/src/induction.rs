@@ -33,7 +33,7 @@ struct Induction<'b, 'a> {
 pub fn run(board: &Board) {
     let paths = Unrolling::backward(board.model(), board.chosen_solver());
     let mut induction = Induction { board, paths, facts: 0, has_reached_bound: false };
-    let mut levels: Vec<Level> = Vec::new();
+    let (mut levels, mut has_tried_alone) = (Vec::<Level>::new(), false);
     while !board.should_stop() {
         let version = board.version();
         let open = board.open_goals();
@@ -64,17 +64,16 @@ pub fn run(board: &Board) {
         };
         let (tried, started) = (attempt(depth), board.control.now());
         let level = &mut levels[depth as usize - 1];
-        let (inductive, ran_out) = induction.largest_inductive_set(candidates(depth).collect(), depth, level.limit);
+        let (targets, helpers): (Vec<OpenGoal>, Vec<OpenGoal>) = candidates(depth).partition(|goal| goal.is_target);
+        // A helper may cost far more than a target that does not need it.
+        if depth == 1 && !targets.is_empty() && !helpers.is_empty() && !std::mem::replace(&mut has_tried_alone, true) {
+            induction.establish(targets, depth, level.limit);
+            continue;
+        }
+        let ran_out = induction.establish(candidates(depth).collect(), depth, level.limit);
         level.spent += board.control.since(started).max(Duration::from_nanos(1));
         level.tried = (!ran_out).then_some(tried);
         level.limit *= if ran_out { 3 } else { 1 };
-        let formulas: Vec<Term> = inductive.into_iter().filter_map(|goal| board.invariant(goal)).collect();
-        if !formulas.is_empty() {
-            board.offer(Find::Inductive(Inductive {
-                acyclic: board.options.acyclic,
-                ..Inductive::new(formulas, depth)
-            }));
-        }
     }
 }
 
@@ -85,7 +84,17 @@ impl Induction<'_, '_> {
         self.paths.assert_of_states(self.board.model().terms.and(facts));
     }
 
-    /// Also says whether a candidate was dropped for lack of time.
+    /// Offers the largest inductive set of `candidates`, and says whether one was dropped for lack of time.
+    fn establish(&mut self, candidates: Vec<OpenGoal>, depth: u32, limit: Duration) -> bool {
+        let (board, (inductive, ran_out)) = (self.board, self.largest_inductive_set(candidates, depth, limit));
+        let formulas: Vec<Term> = inductive.into_iter().filter_map(|goal| board.invariant(goal)).collect();
+        if !formulas.is_empty() {
+            let acyclic = board.options.acyclic;
+            board.offer(Find::Inductive(Inductive { acyclic, ..Inductive::new(formulas, depth) }));
+        }
+        ran_out
+    }
+
     fn largest_inductive_set(&mut self, mut alive: Vec<OpenGoal>, depth: u32, limit: Duration) -> (Vec<usize>, bool) {
         let (board, terms) = (self.board, self.board.model().terms);
         // Under a bound of 0 the step has one state, and asks whether the facts alone imply the goal.

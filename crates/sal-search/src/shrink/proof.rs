@@ -16,6 +16,9 @@ const EFFORT: u32 = 20_000;
 /// Z3 polls only between long slices, so its share of the effort ends by the clock.
 const MOST_TIME: Duration = Duration::from_millis(400);
 
+/// How many times that effort a step gets without hypotheses, if it was too hard with them.
+const ALONE: u32 = 3;
+
 /// Found invariants are many, and dropping them one by one pays only for a few.
 const PRUNE_UP_TO: usize = 8;
 
@@ -127,6 +130,12 @@ impl<'a> Pruner<'a> {
                 if hypotheses.iter().any(|&(at, _)| at == without) {
                     narrow(&mut paths.solver, &step, &mut hypotheses, Some(without));
                 }
+            }
+        } else {
+            // The checker would find the hypotheses harder still, and the step may need none.
+            paths.solver.set_control(&self.control.with_effort(ALONE * EFFORT).child(ALONE * MOST_TIME));
+            if paths.solver.check(&step) == Answer::Unsat {
+                return Vec::new();
             }
         }
         hypotheses.into_iter().map(|(at, _)| at).collect()
