@@ -1,8 +1,13 @@
 //! The questions to Z3 that an invariant comes down to.
 
+use std::time::Duration;
+
 use rustc_hash::FxHashMap;
-use sal_ir::{Control, Induction, Sort, System, Term, Terms, Var, VarId, VarKind};
+use sal_ir::{Control, Induction, Op, Sort, System, Term, Terms, Var, VarId, VarKind};
 use sal_solver::{Answer, Solver};
+
+/// How long a query is put to the solver that all share, before it gets one of its own.
+const SHARED_PATIENCE: Duration = Duration::from_millis(300);
 
 /// A system in its plainest encoding. Equal ones mean the same, since terms are shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,15 +81,41 @@ pub(crate) struct Paths {
     link: VarId,
     length: u32,
     shifted: FxHashMap<u32, FxHashMap<Term, Term>>,
+    /// The last hard query, whose check may be put off and taken up again.
+    hard: Option<(Query, Solver)>,
 }
 
 impl Paths {
     pub fn new(terms: &Terms, solver: Solver) -> Paths {
         let link = terms.declare(Var::new("link", Sort::BOOL, VarKind::Choice));
-        Paths { terms: terms.clone(), solver, system: None, link, length: 0, shifted: FxHashMap::default() }
+        Paths { terms: terms.clone(), solver, system: None, link, length: 0, shifted: FxHashMap::default(), hard: None }
     }
 
     pub fn ask(&mut self, query: &Query, control: &Control) -> Answer {
+        if self.hard.as_ref().is_none_or(|(hard, _)| hard != query) {
+            match self.ask_shared(query, SHARED_PATIENCE.min(control.remaining())) {
+                Answer::Unknown if !control.should_stop() => {}
+                answer => return answer,
+            }
+        }
+        self.ask_alone(query, control)
+    }
+
+    /// Z3 simplifies by what is asserted, and not by what is assumed. The denial is assumed, which lets it be split.
+    fn ask_alone(&mut self, query: &Query, control: &Control) -> Answer {
+        let is_denial = |&(formula, step): &(Term, u32)| step == 0 && *self.terms.op(formula) == Op::Not;
+        let (denials, others): (Vec<_>, Vec<_>) = query.spelt_out().iter().copied().partition(is_denial);
+        self.hard.take_if(|(hard, _)| hard != query);
+        let (_, solver) = self.hard.get_or_insert_with(|| {
+            let mut solver = Solver::new(&self.terms, control);
+            others.into_iter().for_each(|(formula, step)| solver.assert_at(formula, step));
+            (query.clone(), solver)
+        });
+        solver.set_control(control);
+        solver.check(&Vec::from_iter(denials.into_iter().map(|(formula, _)| formula)))
+    }
+
+    fn ask_shared(&mut self, query: &Query, limit: Duration) -> Answer {
         let terms = &self.terms;
         if self.system.replace(query.system) != Some(query.system) {
             self.solver.reset();
@@ -106,6 +137,32 @@ impl Paths {
         if assumptions.contains(&Term::FALSE) {
             return Answer::Unsat;
         }
-        self.solver.check_within(&assumptions, control.remaining())
+        self.solver.check_within(&assumptions, limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_solver_of_its_own_answers_each_query_as_the_shared_one_does() {
+        let (terms, control) = (Terms::new(), Control::new(Duration::from_secs(3600)));
+        let count = terms.declare(Var::new("count", Sort::INT, VarKind::State));
+        let now = terms.var(count);
+        let step = terms.eq(terms.next(count), terms.add(now, terms.num(2)));
+        let (state, init) = (terms.le(now, terms.num(4)), terms.eq(now, terms.num(0)));
+        let system = Formulas { state, init, step_back: reversed(&terms, step) };
+        let mut paths = Paths::new(&terms, Solver::new(&terms, &control));
+        for (steps, value) in (0..4).flat_map(|steps| (0..8).map(move |value| (steps, value))) {
+            let other = terms.ne(now, terms.num(value));
+            let is_reached = value == 2 * steps && value <= 4;
+            for (last, is_possible) in [(terms.not(other), is_reached), (other, steps <= 2 && !is_reached)] {
+                let query = Query { system, steps, formulas: vec![(init, steps), (last, 0)] };
+                let expected = if is_possible { Answer::Sat } else { Answer::Unsat };
+                assert_eq!(paths.ask(&query, &control), expected, "{steps} steps to {value}");
+                assert_eq!(paths.ask_alone(&query, &control), expected, "{steps} steps to {value}, alone");
+            }
+        }
     }
 }
