@@ -46,7 +46,7 @@ fn decide(board: &Board) -> Result<(), ()> {
                 continue;
             }
             board.offer_as("bmc", Find::SafeTo { goal: *goal, steps: depth });
-            if step.search()?.is_some() {
+            if step.reaches(*bad)? {
                 continue;
             }
             if let Some(holds) = board.invariant(*goal) {

@@ -4,6 +4,8 @@
 //! take a fixed number of safe moves, and idle where it has none. It then expands in full. The expansion here lets
 //! each component in turn move or idle, where the original lets just one move: that covers the same paths and more.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::FxHashMap;
 use sal_ir::Control;
 use sal_solver::Answer;
@@ -15,6 +17,7 @@ use crate::tableau::Tableau;
 
 /// The most safe moves that a component takes in one round.
 const SAFE_STEPS: usize = 8;
+const CASES: RangeInclusive<usize> = 4..=128;
 /// With its clauses and the solver's records.
 const BYTES_PER_GATE: usize = 600;
 
@@ -129,6 +132,17 @@ impl<'a> Unrolling<'a> {
         let start = self.cycle.begun.iter().find(|&&(_, begun)| value(begun));
         let loop_to = start.map(|&(start, _)| self.path[1..=start].iter().filter(|&&(taken, _)| value(taken)).count());
         Ok(Some(Path { loop_to, ..Path::finite(states) }))
+    }
+
+    /// Whether a path ends where `bad` holds. Of many like ways to that, a solver is far quicker to rule out one at a time.
+    pub fn reaches(&mut self, bad: Lit) -> Result<bool, ()> {
+        let conjuncts = Some(self.cnf.circuit.conjuncts([!bad])).filter(|it| CASES.contains(&it.len()));
+        for good in conjuncts.unwrap_or(vec![!bad]) {
+            if self.path_to(&[!good])?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A path whose last state satisfies all of `predicates`.
