@@ -9,6 +9,7 @@ use crate::{Linear, Op, Rational, Sort, System, Term, Terms, Var, VarId, VarKind
 
 /// How many conjuncts may be visited before the cases that are left stay under their quantifiers.
 const EFFORT: usize = 500_000;
+const SLIGHT_EFFORT: usize = 50_000;
 const MOST_VALUES: u64 = 16;
 
 impl System {
@@ -17,11 +18,19 @@ impl System {
         self.some_successor(self.step_formula())
     }
 
+    /// [`System::enabled_formula`], unless it has many cases.
+    pub fn easy_enabled_formula(&self) -> Option<Term> {
+        let mut elimination = Elimination { effort: SLIGHT_EFFORT, may_give_up: true, ..Elimination::new(&self.terms) };
+        Some(elimination.of(self.with_next_state(self.step_formula()))).filter(|_| elimination.effort > 0)
+    }
+
     /// That some choices and some next state satisfy `step`.
     pub(crate) fn some_successor(&self, step: Term) -> Term {
-        let terms = &self.terms;
-        let body = terms.and([step, terms.shift(self.state_formula(), 1)]);
-        Elimination { terms, unknowns: FxHashMap::default(), known: FxHashMap::default(), effort: EFFORT }.of(body)
+        Elimination::new(&self.terms).of(self.with_next_state(step))
+    }
+
+    fn with_next_state(&self, step: Term) -> Term {
+        self.terms.and([step, self.terms.shift(self.state_formula(), 1)])
     }
 }
 
@@ -34,17 +43,21 @@ impl Terms {
 
     /// The conjuncts of a step, joined where they share a next value or a choice.
     pub fn independent_parts(&self, conjuncts: Vec<Term>) -> Vec<Vec<Term>> {
-        let (mut groups, mut first_user) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
-        for (at, &conjunct) in conjuncts.iter().enumerate() {
-            for unknown in self.unknowns(conjunct) {
-                groups.union(*first_user.entry(unknown).or_insert(at), at);
-            }
-        }
-        let mut parts = vec![Vec::new(); conjuncts.len()];
-        conjuncts.into_iter().enumerate().for_each(|(at, conjunct)| parts[groups.find_mut(at)].push(conjunct));
-        parts.retain(|part| !part.is_empty());
-        parts
+        joined(conjuncts, |conjunct| self.unknowns(conjunct).collect())
     }
+}
+
+fn joined(conjuncts: Vec<Term>, mut unknowns: impl FnMut(Term) -> Rc<[Term]>) -> Vec<Vec<Term>> {
+    let (mut groups, mut first_user) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
+    for (at, &conjunct) in conjuncts.iter().enumerate() {
+        for &unknown in unknowns(conjunct).iter() {
+            groups.union(*first_user.entry(unknown).or_insert(at), at);
+        }
+    }
+    let mut parts = vec![Vec::new(); conjuncts.len()];
+    conjuncts.into_iter().enumerate().for_each(|(at, conjunct)| parts[groups.find_mut(at)].push(conjunct));
+    parts.retain(|part| !part.is_empty());
+    parts
 }
 
 struct Elimination<'a> {
@@ -52,9 +65,16 @@ struct Elimination<'a> {
     unknowns: FxHashMap<Term, Rc<[Term]>>,
     known: FxHashMap<Term, Term>,
     effort: usize,
+    /// Once the effort is spent, its results mean nothing.
+    may_give_up: bool,
 }
 
 impl Elimination<'_> {
+    fn new(terms: &Terms) -> Elimination<'_> {
+        let (unknowns, known) = Default::default();
+        Elimination { terms, unknowns, known, effort: EFFORT, may_give_up: false }
+    }
+
     fn unknowns(&mut self, term: Term) -> Rc<[Term]> {
         let terms = self.terms;
         self.unknowns.entry(term).or_insert_with(|| terms.unknowns(term).collect()).clone()
@@ -63,11 +83,13 @@ impl Elimination<'_> {
     fn of(&mut self, formula: Term) -> Term {
         if let Some(&known) = self.known.get(&formula) {
             return known;
+        } else if self.may_give_up && self.effort == 0 {
+            return Term::TRUE;
         }
         let solved = self.solved(formula);
         let conjuncts = self.terms.conjuncts(solved);
-        let groups: Vec<Term> =
-            self.terms.independent_parts(conjuncts).into_iter().map(|group| self.by_cases(group)).collect();
+        let groups = joined(conjuncts, |conjunct| self.unknowns(conjunct));
+        let groups: Vec<Term> = groups.into_iter().map(|group| self.by_cases(group)).collect();
         let result = self.terms.and(groups);
         self.known.insert(formula, result);
         result
@@ -131,7 +153,7 @@ impl Elimination<'_> {
     fn by_cases(&mut self, mut group: Vec<Term>) -> Term {
         let terms = self.terms;
         let whole = terms.and(group.iter().copied());
-        if self.unknowns(whole).is_empty() {
+        if group.iter().all(|&conjunct| self.unknowns(conjunct).is_empty()) {
             return whole;
         }
         // The commands of a module that reads no next value have the fewest unknowns, and fix those of the others.

@@ -48,7 +48,7 @@ pub fn inspect(desk: Desk, problem: &Problem, brief: &Brief, tell: &dyn Fn(Inspe
             Claim::Implements(it) => checks.push(standstill::halting(system, &goal.name, it).about(at)),
             Claim::DeadlockFree if system.has_flows() => {}
             Claim::DeadlockFree => {
-                checks.extend(standstill::hidden_deadlock(system, desk.control).map(|it| it.about(at)))
+                checks.extend(standstill::hidden_deadlock(system, brief.effort, desk.control).map(|it| it.about(at)))
             }
         }
         checks.extend(of_module::partial_operations(terms, &goal.hazards).into_iter().map(|it| it.about(at)));

@@ -5,17 +5,18 @@ use sal_ir::{Base, Command, Control, FindingKind, Process, Specification, System
 use sal_search::Model;
 use sal_solver::{Answer, Solver};
 
+use super::Effort;
 use super::check::{Check, Test};
 
-/// The states from which some choices and next values satisfy `step`.
-fn allowing(terms: &Terms, step: Term) -> Term {
+/// It is enabled in the states from which some choices and next values satisfy `step`.
+fn taking(terms: &Terms, step: Term) -> System {
     let commands = vec![Command { constraint: step, ..Command::default() }];
-    System::new(terms.clone(), Process::Base(Base { commands, ..Base::default() })).enabled_formula()
+    System::new(terms.clone(), Process::Base(Base { commands, ..Base::default() }))
 }
 
 pub(super) fn halting(system: &System, name: &str, specification: &Specification) -> Check {
     let terms = &system.terms;
-    let goes_on = allowing(terms, terms.and([specification.step, terms.shift(specification.state, 1)]));
+    let goes_on = taking(terms, terms.and([specification.step, terms.shift(specification.state, 1)])).enabled_formula();
     let halts = terms.and([terms.not(system.enabled_formula()), goes_on]);
     let text = format!("the implementation in `{name}` can stop where its specification can go on");
     Check::fault(FindingKind::ImplementationHalts, text, Test::Never(halts))
@@ -23,7 +24,7 @@ pub(super) fn halting(system: &System, name: &str, specification: &Specification
 
 /// A component that can always move is an idler, and the others are workers. The condition is that no step changes a
 /// worker's variable, whatever the other variables hold, so it lasts for ever. `None` if nothing can idle.
-pub(super) fn hidden_deadlock(system: &System, control: &Control) -> Option<Check> {
+pub(super) fn hidden_deadlock(system: &System, effort: Effort, control: &Control) -> Option<Check> {
     let (terms, model) = (&system.terms, Model::new(system));
     let mut solver = Solver::quick(terms, control);
     let mut can_always_move = |base: &&Base| {
@@ -48,8 +49,11 @@ pub(super) fn hidden_deadlock(system: &System, control: &Control) -> Option<Chec
     });
     let (who, verb) = (names(&workers), if workers.len() == 1 { "moves" } else { "move" });
     let text = format!("a deadlock is hidden by steps that only idle: {who} never {verb} again");
-    let check = Check::fault(FindingKind::HiddenDeadlock, text, Test::Never(terms.not(allowing(terms, step))));
-    Some(Check { is_minor: true, ..check })
+    let working = taking(terms, step);
+    // The moment that a minor check gets would not do for a condition of many cases.
+    let goes_on = if effort == Effort::All { Some(working.enabled_formula()) } else { working.easy_enabled_formula() };
+    let test = goes_on.map_or(Test::Apart, |goes_on| Test::Never(terms.not(goes_on)));
+    Some(Check { is_minor: true, ..Check::fault(FindingKind::HiddenDeadlock, text, test) })
 }
 
 fn is_idle(terms: &Terms, command: &Command) -> bool {
