@@ -65,6 +65,8 @@ export class TracePanel {
   private readonly panel: Panel<ToTrace, FromTrace>;
   private readonly highlight: StepHighlight;
   private shown: Shown | undefined;
+  /** How many traces have been opened. One that is slow to prepare must not replace a later one. */
+  private opened = 0;
 
   constructor(
     context: vscode.ExtensionContext,
@@ -196,8 +198,9 @@ export class TracePanel {
   }
 
   private async open(origin: Origin, answer: VersionedResult | null): Promise<boolean> {
+    const turn = ++this.opened;
     const shown = await this.prepare(origin, answer);
-    if (shown) {
+    if (shown && turn === this.opened) {
       this.shown = shown;
       this.panel.show();
       this.post();
