@@ -45,6 +45,25 @@ impl Terms {
     pub fn independent_parts(&self, conjuncts: Vec<Term>) -> Vec<Vec<Term>> {
         joined(conjuncts, |conjunct| self.unknowns(conjunct).collect())
     }
+
+    /// A value of the sort of `unknown` that `formula` says it equals.
+    pub fn solution(&self, formula: Term, unknown: Term) -> Option<Term> {
+        let value = match (self.op(formula), self.args(formula)) {
+            _ if formula == unknown => Term::TRUE,
+            (Op::Not, &[negated]) if negated == unknown => Term::FALSE,
+            (Op::Not, &[negated]) if self.sort(unknown) == Sort::BOOL && *self.op(negated) == Op::Eq => {
+                self.not(self.solution(negated, unknown)?)
+            }
+            (Op::Eq, &[one, other] | &[other, one]) if one == unknown => other,
+            (Op::Eq, &[left, right]) if self.sort(left).is_numeric() => {
+                let mut rest = Linear::difference(self, left, right);
+                let factor = rest.parts.remove(&unknown)?;
+                self.scale(&(Rational::NEG_ONE / factor), rest.to_term(self))
+            }
+            _ => return None,
+        };
+        (self.sort(value) == self.sort(unknown) || self.sort(unknown) == Sort::REAL).then_some(value)
+    }
 }
 
 fn joined(conjuncts: Vec<Term>, mut unknowns: impl FnMut(Term) -> Rc<[Term]>) -> Vec<Vec<Term>> {
@@ -104,7 +123,7 @@ impl Elimination<'_> {
             let mut values: FxHashMap<Term, Term> = FxHashMap::default();
             for &conjunct in &conjuncts {
                 if let [unknown] = self.unknowns(conjunct)[..]
-                    && let Some(value) = solution(terms, conjunct, unknown).filter(|&it| self.unknowns(it).is_empty())
+                    && let Some(value) = terms.solution(conjunct, unknown).filter(|&it| self.unknowns(it).is_empty())
                 {
                     values.entry(unknown).or_insert(value);
                 }
@@ -125,7 +144,7 @@ impl Elimination<'_> {
         for &conjunct in conjuncts {
             for &unknown in self.unknowns(conjunct).iter() {
                 let is_free = !read.contains(&unknown) && !values.contains_key(&unknown);
-                let Some(value) = is_free.then(|| solution(terms, conjunct, unknown)).flatten() else { continue };
+                let Some(value) = is_free.then(|| terms.solution(conjunct, unknown)).flatten() else { continue };
                 let sources = self.unknowns(value);
                 if sources.iter().all(|source| *source != unknown && !values.contains_key(source)) {
                     read.extend(sources.iter().copied());
@@ -185,23 +204,4 @@ impl Elimination<'_> {
         let body = terms.rewrite(body, &mut renaming, |term| term);
         bound.iter().rev().fold(body, |body, &(_, var)| terms.exists(var, body))
     }
-}
-
-/// A value of the sort of `unknown` that `formula` says it equals.
-fn solution(terms: &Terms, formula: Term, unknown: Term) -> Option<Term> {
-    let value = match (terms.op(formula), terms.args(formula)) {
-        _ if formula == unknown => Term::TRUE,
-        (Op::Not, &[negated]) if negated == unknown => Term::FALSE,
-        (Op::Not, &[negated]) if terms.sort(unknown) == Sort::BOOL && *terms.op(negated) == Op::Eq => {
-            terms.not(solution(terms, negated, unknown)?)
-        }
-        (Op::Eq, &[one, other] | &[other, one]) if one == unknown => other,
-        (Op::Eq, &[left, right]) if terms.sort(left).is_numeric() => {
-            let mut rest = Linear::difference(terms, left, right);
-            let factor = rest.parts.remove(&unknown)?;
-            terms.scale(&(Rational::NEG_ONE / factor), rest.to_term(terms))
-        }
-        _ => return None,
-    };
-    (terms.sort(value) == terms.sort(unknown) || terms.sort(unknown) == Sort::REAL).then_some(value)
 }

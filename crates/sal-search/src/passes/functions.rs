@@ -1,8 +1,8 @@
 //! Substitution of next-state functions: where a command reads a next value that is known, it reads the function
 //! instead. Terms are shared, so nothing is copied. The steps stay the same.
 
-use rustc_hash::FxHashMap;
-use sal_ir::{Evidence, Problem, Term, Terms, VarId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sal_ir::{Command, Evidence, Problem, Term, Terms, VarId};
 
 use super::lift::Lift;
 use super::updates::{has_sort_of, is_discrete, next_state_functions};
@@ -12,8 +12,11 @@ pub fn functions(problem: &Problem) -> Option<(Problem, Lift)> {
     if !is_discrete(system) || !system.commands().flat_map(|it| it.terms()).any(|it| terms.has_next(it)) {
         return None;
     }
-    let mut everywhere = Substitution::new(terms, next_state_functions(terms, &system.process));
     let (mut reduced, mut has_changed) = (problem.clone(), false);
+    for command in reduced.system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
+        has_changed |= solve_constraint(terms, command);
+    }
+    let mut everywhere = Substitution::new(terms, next_state_functions(terms, &reduced.system.process));
     for base in reduced.system.process.bases_mut() {
         for at in 0..base.commands.len() {
             if !base.commands[at].terms().any(|it| terms.has_next(it)) {
@@ -30,6 +33,25 @@ pub fn functions(problem: &Problem) -> Option<(Problem, Lift)> {
     }
     let lift = |evidence, _: &_| Some(evidence).filter(|it| !matches!(it, Evidence::By(..)));
     has_changed.then(|| (reduced, Lift::new("functions", lift)))
+}
+
+/// Makes an update of each equation that the constraint has for a free variable, and says whether there was one.
+fn solve_constraint(terms: &Terms, command: &mut Command) -> bool {
+    let (mut free, before) = (FxHashSet::from_iter(command.havoc.iter().copied()), command.updates.len());
+    let mut rest = terms.conjuncts(command.constraint);
+    rest.retain(|&conjunct| {
+        let unknowns = terms.timed_vars([conjunct]).into_iter().filter(|(var, step)| *step == 1 && free.contains(var));
+        let mut solutions = unknowns.filter_map(|(var, _)| Some((var, terms.solution(conjunct, terms.next(var))?)));
+        let Some((var, value)) = solutions.find(|&(var, value)| !terms.timed_vars([value]).contains(&(var, 1))) else {
+            return true;
+        };
+        free.remove(&var);
+        command.updates.push((var, value));
+        false
+    });
+    command.havoc.retain(|var| free.contains(var));
+    command.constraint = terms.and(rest);
+    command.updates.len() > before
 }
 
 /// Replaces next values by functions that read none of those replaced.

@@ -21,7 +21,7 @@ pub use symmetry::Symmetry;
 pub type Pass = fn(&Problem) -> Option<(Problem, Lift)>;
 
 /// For an engine that takes invariants. Each of them leaves more for the next to find.
-pub const USUAL: &[Pass] = &[functions, constants, cone];
+pub const USUAL: &[Pass] = &[functions, constants, functions, cone];
 
 /// The problem after all `passes`, unless none changed it, and their lifts in order.
 pub fn apply(passes: &[Pass], problem: &Problem) -> (Option<Problem>, Vec<Lift>) {

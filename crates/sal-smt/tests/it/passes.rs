@@ -64,6 +64,17 @@ fn looking_ahead(generator: &mut Generator, system: &mut System) {
     command.guard = terms.and([command.guard, terms.shift(ahead, 1)]);
 }
 
+/// Writes each update as a demand on a free variable.
+fn by_constraints(_: &mut Generator, system: &mut System) {
+    let terms = system.terms.clone();
+    for command in system.process.bases_mut().into_iter().flat_map(|base| &mut base.commands) {
+        for (var, value) in std::mem::take(&mut command.updates) {
+            command.havoc.push(var);
+            command.constraint = terms.and([command.constraint, terms.eq(terms.next(var), value)]);
+        }
+    }
+}
+
 #[test]
 fn constants_and_equal_variables_keep_the_verdict() {
     let counts = compare(40, &[passes::constants], with_twin);
@@ -73,6 +84,12 @@ fn constants_and_equal_variables_keep_the_verdict() {
 #[test]
 fn next_state_functions_keep_the_verdict() {
     let counts = compare(60, &[passes::functions], looking_ahead);
+    assert!(counts.iter().all(|&count| count > 5), "{counts:?}");
+}
+
+#[test]
+fn functions_that_a_constraint_gives_keep_the_verdict() {
+    let counts = compare(60, &[passes::functions], by_constraints);
     assert!(counts.iter().all(|&count| count > 5), "{counts:?}");
 }
 
