@@ -178,7 +178,7 @@ impl Standing {
                 Reason::Incomplete if detail.is_empty() => 0,
                 Reason::Unsupported => 1,
                 // Another engine may only have lacked the time.
-                Reason::Memory if silence.1 == Reason::Timeout => 1,
+                Reason::Memory if matches!(silence.1, Reason::Timeout | Reason::Cancelled) => 1,
                 Reason::Timeout | Reason::Cancelled | Reason::Depth => 2,
                 // It is about a part, where the others speak of the whole.
                 Reason::LocalCounterexample => 3,
@@ -203,5 +203,21 @@ impl Standing {
             None => (reason, String::new()),
         };
         Effort { engine: engine.to_owned(), safe_to: note.and_then(|it| it.safe_to), reason, detail }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_engine_out_of_memory_is_not_blamed_when_another_lacked_the_time() {
+        let mut standing = Standing::new(ClaimKind::Ltl, Role::Target, None);
+        let doubt = Some(("bmc".to_owned(), Reason::Memory, "the formula grew too large".to_owned()));
+        standing.notes.insert(0, Note { doubt, ..Note::default() });
+        let reason = |ending| standing.unknown(&[0, 1], ("auto".to_owned(), ending, String::new())).1.reason;
+        assert_eq!(reason(Reason::Timeout), Reason::Timeout);
+        assert_eq!(reason(Reason::Cancelled), Reason::Cancelled);
+        assert_eq!(reason(Reason::Incomplete), Reason::Memory);
     }
 }
