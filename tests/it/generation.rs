@@ -119,7 +119,7 @@ fn a_module_that_cannot_start_has_no_coverage() {
 
 fn the_tests_of_an_example_replay(example: &str, module: &str, more: &[&str]) {
     let (sandbox, model) = (Sandbox::with(&[]), repository().join("examples").join(example));
-    let args = ["tests", model.to_str().unwrap(), "--module", module, "--cover", "branches", "--timeout", "600"];
+    let args = ["tests", model.to_str().unwrap(), "--module", module, "--cover", "branches", "--timeout", "160"];
     let run = sandbox.run(&[&args[..], &["--output", "tests.json"], more].concat());
     assert_eq!(run.status, 0, "{example}: {}{}", run.stdout, run.stderr);
     let document: Value = serde_json::from_str(&sandbox.read("tests.json")).unwrap();
